@@ -1,0 +1,16 @@
+// Packets to frames. Every field is written as given, so a tester can build packets that break the rules;
+// only the IP lengths, the IPv4 checksum, the iCRC and (unless stated) the UDP length are derived.
+#pragma once
+
+#include "reference/wire/packet.hpp"
+
+namespace mrc::wire {
+
+std::size_t encoded_size(const Packet& packet);
+
+/// Replaces the contents of `frame`, reusing its capacity. `packet` must not point into `frame`.
+/// Throws std::length_error if the packet is too large for an IP length field.
+void encode(const Packet& packet, Buffer& frame);
+Buffer encode(const Packet& packet);
+
+}  // namespace mrc::wire

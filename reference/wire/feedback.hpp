@@ -1,0 +1,54 @@
+// The fields of a SACK or NACK whose encoding depends on an open point.
+#pragma once
+
+#include "reference/wire/packet.hpp"
+#include "reference/wire/readings.hpp"
+
+namespace mrc::wire {
+
+/// The parts of a packet that choose its path under ECMP or structured EV (Table 7-2).
+struct Entropy {
+  std::uint16_t flow_label = 0;  ///< Bits 15:0; 0 on IPv4.
+  std::uint16_t udp_port = 0;
+
+  bool operator==(const Entropy&) const = default;
+};
+
+inline Entropy entropy_of(const Envelope& envelope) {
+  return {static_cast<std::uint16_t>(envelope.ip.flow_label), envelope.udp.sport};
+}
+
+inline void set_entropy(Envelope& envelope, Entropy entropy) {
+  envelope.ip.flow_label = envelope.ip.src.is_v4() ? 0 : entropy.flow_label;
+  envelope.udp.sport = entropy.udp_port;
+}
+
+/// The `entropy` field that reflects a request (7.5.2.1, open point A8).
+constexpr std::uint32_t reflect(Entropy entropy, Reading halves) {
+  const std::uint32_t label = entropy.flow_label;
+  const std::uint32_t port = entropy.udp_port;
+  return halves == Reading::port_high ? port << 16U | label : label << 16U | port;
+}
+
+/// The bit of `sack_bitmap` that stands for PSN cack_psn + sack_offset + index (open point A7).
+constexpr std::uint64_t bitmap_bit(std::int32_t index, Reading order) {
+  return std::uint64_t{1} << (order == Reading::msb_first ? bitmap_bits - 1 - index : index);
+}
+
+/// The 16 bits of a QPN that spdcid and dpdcid carry (Table 7-6).
+constexpr std::uint16_t pdcid(Qpn qpn) {
+  return static_cast<std::uint16_t>(raw(qpn));
+}
+
+/// Fills spdcid and dpdcid of a Sack or a Neth (open point A2).
+constexpr void set_pdcids(auto& feedback, Qpn requestor, Qpn responder, Reading order) {
+  feedback.spdcid = pdcid(order == Reading::responder_first ? responder : requestor);
+  feedback.dpdcid = pdcid(order == Reading::responder_first ? requestor : responder);
+}
+
+/// `rcvd_bytes` for a running sum of nominal sizes: 256-byte units, rounded up, in 24 bits (7.5.5.4).
+constexpr std::uint32_t rcvd_bytes_field(std::uint64_t bytes) {
+  return static_cast<std::uint32_t>((bytes + 255) / 256 % (1U << 24U));
+}
+
+}  // namespace mrc::wire
