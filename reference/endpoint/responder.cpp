@@ -1,0 +1,213 @@
+#include "reference/endpoint/responder.hpp"
+
+#include <algorithm>
+
+#include "reference/wire/feedback.hpp"
+
+namespace mrc::endpoint {
+namespace {
+
+using wire::Opcode;
+using wire::Packet;
+using wire::Syndrome;
+using Position = ReceiveWindow::Position;
+
+/// MIN_ACK_PACKET_SIZE (7.5.2).
+constexpr std::size_t min_ack_packet_size = 1024;
+
+}  // namespace
+
+Responder::Responder(Context& context, const Connection& connection)
+    : context_(context),
+      connection_(connection),
+      window_(connection.rq_psn, connection.mpr_dest * wire::mpr_unit) {}
+
+void Responder::handle_request(Plane plane, const Packet& request) {
+  const Readings& readings = context_.settings.readings;
+  switch (window_.locate(request.bth.psn)) {
+    case Position::fresh:
+      accept(plane, request);
+      break;
+    case Position::duplicate:  // 6.3.1, rule 5
+      if (readings.has(Reading::duplicates_counted)) {
+        received_bytes_ += nominal_size(request);
+      }
+      send_sack(plane, request);
+      send_ack(plane, request, window_.cack_psn(), Syndrome::ack);
+      break;
+    case Position::ahead:  // 6.3.1, rule 6
+      if (readings.has(Reading::window_nack)) {
+        send_nack(plane, request, wire::NackReason::psn_out_of_window);
+      }
+      break;
+    case Position::far_behind:
+      break;
+  }
+}
+
+void Responder::handle_trimmed(Plane plane, const Packet& request) {
+  const Settings& settings = context_.settings;
+  const Position position = window_.locate(request.bth.psn);
+  if (settings.trim_nack && (position == Position::fresh || position == Position::duplicate)) {
+    const bool in_fabric = settings.codepoints.trim_mark(request) == settings.codepoints.trimmed;
+    send_nack(plane, request, in_fabric ? wire::NackReason::trimmed : wire::NackReason::trimmed_lasthop);
+  }
+}
+
+void Responder::handle_probe(Plane plane, const Packet& request) {
+  send_sack(plane, request);
+}
+
+void Responder::accept(Plane plane, const Packet& request) {
+  const wire::Bth& bth = request.bth;
+  const Psn cack_before = window_.cack_psn();
+  const Deferred later = execute(request);
+  if (later.outcome != Syndrome::ack || later.ends_message || later.ack_requested) {
+    deferred_.emplace(in_order_ + static_cast<std::uint64_t>(bth.psn - (cack_before + 1)), later);
+  }
+  window_.add(bth.psn);
+  in_order_ += static_cast<std::uint64_t>(window_.cack_psn() - cack_before);
+  received_bytes_ += nominal_size(request);
+
+  const Due due = complete_in_order();
+  const auto* write = request.as<wire::Write>();
+  sack_trigger_count_ += std::max(write != nullptr ? write->payload.size() : 0, min_ack_packet_size);
+  if (due.sack || bth.a || bth.rtx || request.ip.ecn == wire::Ecn::ce ||
+      sack_trigger_count_ > context_.settings.sack_threshold) {
+    send_sack(plane, request);
+  } else {
+    window_.defer_report(bth.psn);
+  }
+
+  if (due.nak) {
+    send_ack(plane, request, due.nak->first, due.nak->second);
+    context_.failed = true;
+  } else if (due.ack) {
+    send_ack(plane, request, window_.cack_psn(), Syndrome::ack);
+  }
+}
+
+/// Checks a request against Tables 6-14 and 6-15, and places its payload.
+Responder::Deferred Responder::execute(const Packet& request) {
+  const auto* write = request.as<wire::Write>();
+  if (write == nullptr || !length_fits(request.bth.opcode, *write) ||
+      (write->immdt && held_immediates_ >= connection_.max_wimm_dest)) {
+    return {.outcome = Syndrome::invalid_request};
+  }
+  // As in RC, a write of no bytes needs no valid key.
+  if (!write->payload.empty()) {
+    const auto target =
+        context_.memory.find(write->reth.r_key, write->reth.va, write->payload.size(), Access::remote_write);
+    if (!target) {
+      return {.outcome = Syndrome::remote_access};
+    }
+    std::copy(write->payload.begin(), write->payload.end(), target->begin());
+  }
+  Deferred later{.ends_message = ends_message(request.bth.opcode), .ack_requested = request.bth.a};
+  if (write->immdt) {
+    later.immediate = write->immdt->value;
+    ++held_immediates_;
+  }
+  return later;
+}
+
+bool Responder::length_fits(Opcode opcode, const wire::Write& write) const {
+  const std::size_t size = write.payload.size();
+  const std::uint32_t pmtu = connection_.pmtu;
+  const std::uint32_t dmalen = write.reth.dmalen;
+  if (!ends_message(opcode)) {
+    return size == pmtu && dmalen > (starts_message(opcode) ? pmtu : 2 * pmtu);
+  }
+  if (starts_message(opcode)) {
+    return size <= pmtu && size == dmalen;
+  }
+  return dmalen > pmtu && size == (dmalen - 1) % pmtu + 1;
+}
+
+Responder::Due Responder::complete_in_order() {
+  Due due;
+  while (!deferred_.empty() && deferred_.begin()->first < in_order_) {
+    auto [position, later] = *deferred_.begin();
+    deferred_.erase(deferred_.begin());
+    due.sack |= later.ack_requested;  // An AR packet overtook others (7.5.2).
+    if (later.immediate && context_.receives.empty()) {
+      later.outcome = Syndrome::remote_operational;  // There is no RNR (6.3.3).
+    }
+    if (later.outcome != Syndrome::ack) {
+      due.nak = {connection_.rq_psn + static_cast<std::int64_t>(position), later.outcome};
+      break;
+    }
+    if (later.immediate) {
+      context_.completions.push_back(
+          {Queue::receive, context_.receives.front(), Status::success, later.immediate});
+      context_.receives.pop_front();
+      --held_immediates_;
+    }
+    messages_completed_ += later.ends_message ? 1 : 0;
+    due.ack = true;
+  }
+  return due;
+}
+
+Packet& Responder::queue_reply(Plane plane, const Packet& request, Opcode opcode, Psn psn) {
+  Packet& reply = context_.control.emplace_back(reply_to(request, plane, context_.settings)).packet;
+  reply.bth.opcode = opcode;
+  reply.bth.dqp = connection_.peer_qpn;
+  reply.bth.psn = psn;
+  return reply;
+}
+
+void Responder::send_ack(Plane plane, const Packet& request, Psn psn, Syndrome syndrome) {
+  Packet& reply = queue_reply(plane, request, Opcode::ack, psn);
+  reply.bth.p_key = context_.settings.p_key;
+  reply.body = wire::Aeth{.syndrome = syndrome, .msn = messages_completed_};
+}
+
+void Responder::send_sack(Plane plane, const Packet& request) {
+  const Readings& readings = context_.settings.readings;
+  const auto* probe = request.as<wire::Peth>();
+  const Psn cack = window_.cack_psn();
+  const ReceiveWindow::Bitmap bitmap = window_.take_bitmap(readings[OpenPoint::bitmap_order]);
+  // A duplicate can be too old for 16 bits. Clamped, it still names a PSN that has arrived.
+  const std::int32_t offset = std::max<std::int32_t>(request.bth.psn - cack, INT16_MIN);
+  wire::Sack sack{
+      .m = request.ip.ecn == wire::Ecn::ce ? wire::PathMark::skip_once : wire::PathMark::none,
+      .pr = probe != nullptr,
+      .ack_psn_offset = static_cast<std::int16_t>(probe != nullptr ? probe->probe_id : offset),
+      .entropy = reflect(entropy_of(request), readings[OpenPoint::entropy_halves]),
+      .cack_psn = cack,
+      .mpr = readings.has(Reading::mpr_static) ? connection_.mpr_dest : std::uint8_t{0},
+      .sack_offset = bitmap.offset,
+      .sack_bitmap = bitmap.bits,
+      .tx_timestamp = request_timestamp(request).value_or(0),
+      .ooo_count = window_.ooo_count(),
+      .rcvd_bytes = wire::rcvd_bytes_field(received_bytes_),
+  };
+  set_pdcids(sack, connection_.peer_qpn, context_.qpn, readings[OpenPoint::pdcid_order]);
+
+  // The PSN of a probe's answer is reserved (7.4.6).
+  Packet& reply = queue_reply(plane, request, Opcode::sack, probe != nullptr ? Psn() : cack);
+  reply.bth.rtx = request.bth.rtx;
+  reply.body = sack;
+  sack_trigger_count_ = 0;
+}
+
+void Responder::send_nack(Plane plane, const Packet& request, wire::NackReason reason) {
+  const Readings& readings = context_.settings.readings;
+  wire::Neth nack{
+      .nack_reason = reason,
+      .entropy = reflect(entropy_of(request), readings[OpenPoint::entropy_halves]),
+      .nack_psn = request.bth.psn,
+      .tx_timestamp = request_timestamp(request).value_or(0),
+  };
+  set_pdcids(nack, connection_.peer_qpn, context_.qpn, readings[OpenPoint::pdcid_order]);
+
+  Packet& reply = queue_reply(plane, request, Opcode::nack, request.bth.psn);
+  reply.bth.rtx = request.bth.rtx;
+  reply.body = nack;
+  if (is_trim(reason)) {
+    reply.udp.stated_length = udp_length(request);  // 7.5.5.6
+  }
+}
+
+}  // namespace mrc::endpoint
