@@ -1,0 +1,160 @@
+#include "conformance/bench/bench.hpp"
+
+#include <fmt/core.h>
+
+#include "reference/wire/encode.hpp"
+
+namespace mrc::bench {
+
+Bench::Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed)
+    : Judge(knowledge.profile.readings),
+      fixture_(fixture),
+      knowledge_(knowledge),
+      random_(seed),
+      lost_at_start_(frames_lost()) {
+  fixture_.clock.take_uncertainty();
+}
+
+Reading Bench::dialect(OpenPoint point) {
+  if (knowledge_.dialect.of(point).size() > 1) {
+    doubt_failures(
+        fmt::format("The device's reading of open point {} could not be learned, and the profile "
+                    "pins none",
+                    to_string(point)));
+  }
+  return knowledge_.dialect[point];
+}
+
+void Bench::need(Capability capability) const {
+  if (!device().has(capability)) {
+    throw Stop(Verdict::not_applicable, fmt::format("The device lacks the capability {}", name(capability)));
+  }
+}
+
+wire::Envelope Bench::envelope(Dscp dscp, Plane plane) const {
+  const PlaneLink& link = fixture_.planes.at(raw(plane));
+  return {.ethernet = {.dst = link.next_hop_mac, .src = link.tester_mac, .vlan = addressing().vlan},
+          .ip = {.src = addressing().tester,
+                 .dst = addressing().device,
+                 .dscp = dscp,
+                 .ecn = profile().codepoints.is_data(dscp) ? wire::Ecn::ect0 : wire::Ecn::not_ect},
+          .udp = {.dport = profile().udp_port}};
+}
+
+FrameNumber Bench::send(const wire::Packet& packet, Plane plane) {
+  return send(encode(packet), plane);
+}
+
+FrameNumber Bench::send(Buffer frame, Plane plane) {
+  const Record& sent = record(now(), plane, Direction::to_device, std::move(frame));
+  fixture_.planes.at(raw(plane)).port.send(sent.bytes);
+  return sent.number;
+}
+
+Record& Bench::record(Instant time, Plane plane, Direction direction, Buffer frame) {
+  if (trace_.size() >= max_frames) {
+    throw Stop(Verdict::error, fmt::format("The link carried more than {} frames in one case", max_frames));
+  }
+  Record& record =
+      trace_.emplace_back(FrameNumber{raw(latest()) + 1}, time, plane, direction, std::move(frame));
+  const auto head = wire::parse_envelope(record.bytes);
+  if (!head || head->offsets.bth >= record.bytes.size()) {
+    return record;
+  }
+  const wire::Envelope& envelope = head->envelope;
+  const wire::Opcode opcode{record.bytes[head->offsets.bth]};
+  // Plain RoCE from the device, such as a CNP, is not MRC's to judge.
+  if (direction == Direction::to_device ||
+      (envelope.ip.src == addressing().device && envelope.ip.dst == addressing().tester &&
+       envelope.udp.dport == profile().udp_port && is_mrc(opcode))) {
+    record.opcode = opcode;
+    record.parsed = wire::parse(record.bytes, profile().codepoints);
+  }
+  return record;
+}
+
+void Bench::drain() {
+  for (std::size_t plane = 0; plane < fixture_.planes.size(); ++plane) {
+    while (std::optional<Arrival> arrival = fixture_.planes[plane].port.receive()) {
+      const Record& heard = record(arrival->time, Plane{static_cast<std::uint8_t>(plane)},
+                                   Direction::from_device, std::move(arrival->frame));
+      if (!heard.parsed) {
+        continue;
+      }
+      if (!*heard.parsed) {
+        doubt_everything(fmt::format("Frame {} from the device is malformed", raw(heard.number)));
+      } else if ((*heard.parsed)->is_trimmed()) {
+        doubt_everything(
+            fmt::format("Frame {} from the device has a DSCP that means \"trimmed\"", raw(heard.number)));
+      } else {
+        for (Listener* listener : listeners_) {
+          listener->handle(heard);
+        }
+      }
+    }
+  }
+}
+
+bool Bench::wait_until(const std::function<bool()>& condition, Instant deadline) {
+  while (true) {
+    // The clock is read first, so that a stall of the tester's cannot hide what arrived in time.
+    const bool last_look = now() >= deadline;
+    drain();
+    if (condition()) {
+      return true;
+    }
+    if (last_look) {
+      return false;
+    }
+    fixture_.clock.advance(deadline);
+  }
+}
+
+bool Bench::wait_until(const std::function<bool()>& condition) {
+  return wait_until(condition, now() + profile().timing.reply);
+}
+
+void Bench::settle() {
+  wait_until([] { return false; }, now() + profile().timing.settle);
+}
+
+bool Bench::check_interval(RequirementId requirement, std::string what, Duration measured, Duration least,
+                           Duration most, FrameNumber frame) {
+  uncertainty_ = std::max(uncertainty_, fixture_.clock.take_uncertainty());
+  const bool inside = measured - uncertainty_ >= least && measured + uncertainty_ <= most;
+  const bool outside = measured + uncertainty_ < least || measured - uncertainty_ > most;
+  const std::string bounds = fmt::format("{} to {}", to_string(least), to_string(most));
+  const std::string observed =
+      to_string(measured) + (uncertainty_ > Duration::zero() ? " +/- " + to_string(uncertainty_) : "");
+  if (!inside && !outside) {
+    undecided(requirement, fmt::format("{}: the tester is too jittery to tell whether {} is within {}", what,
+                                       observed, bounds));
+    return false;
+  }
+  return check(requirement, inside, {std::move(what), bounds, observed, frame});
+}
+
+std::uint64_t Bench::frames_lost() const {
+  std::uint64_t lost = 0;
+  for (const PlaneLink& link : fixture_.planes) {
+    lost += link.port.lost();
+  }
+  return lost;
+}
+
+Trace Bench::finish() {
+  if (const std::uint64_t lost = frames_lost() - lost_at_start_; lost > 0) {
+    doubt_everything(fmt::format("The tester's own port lost {} frames", lost));
+  }
+  return std::move(trace_);
+}
+
+std::string to_string(Duration duration) {
+  const double ms = std::chrono::duration<double, std::milli>(duration).count();
+  if (ms >= 1000) {
+    return fmt::format("{:.4g} s", ms / 1000);
+  }
+  return ms >= 1 ? fmt::format("{:.4g} ms", ms) : fmt::format("{:.4g} us", ms * 1000);
+}
+
+}  // namespace mrc::bench

@@ -1,0 +1,92 @@
+// What a case is handed: the wire, the agent, the clock and the judge, for one case.
+//
+// It knows nothing of how frames travel or of the reference endpoint. Most cases go through a
+// `RequestorPeer` or a `ResponderPeer` (docs/writing-a-case.md).
+#pragma once
+
+#include "conformance/bench/fixture.hpp"
+#include "conformance/bench/judge.hpp"
+#include "conformance/bench/profile.hpp"
+#include "conformance/bench/record.hpp"
+#include "reference/wire/random.hpp"
+
+namespace mrc::bench {
+
+/// What is known of the device before a case starts.
+struct Knowledge {
+  Profile profile;
+  DeviceInfo device;
+  /// The readings in which the tester encodes what it sends. A point with several is unknown.
+  Readings dialect = Readings::any();
+};
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  /// Sees each MRC packet that arrives whole from the device. May send, and must not wait.
+  virtual void handle(const Record& record) = 0;
+};
+
+class Bench : public Judge {
+ public:
+  /// More frames than this in one case mean that something is flooding the link.
+  static constexpr std::size_t max_frames = 100'000;
+
+  Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed);
+
+  const Profile& profile() const { return knowledge_.profile; }
+  const DeviceInfo& device() const { return knowledge_.device; }
+  Agent& agent() const { return fixture_.agent; }
+  const Addressing& addressing() const { return fixture_.addressing; }
+  Random& random() { return random_; }
+  Instant now() const { return fixture_.clock.now(); }
+
+  /// The reading of `point` in which to speak to the device. If it is unknown, the first is used and
+  /// failures are in doubt, because the device may have misunderstood.
+  Reading dialect(OpenPoint point);
+  /// Ends the case as NOT_APPLICABLE unless the device has `capability`.
+  void need(Capability capability) const;
+
+  /// Addressed to the device on `plane`, with no entropy yet.
+  wire::Envelope envelope(Dscp dscp, Plane plane = {}) const;
+  FrameNumber send(const wire::Packet& packet, Plane plane = {});
+  FrameNumber send(Buffer frame, Plane plane = {});
+
+  /// The one place where a case blocks. Returns whether `condition` came true by `deadline`.
+  bool wait_until(const std::function<bool()>& condition, Instant deadline);
+  /// Waits for something that must happen, for the profile's reply time.
+  bool wait_until(const std::function<bool()>& condition);
+  /// Gives something that must not happen the time to happen.
+  void settle();
+
+  /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
+  bool check_interval(RequirementId requirement, std::string what, Duration measured, Duration least,
+                      Duration most, FrameNumber frame);
+
+  void add_listener(Listener& listener) { listeners_.push_back(&listener); }
+  void remove_listener(Listener& listener) { std::erase(listeners_, &listener); }
+
+  const Trace& trace() const { return trace_; }
+  /// The number of the newest frame, or 0.
+  FrameNumber latest() const { return FrameNumber{static_cast<std::uint32_t>(trace_.size())}; }
+  /// Call once, when the case is over. Doubts everything if a port lost frames meanwhile.
+  Trace finish();
+
+ private:
+  Record& record(Instant time, Plane plane, Direction direction, Buffer frame);
+  void drain();
+  std::uint64_t frames_lost() const;
+
+  const Fixture& fixture_;
+  const Knowledge& knowledge_;
+  Random random_;
+  Trace trace_;
+  std::vector<Listener*> listeners_;
+  std::uint64_t lost_at_start_;
+  Duration uncertainty_{};
+};
+
+/// For example "268.4 ms".
+std::string to_string(Duration duration);
+
+}  // namespace mrc::bench

@@ -1,0 +1,19 @@
+// A conformance case: one behaviour, as a short, straight function.
+#pragma once
+
+#include "conformance/bench/bench.hpp"
+
+namespace mrc::bench {
+
+struct Case {
+  /// "<role>.<behaviour>", where the role is the device's. Ids are public and never change.
+  std::string_view id;
+  std::string_view summary;
+  /// The requirements that pass when the case runs to its end with their checks holding.
+  std::vector<RequirementId> covers;
+  void (*run)(Bench&);
+  /// Any part of those requirements that the case does not test. Reports show it beside the verdict.
+  std::string_view leaves_out = {};
+};
+
+}  // namespace mrc::bench

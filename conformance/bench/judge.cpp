@@ -1,0 +1,100 @@
+#include "conformance/bench/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mrc::bench {
+
+bool Judge::check(RequirementId requirement, bool holds, Claim claim) {
+  if (holds) {
+    ledger_.add_pass(requirement);
+  } else {
+    ledger_.add_violation(requirement, std::move(claim));
+  }
+  return holds;
+}
+
+void Judge::require(RequirementId requirement, bool holds, Claim claim) {
+  if (!holds) {
+    fail(requirement, std::move(claim));
+  }
+  ledger_.add_pass(requirement);
+}
+
+void Judge::fail(RequirementId requirement, Claim claim) {
+  ledger_.add_violation(requirement, std::move(claim));
+  throw Stop(Verdict::inconclusive, fmt::format("The case stopped early, at a check of {}", requirement->id));
+}
+
+bool Judge::check_reading(RequirementId requirement, OpenPoint point,
+                          const std::function<bool(Reading)>& fits, Claim claim) {
+  std::vector<Reading> fitting = readings_of(point);
+  std::erase_if(fitting, [&](Reading reading) { return !fits(reading); });
+  if (fitting.size() == 1) {
+    observe(fitting.front());
+  }
+  const bool holds = std::any_of(fitting.begin(), fitting.end(), [&](Reading r) { return accepted_.has(r); });
+  if (holds) {
+    for (const Reading reading : readings_of(point)) {
+      if (!fits(reading)) {
+        accepted_.rule_out(reading);
+      }
+    }
+  } else if (fitting.empty()) {
+    claim.observed += fmt::format(", which fits no reading of open point {}", to_string(point));
+  } else {
+    claim.observed += fmt::format(", which is reading \"{}\" of open point {}; {} \"{}\"",
+                                  info(fitting.front()).name, to_string(point),
+                                  pinned_.has(fitting.front()) ? "earlier frames showed" : "the profile pins",
+                                  info(accepted_[point]).name);
+  }
+  return check(requirement, holds, std::move(claim));
+}
+
+void Judge::undecided(RequirementId requirement, std::string reason) {
+  ledger_.add_reason(requirement, Verdict::inconclusive, std::move(reason));
+}
+
+void Judge::doubt_failures(std::string reason) {
+  if (!doubt_) {
+    doubt_ = std::move(reason);
+  }
+}
+
+void Judge::doubt_everything(std::string reason) {
+  if (!passes_in_doubt_) {
+    doubt_ = std::move(reason);
+    passes_in_doubt_ = true;
+  }
+}
+
+Ledger Judge::conclude(std::span<const RequirementId> covered, const std::optional<Stop>& stop) const {
+  Ledger result;
+  for (const Finding& finding : ledger_.findings()) {
+    result.add(finding);
+  }
+  if (doubt_) {
+    for (const RequirementId requirement : result.requirements()) {
+      result.withdraw(requirement, *doubt_);
+    }
+  }
+  for (const RequirementId requirement : covered) {
+    const Verdict so_far = result.verdict(requirement);
+    if (stop && stop->verdict > so_far) {
+      result.add_reason(requirement, stop->verdict, stop->what());
+    } else if (so_far != Verdict::not_tested) {
+      continue;
+    } else if (passes_in_doubt_) {
+      result.add_reason(requirement, Verdict::inconclusive, *doubt_);
+    } else if (ledger_.verdict(requirement) == Verdict::pass) {
+      result.add_pass(requirement);
+    } else {
+      result.add_reason(requirement, Verdict::inconclusive,
+                        "The device gave the case nothing to check this on");
+    }
+  }
+  return result;
+}
+
+}  // namespace mrc::bench

@@ -1,0 +1,65 @@
+// Where a case states its checks, and where they are weighed against the quality of the evidence.
+#pragma once
+
+#include <functional>
+
+#include "conformance/catalogue/ledger.hpp"
+#include "reference/wire/readings.hpp"
+
+namespace mrc::bench {
+
+/// Ends a case early. The requirements that it had yet to pass get `verdict`.
+class Stop : public std::runtime_error {
+ public:
+  Stop(Verdict outcome, const std::string& reason) : std::runtime_error(reason), verdict(outcome) {}
+  Verdict verdict;
+};
+
+class Judge {
+ public:
+  /// `accepted` are the readings that the profile lets pass.
+  explicit Judge(Readings accepted) : pinned_(accepted), accepted_(accepted) {}
+
+  /// Returns `holds`. Any requirement can be failed, but only one that the case covers can be passed.
+  bool check(RequirementId requirement, bool holds, Claim claim);
+  /// Like check(), but a failure also ends the case.
+  void require(RequirementId requirement, bool holds, Claim claim);
+  [[noreturn]] void fail(RequirementId requirement, Claim claim);
+
+  /// For integers, enums and sequence numbers.
+  bool check_equal(RequirementId requirement, std::string what, auto expected, auto observed,
+                   FrameNumber frame) {
+    return check(requirement, expected == observed,
+                 {std::move(what), std::to_string(+raw(expected)), std::to_string(+raw(observed)), frame});
+  }
+
+  /// Holds if `fits` is true of a reading that the profile, and the case so far, allow. The others are
+  /// then ruled out, because a device cannot change its mind.
+  bool check_reading(RequirementId requirement, OpenPoint point, const std::function<bool(Reading)>& fits,
+                     Claim claim);
+  /// The first reading of `point` that would still pass, for use in a claim's `expected`.
+  Reading expected_reading(OpenPoint point) const { return accepted_[point]; }
+  /// Notes a reading for the report, and judges nothing.
+  void observe(Reading reading) { observed_.insert(reading); }
+
+  /// This requirement cannot pass, and the case goes on.
+  void undecided(RequirementId requirement, std::string reason);
+  /// Something may explain a failure that is not the device's fault. Failures become INCONCLUSIVE.
+  void doubt_failures(std::string reason);
+  /// The evidence is damaged. Passes become INCONCLUSIVE too.
+  void doubt_everything(std::string reason);
+
+  /// The result of a case that covers `covered`, and ran to its end or to `stop`.
+  Ledger conclude(std::span<const RequirementId> covered, const std::optional<Stop>& stop) const;
+  const std::set<Reading>& observed() const { return observed_; }
+
+ private:
+  Readings pinned_;
+  Readings accepted_;
+  Ledger ledger_;
+  std::set<Reading> observed_;
+  std::optional<std::string> doubt_;
+  bool passes_in_doubt_ = false;
+};
+
+}  // namespace mrc::bench

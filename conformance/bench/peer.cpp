@@ -1,0 +1,131 @@
+#include "conformance/bench/peer.hpp"
+
+#include <fmt/core.h>
+
+namespace mrc::bench {
+
+Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(bench) {
+  const DeviceInfo& device = bench.device();
+  const std::uint16_t offered = device_role == Role::requestor ? device.max_wimm : device.max_wimm_dest;
+  if (offered < options.immediates) {
+    throw Stop(Verdict::not_applicable,
+               fmt::format("The case needs {} WriteIMMs in flight, and the device offers {}",
+                           options.immediates, offered));
+  }
+  Random& random = bench.random();
+  const Psn first = options.first_psn.value_or(Psn(0x10000 + random.below(0xF00000)));
+  const auto mpr =
+      static_cast<std::uint8_t>(std::min<int>(options.window_steps * device.mpr_resolution, device.max_mpr));
+  device_qpn_ = bench.agent().call(CreateQp{}).qpn;
+  // The low 16 bits of the two QPNs differ, so that spdcid and dpdcid can be told apart.
+  const Qpn tester_qpn{(1 + random.below(0xFE)) << 16U |
+                       ((raw(device_qpn_) + 1 + random.below(0xFFFF)) & 0xFFFFU)};
+  connection_ = {.peer_address = bench.addressing().tester,
+                 .peer_qpn = tester_qpn,
+                 .pmtu = options.pmtu,
+                 .rq_psn = first,
+                 .sq_psn = first,
+                 .mpr = mpr,
+                 .mpr_dest = mpr,
+                 .max_wimm = std::min(device.max_wimm, most_immediates),
+                 .max_wimm_dest = std::min(device.max_wimm_dest, most_immediates),
+                 .retry = options.retry};
+  // The direction that is not under test starts elsewhere, to catch a device that mixes the two up.
+  (device_role == Role::requestor ? connection_.rq_psn : connection_.sq_psn) = first + 0x400000;
+  first_psn_ = first;
+  bench.agent().call(ConnectQp{device_qpn_, connection_});
+  bench.add_listener(*this);
+}
+
+std::string Peer::show(Psn psn) const {
+  return fmt::format("PSN {} (first{:+})", raw(psn), psn - first_psn_);
+}
+
+void Peer::handle(const Record& record) {
+  if (is_for_this_qp(record)) {
+    heard_.push_back(&record);
+    handle_packet(record);
+  }
+}
+
+const Record* Peer::find(const Match& match, FrameNumber after) const {
+  for (const Record* record : heard_) {
+    if (record->number > after && match(*record)) {
+      return record;
+    }
+  }
+  return nullptr;
+}
+
+const Record* Peer::await(const Match& match, FrameNumber after) {
+  bench_.wait_until([&] { return find(match, after) != nullptr; });
+  return find(match, after);
+}
+
+std::string Peer::heard_since(FrameNumber after) const {
+  const std::string wait = to_string(bench_.profile().timing.reply);
+  if (heard_.empty() || heard_.back()->number <= after) {
+    return "no reply within " + wait;
+  }
+  return fmt::format("none within {} (the device's last packet was frame {}: {})", wait,
+                     raw(heard_.back()->number), summarise(*heard_.back()));
+}
+
+const std::vector<Completion>& Peer::completions() {
+  Polled polled = bench_.agent().call(Poll{device_qpn_, watch_});
+  if (!polled.completions.empty()) {
+    if (watch_ && (!polled.snapshot || polled.snapshot->size() != watch_->length)) {
+      throw RigError("the agent's reply to poll has completions, but no snapshot of the length asked for");
+    }
+    snapshot_ = std::move(polled.snapshot);
+    completions_.insert(completions_.end(), polled.completions.begin(), polled.completions.end());
+  }
+  return completions_;
+}
+
+QpState Peer::state() {
+  return bench_.agent().call(QueryQp{device_qpn_}).state;
+}
+
+void Peer::expect_error_state(RequirementId requirement, FrameNumber cause) {
+  QpState seen{};
+  const bool reached = bench_.wait_until([&] { return (seen = state()) == QpState::error; });
+  bench_.check(requirement, reached, {"State of the QP afterwards", "error", std::string(name(seen)), cause});
+}
+
+wire::Packet Peer::packet(wire::Opcode opcode, Dscp dscp, Plane plane) {
+  Random& random = bench_.random();
+  wire::Packet packet{bench_.envelope(dscp, plane)};
+  // The label stays below the port, so that the halves of a reflected entropy can be told apart.
+  set_entropy(packet, {.flow_label = static_cast<std::uint16_t>(1 + random.below(0xBFFF)),
+                       .udp_port = static_cast<std::uint16_t>(0xC000 + random.below(0x4000))});
+  const bool transport = raw(opcode) < raw(wire::Opcode::endpoint_request);
+  packet.bth = {.opcode = opcode,
+                .p_key = transport ? bench_.profile().p_key : bench_.profile().control_p_key,
+                .dqp = device_qpn_};
+  return packet;
+}
+
+Bytes Peer::make_payload(std::size_t length) {
+  Buffer& payload = payloads_.emplace_back(length);
+  bench_.random().fill(payload);
+  std::replace(payload.begin(), payload.end(), canary, std::uint8_t{0});
+  return payload;
+}
+
+std::string to_string(std::span<const Completion> completions) {
+  constexpr std::size_t most_shown = 8;
+  std::string text;
+  for (const Completion& completion : completions.first(std::min(completions.size(), most_shown))) {
+    text += fmt::format(
+        "{}{} {}: {}{}", text.empty() ? "" : ", ", completion.queue == Queue::send ? "request" : "receive",
+        completion.id, name(completion.status),
+        completion.immediate ? fmt::format(" with immediate {:#x}", *completion.immediate) : "");
+  }
+  if (completions.size() > most_shown) {
+    text += fmt::format(" and {} more", completions.size() - most_shown);
+  }
+  return text.empty() ? "no completion" : text;
+}
+
+}  // namespace mrc::bench

@@ -1,0 +1,90 @@
+// The tester's end of one fresh QP on the device. `RequestorPeer` and `ResponderPeer` add a role to it.
+#pragma once
+
+#include "conformance/bench/bench.hpp"
+#include "reference/wire/feedback.hpp"
+
+namespace mrc::bench {
+
+struct QpOptions {
+  std::uint32_t pmtu = 256;
+  /// The window, in multiples of the smallest that the device offers.
+  std::uint8_t window_steps = 1;
+  /// How many WriteIMMs the case has in flight at once. A device that offers fewer is NOT_APPLICABLE.
+  std::uint16_t immediates = 0;
+  /// By default the timer is parked, so that it cannot mask another mechanism.
+  RetryPolicy retry;
+  /// By default seeded, and far from the wrap.
+  std::optional<Psn> first_psn;
+};
+
+class Peer : private Listener {
+ public:
+  /// The most WriteIMMs that a QP is set up for, so that they all fit the smallest window.
+  static constexpr std::uint16_t most_immediates = 100;
+
+  Peer(const Peer&) = delete;
+  Peer& operator=(const Peer&) = delete;
+  ~Peer() override { bench_.remove_listener(*this); }
+
+  /// The PSN of packet `n` of the connection, counted from 0.
+  Psn psn(std::int32_t n) const { return first_psn_ + n; }
+  /// For example "PSN 4660 (first+2)".
+  std::string show(Psn psn) const;
+  const Connection& connection() const { return connection_; }
+  /// max_psn_range in packets.
+  std::int32_t range() const { return connection_.mpr * wire::mpr_unit; }
+  Qpn device_qpn() const { return device_qpn_; }
+  Qpn tester_qpn() const { return connection_.peer_qpn; }
+
+  /// Every packet that the device has sent to this QP, in order of arrival.
+  const std::vector<const Record*>& heard() const { return heard_; }
+  using Match = std::function<bool(const Record&)>;
+  /// The first packet after frame `after` that matches, or null.
+  const Record* find(const Match& match, FrameNumber after = {}) const;
+  /// The same, waiting for it for the reply time.
+  const Record* await(const Match& match, FrameNumber after = {});
+  /// What the device has sent since frame `after`, for a claim's `observed`.
+  std::string heard_since(FrameNumber after) const;
+
+  /// Polls the device, and returns every completion so far.
+  const std::vector<Completion>& completions();
+  QpState state();
+  /// Checks that the QP reaches ERROR because of frame `cause`.
+  void expect_error_state(RequirementId requirement, FrameNumber cause);
+
+ protected:
+  enum class Role : std::uint8_t { requestor, responder };
+  Peer(Bench& bench, const QpOptions& options, Role device_role);
+
+  /// A packet to the device's QP with fresh entropy, and as yet no body.
+  wire::Packet packet(wire::Opcode opcode, Dscp dscp, Plane plane = {});
+  /// Each completion poll that finds something takes a snapshot of `extent`.
+  void watch(Extent extent) { watch_ = extent; }
+  const std::optional<Buffer>& snapshot() const { return snapshot_; }
+  /// Random bytes, none of them `canary`, that live as long as the peer.
+  Bytes make_payload(std::size_t length);
+  virtual bool is_for_this_qp(const Record& record) { return record.bth().dqp == tester_qpn(); }
+  virtual void handle_packet(const Record& record) = 0;
+
+  static constexpr std::uint8_t canary = 0xA5;
+  Bench& bench() const { return bench_; }
+
+ private:
+  void handle(const Record& record) final;
+
+  Bench& bench_;
+  Connection connection_;
+  Psn first_psn_;
+  Qpn device_qpn_{};
+  std::vector<const Record*> heard_;
+  std::vector<Completion> completions_;
+  std::optional<Extent> watch_;
+  std::optional<Buffer> snapshot_;
+  std::deque<Buffer> payloads_;
+};
+
+/// For example "request 0: success, request 1: flushed".
+std::string to_string(std::span<const Completion> completions);
+
+}  // namespace mrc::bench

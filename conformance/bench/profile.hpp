@@ -1,0 +1,42 @@
+// What the user says about a device: the things that no agent can ask it (docs/profiles-and-rigs.md).
+#pragma once
+
+#include <map>
+
+#include "conformance/bench/agent.hpp"
+#include "conformance/catalogue/requirement.hpp"
+#include "reference/wire/codepoints.hpp"
+#include "reference/wire/readings.hpp"
+
+namespace mrc::bench {
+
+/// The defaults suit a software tester, which is slow and jittery.
+struct Timing {
+  /// How long to wait for something that must happen.
+  Duration reply = std::chrono::seconds(1);
+  /// How long to watch for something that must not.
+  Duration settle = std::chrono::milliseconds(20);
+  /// The ACK timeout exponent of the cases that test timers. The others park the timer.
+  std::uint8_t ack_timeout = 18;
+};
+
+struct Profile {
+  std::string name;
+  /// The built-in software device that this profile describes, if it is one.
+  std::optional<std::string> model;
+
+  std::uint16_t udp_port = wire::default_udp_port;
+  std::uint32_t pmtu = 1024;  ///< The largest that cases use.
+  std::uint16_t p_key = 0xFFFF;
+  std::uint16_t control_p_key = 0xFFFF;
+  wire::Codepoints codepoints;
+  /// Overrides of what the agent reports.
+  std::map<Capability, bool> capabilities;
+  /// The readings that pass. Pinning an open point leaves it one.
+  Readings readings = Readings::any();
+  Timing timing;
+  /// Each with its reason. They still run and still fail.
+  std::map<RequirementId, std::string> known_deviations;
+};
+
+}  // namespace mrc::bench

@@ -1,0 +1,44 @@
+// One frame of a case's trace.
+#pragma once
+
+#include <deque>
+
+#include "conformance/catalogue/verdict.hpp"
+#include "reference/wire/parse.hpp"
+
+namespace mrc::bench {
+
+enum class Direction : std::uint8_t { to_device, from_device };
+
+/// `parsed` points into `bytes`, so a record can be moved but not copied.
+struct Record {
+  Record(FrameNumber frame_number, Instant when, Plane where, Direction way, Buffer frame)
+      : number(frame_number), time(when), plane(where), direction(way), bytes(std::move(frame)) {}
+  Record(Record&&) = default;
+  Record& operator=(Record&&) = default;
+
+  /// For a record that was parsed.
+  const wire::Packet& packet() const { return (*parsed)->packet; }
+  const wire::Bth& bth() const { return packet().bth; }
+  template <class Body>
+  const Body* as() const {
+    return packet().as<Body>();
+  }
+
+  FrameNumber number;
+  Instant time;
+  Plane plane;
+  Direction direction;
+  Buffer bytes;
+  /// Both are set for MRC traffic between the tester and the device, and for nothing else.
+  std::optional<wire::Result<wire::Parsed>> parsed;
+  wire::Opcode opcode{};
+};
+
+/// Frame n is element n - 1.
+using Trace = std::deque<Record>;
+
+/// The frame in one line, whatever it holds.
+std::string summarise(const Record& record);
+
+}  // namespace mrc::bench

@@ -1,0 +1,348 @@
+#include "conformance/bench/requestor_peer.hpp"
+
+#include <fmt/core.h>
+
+#include "reference/wire/encode.hpp"
+#include "reference/wire/text.hpp"
+
+namespace mrc::bench {
+namespace {
+
+using wire::Opcode;
+using wire::Packet;
+
+/// Canaries between two messages, and on each side of the region.
+constexpr std::uint32_t gap = 64;
+constexpr std::uint32_t guard = 8192;
+
+bool is_probe_answer(const Record& record) {
+  const auto* sack = record.as<wire::Sack>();
+  return sack != nullptr && sack->pr;
+}
+
+Extent target_of(const Packet& packet) {
+  const auto* write = packet.as<wire::Write>();
+  return {write->reth.va, static_cast<std::uint32_t>(write->payload.size())};
+}
+
+}  // namespace
+
+bool is_ack(const Record& record) {
+  const auto* aeth = record.as<wire::Aeth>();
+  return aeth != nullptr && is_positive(aeth->syndrome);
+}
+
+bool is_nak(const Record& record) {
+  const auto* aeth = record.as<wire::Aeth>();
+  return aeth != nullptr && !is_positive(aeth->syndrome) && aeth->syndrome != wire::Syndrome::sequence_error;
+}
+
+bool is_sack(const Record& record) {
+  return record.as<wire::Sack>() != nullptr && !is_probe_answer(record);
+}
+
+bool is_nack(const Record& record) {
+  return record.as<wire::Neth>() != nullptr;
+}
+
+RequestorPeer::RequestorPeer(Bench& bench, const QpOptions& options)
+    : Peer(bench, options, Role::responder), highest_sent_(psn(-1)) {
+  const std::uint32_t size = 2 * static_cast<std::uint32_t>(range()) * (options.pmtu + gap);
+  const std::uint64_t buffer = bench.agent().call(AllocateBuffer{size + 2 * guard, canary}).address;
+  region_ = {buffer + guard, size};
+  r_key_ = bench.agent().call(RegisterMemory{region_, /*remote_write=*/true}).r_key;
+}
+
+Message RequestorPeer::write(std::uint32_t length, std::optional<std::uint64_t> address) {
+  return make_message(length, address, /*immediate=*/false);
+}
+
+Message RequestorPeer::write_imm(std::uint32_t length) {
+  return make_message(length, std::nullopt, /*immediate=*/true);
+}
+
+Message RequestorPeer::make_message(std::uint32_t length, std::optional<std::uint64_t> address,
+                                    bool immediate) {
+  Message message{.address = address.value_or(region_.address + used_ + gap), .data = make_payload(length)};
+  if (!address) {
+    used_ += gap + length;
+    if (used_ > region_.length) {
+      throw std::logic_error("the case writes more than its region holds");
+    }
+  }
+  const Msn first_msn(bench().dialect(OpenPoint::first_msn) == Reading::msn_zero ? 0 : 1);
+  wire::Meth meth{.msn = first_msn + messages_made_++};
+  if (immediate) {
+    // The low byte makes each value on a QP distinct.
+    message.immediate = static_cast<std::uint32_t>(bench().random().next() << 8U) |
+                        static_cast<std::uint8_t>(immediates_made_);
+    meth.rqmsn = first_msn + immediates_made_++;
+    watch({region_.address, used_});
+  }
+
+  const std::size_t pmtu = connection().pmtu;
+  const std::size_t count = std::max<std::size_t>((length + pmtu - 1) / pmtu, 1);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Opcode opcode = wire::write_opcode(i, count, immediate);
+    Packet& made = message.packets.emplace_back(packet(opcode, bench().profile().codepoints.trimmable));
+    made.bth.psn = psn(packets_made_++);
+    made.bth.a = ends_message(opcode);
+    set_write(made, opcode,
+              {.meth = meth,
+               .reth = {.va = message.address + i * pmtu, .r_key = r_key_, .dmalen = length},
+               .immdt = has_immediate(opcode) ? std::optional(wire::ImmDt{*message.immediate}) : std::nullopt,
+               .payload = message.data.subspan(i * pmtu, std::min(pmtu, length - i * pmtu))});
+  }
+  return message;
+}
+
+void RequestorPeer::post_receives(std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    bench().agent().call(PostReceive{device_qpn(), receives_posted_++});
+  }
+}
+
+Packet RequestorPeer::make_probe() {
+  auto id = static_cast<std::uint16_t>(bench().random().next());
+  while (probe_ids_.contains(id)) {
+    ++id;
+  }
+  Packet probe = packet(Opcode::probe, bench().profile().codepoints.trimmable);
+  probe.body =
+      wire::Peth{.probe_id = id, .spdcid = wire::pdcid(tester_qpn()), .dpdcid = wire::pdcid(device_qpn())};
+  return probe;
+}
+
+Packet RequestorPeer::make_endpoint_request(wire::Erth erth, std::uint16_t id) {
+  Packet request = packet(Opcode::endpoint_request, bench().profile().codepoints.control);
+  request.bth.dqp = wire::endpoint_qpn;
+  request.bth.psn = Psn(id);
+  request.body = erth;
+  return request;
+}
+
+FrameNumber RequestorPeer::send(const Packet& packet) {
+  const FrameNumber frame = bench().send(packet);
+  if (const auto* probe = packet.as<wire::Peth>()) {
+    probe_ids_.insert(probe->probe_id);
+  } else if (packet.as<wire::Erth>() == nullptr) {
+    last_write_ = frame;
+    highest_sent_ = packet.bth.psn - highest_sent_ > 0 ? packet.bth.psn : highest_sent_;
+  }
+  return frame;
+}
+
+FrameNumber RequestorPeer::send(std::initializer_list<Packet> packets) {
+  return send(Message{packets});
+}
+
+FrameNumber RequestorPeer::send(const Message& message) {
+  for (const Packet& packet : message.packets) {
+    send(packet);
+  }
+  return bench().latest();
+}
+
+FrameNumber RequestorPeer::send_trimmed(const Packet& packet, Dscp mark, wire::IpLength length) {
+  constexpr std::size_t kept = 206;
+  Buffer frame = encode(packet);
+  trim(frame, kept, mark, length);
+  highest_sent_ = packet.bth.psn - highest_sent_ > 0 ? packet.bth.psn : highest_sent_;
+  return bench().send(std::move(frame));
+}
+
+bool RequestorPeer::is_for_this_qp(const Record& record) {
+  if (record.as<wire::Eeth>() != nullptr || Peer::is_for_this_qp(record)) {
+    return true;
+  }
+  // Feedback that names this connection is taken even with the wrong dqp, so that one defect is one finding.
+  const std::pair ours = std::minmax({wire::pdcid(tester_qpn()), wire::pdcid(device_qpn())});
+  const auto names_us = [&](const auto* body) {
+    return body != nullptr && std::minmax({body->spdcid, body->dpdcid}) == ours;
+  };
+  if (!names_us(record.as<wire::Sack>()) && !names_us(record.as<wire::Neth>())) {
+    return false;
+  }
+  bench().check_equal("MRC-7.5.1.1-1", "bth.dqp of a SACK or NACK", tester_qpn(), record.bth().dqp,
+                      record.number);
+  return true;
+}
+
+void RequestorPeer::handle_packet(const Record& record) {
+  using enum wire::NackReason;
+  if (const auto* nack = record.as<wire::Neth>()) {
+    const wire::NackReason reason = nack->nack_reason;
+    if (reason == no_bitmap || reason == no_packet_buffer || reason == no_resource) {
+      bench().doubt_everything(fmt::format("The device was short of resources (NACK {} at frame {})",
+                                           to_string(reason), raw(record.number)));
+    }
+  } else if (is_ack(record) && record.bth().psn - highest_sent_ > 0) {
+    bench().fail("MRC-7.5.5-1", {"bth.psn of an ACK", "cack_psn, at most " + show(highest_sent_),
+                                 show(record.bth().psn) + ", which was never sent", record.number});
+  }
+}
+
+const Record* RequestorPeer::try_probe(const Packet& probe) {
+  const std::uint16_t id = probe.as<wire::Peth>()->probe_id;
+  const FrameNumber before = bench().latest();
+  // An id that was never sent cannot be a late answer to an earlier probe, so it is taken for this one's.
+  const Match answers = [&](const Record& record) {
+    return is_probe_answer(record) && (record.as<wire::Sack>()->probe_id() == id ||
+                                       !probe_ids_.contains(record.as<wire::Sack>()->probe_id()));
+  };
+  // Probes are best effort. The last one still gets the whole reply time.
+  const Duration reply = bench().profile().timing.reply;
+  for (const Duration wait : {reply / 4, reply / 4, reply}) {
+    send(probe);
+    if (bench().wait_until([&] { return find(answers, before) != nullptr; }, bench().now() + wait)) {
+      const Record* answer = find(answers, before);
+      bench().check_equal("MRC-7.4.6-3", "ack_psn_offset of a probe's answer, which echoes probe_id", id,
+                          answer->as<wire::Sack>()->probe_id(), answer->number);
+      return answer;
+    }
+  }
+  return nullptr;
+}
+
+const Record& RequestorPeer::probe(RequirementId requirement) {
+  const FrameNumber asked{raw(bench().latest()) + 1};
+  if (const Record* answer = try_probe(make_probe())) {
+    return *answer;
+  }
+  if (state() == QpState::error) {
+    const Record* nak = find(is_nak);
+    bench().fail(requirement,
+                 {"State of the QP", "rts", nak != nullptr ? "error, after " + summarise(*nak) : "error",
+                  nak != nullptr ? nak->number : asked});
+  }
+  bench().fail("MRC-7.4.6-1", {"Answer to a reliability probe, sent three times", "a SACK with pr = 1",
+                               heard_since(asked), asked});
+}
+
+const Record& RequestorPeer::probe_until(RequirementId requirement,
+                                         const std::function<bool(const wire::Sack&)>& hoped) {
+  const Instant deadline = bench().now() + bench().profile().timing.reply;
+  for (Duration pause = bench().profile().timing.settle;; pause *= 2) {
+    const bool last_try = bench().now() >= deadline;
+    const Record& answer = probe(requirement);
+    if (last_try || hoped(*answer.as<wire::Sack>())) {
+      return answer;
+    }
+    bench().wait_until([] { return false; }, std::min(deadline, bench().now() + pause));
+  }
+}
+
+const Record& RequestorPeer::sack_for(const Packet& packet) {
+  const FrameNumber sent = send(packet);
+  // A SACK is known by its PSN or by its entropy, so that a wrong value in one can be judged by the other.
+  const auto is_its = [&](const Record& record) {
+    const auto* sack = record.as<wire::Sack>();
+    return is_sack(record) && (sack->cack_psn + sack->ack_psn_offset == packet.bth.psn ||
+                               sack->entropy == reflect(entropy_of(packet), Reading::label_high) ||
+                               sack->entropy == reflect(entropy_of(packet), Reading::port_high));
+  };
+  if (const Record* sack = await(is_its, sent)) {
+    return *sack;
+  }
+  throw Stop(Verdict::inconclusive,
+             fmt::format("Frame {} triggered no SACK that names its PSN or its entropy", raw(sent)));
+}
+
+const Record& RequestorPeer::nack_for(RequirementId requirement, const Packet& packet, Dscp mark) {
+  const FrameNumber sent = send_trimmed(packet, mark);
+  if (const Record* nack = await(is_nack, sent)) {
+    return *nack;
+  }
+  bench().fail(requirement, {fmt::format("Answer to a packet trimmed with DSCP {}", raw(mark)), "a NACK",
+                             heard_since(sent), sent});
+}
+
+const Record& RequestorPeer::expect_ack(RequirementId requirement, Psn psn) {
+  const FrameNumber cause = last_write_;
+  const Record* reply =
+      await([&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn - psn >= 0); });
+  Claim claim{"Answer to valid writes", "an ACK of " + show(psn), heard_since(cause), cause};
+  if (reply != nullptr) {
+    bench().require(requirement, is_ack(*reply),
+                    {claim.what, claim.expected, summarise(*reply), reply->number});
+    return *reply;
+  }
+  const Record& answer = probe(requirement);
+  const Psn cack = answer.as<wire::Sack>()->cack_psn;
+  claim.observed +=
+      fmt::format("; asked by a probe, it reported cack_psn = {} (frame {})", show(cack), raw(answer.number));
+  // If the packets were accepted, it is only the ACK that is missing.
+  bench().fail(cack == psn ? RequirementId("MRC-6.3.1-4") : requirement, claim);
+}
+
+const Record& RequestorPeer::expect_nak(RequirementId requirement, wire::Syndrome syndrome,
+                                        std::string_view what, FrameNumber cause) {
+  const Record* nak = await(is_nak);
+  const std::string subject = fmt::format("Answer to {}", what);
+  if (nak == nullptr) {
+    bench().fail(requirement, {subject, to_string(syndrome), heard_since(cause), cause});
+  }
+  const wire::Syndrome observed = nak->as<wire::Aeth>()->syndrome;
+  bench().check(requirement, observed == syndrome,
+                {subject, to_string(syndrome), to_string(observed), nak->number});
+  return *nak;
+}
+
+Buffer RequestorPeer::read(Extent extent) {
+  Buffer data = bench().agent().call(ReadMemory{extent}).data;
+  if (data.size() != extent.length) {
+    throw RigError(
+        fmt::format("the agent returned {} bytes from read_memory, not {}", data.size(), extent.length));
+  }
+  return data;
+}
+
+void RequestorPeer::expect_placed(RequirementId requirement, const Message& message) {
+  Buffer expected(message.data.size() + std::size_t{2} * gap, canary);
+  std::copy(message.data.begin(), message.data.end(), expected.begin() + gap);
+  // An ACK may overtake its data on the way to memory.
+  Buffer found;
+  const Extent around{message.address - gap, static_cast<std::uint32_t>(expected.size())};
+  if (bench().wait_until([&] { return (found = read(around)) == expected; })) {
+    bench().check(requirement, true, {});
+    return;
+  }
+  const auto [want, got] = std::mismatch(expected.begin(), expected.end(), found.begin());
+  bench().fail(requirement,
+               {fmt::format("Memory at offset {} of the {}-byte write that ends with {}",
+                            want - expected.begin() - gap, message.data.size(), show(message.last_psn())),
+                fmt::format("{:#04x}{}", *want, *want == canary ? " (untouched)" : ""),
+                fmt::format("{:#04x}{}", *got, *got == canary ? " (untouched)" : ""), last_write_});
+}
+
+bool RequestorPeer::is_placed(const Packet& packet) {
+  const Buffer found = read(target_of(packet));
+  return std::equal(found.begin(), found.end(), packet.as<wire::Write>()->payload.begin());
+}
+
+bool RequestorPeer::is_untouched(const Packet& packet) {
+  const Buffer found = read(target_of(packet));
+  return std::all_of(found.begin(), found.end(), [](std::uint8_t byte) { return byte == canary; });
+}
+
+bool RequestorPeer::was_placed_at_completion(const Message& message) const {
+  const std::size_t offset = message.address - region_.address;
+  return snapshot() && offset + message.data.size() <= snapshot()->size() &&
+         std::equal(message.data.begin(), message.data.end(), snapshot()->data() + offset);
+}
+
+std::vector<std::uint32_t> RequestorPeer::await_immediates(std::size_t count) {
+  std::vector<std::uint32_t> values;
+  bench().wait_until([&] {
+    values.clear();
+    for (const Completion& completion : completions()) {
+      if (completion.status == Status::success && completion.immediate) {
+        values.push_back(*completion.immediate);
+      }
+    }
+    return values.size() >= count;
+  });
+  return values;
+}
+
+}  // namespace mrc::bench

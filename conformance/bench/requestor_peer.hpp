@@ -1,0 +1,93 @@
+// The tester as a requestor, to test the device's responder. It sends exactly what the case says, and
+// never retransmits a write.
+//
+// An `expect_*` waits for what must happen, and ends the case if it does not. Each tries to blame the
+// requirement that is really at fault, which may not be the one that it was given.
+#pragma once
+
+#include "conformance/bench/message.hpp"
+#include "conformance/bench/peer.hpp"
+#include "reference/wire/trim.hpp"
+
+namespace mrc::bench {
+
+class RequestorPeer : public Peer {
+ public:
+  /// Registers a region full of canaries on the device, with more canaries on both sides of it.
+  explicit RequestorPeer(Bench& bench, const QpOptions& options = {});
+
+  Extent region() const { return region_; }
+
+  /// The next request: it takes the next PSNs, and the next part of the region unless given an address.
+  Message write(std::uint32_t length, std::optional<std::uint64_t> address = std::nullopt);
+  Message write_imm(std::uint32_t length);
+  /// A Write of `count` full packets.
+  Message packets(std::int32_t count) { return write(static_cast<std::uint32_t>(count) * connection().pmtu); }
+  /// Their ids count from 0.
+  void post_receives(std::size_t count);
+  wire::Packet make_probe();
+  wire::Packet make_endpoint_request(wire::Erth erth, std::uint16_t id);
+
+  /// Each returns the number of the last frame that it sent.
+  FrameNumber send(const wire::Packet& packet);
+  FrameNumber send(std::initializer_list<wire::Packet> packets);
+  FrameNumber send(const Message& message);
+  /// Cut, as by a switch, to its headers and a little payload.
+  FrameNumber send_trimmed(const wire::Packet& packet, Dscp mark,
+                           wire::IpLength length = wire::IpLength::corrected);
+
+  /// The answer to this reliability probe, or null. It is sent up to three times.
+  const Record* try_probe(const wire::Packet& probe);
+  /// The device's reception state. A QP that has gone to ERROR fails `requirement`.
+  const Record& probe(RequirementId requirement);
+  /// A probe may overtake data inside the device, so this asks until the answer is as hoped or the reply
+  /// time is over, and returns the last answer.
+  const Record& probe_until(RequirementId requirement, const std::function<bool(const wire::Sack&)>& hoped);
+  /// Sends a write that should trigger a SACK, and returns that SACK. INCONCLUSIVE if there is none.
+  const Record& sack_for(const wire::Packet& packet);
+  /// Sends a write trimmed and returns its NACK. Fails `requirement` if there is none.
+  const Record& nack_for(RequirementId requirement, const wire::Packet& packet, Dscp mark);
+
+  /// An ACK of `psn` or later, which must follow from everything sent so far.
+  const Record& expect_ack(RequirementId requirement, Psn psn);
+  /// A NAK in answer to frame `cause`, which `what` describes. Returns it.
+  const Record& expect_nak(RequirementId requirement, wire::Syndrome syndrome, std::string_view what,
+                           FrameNumber cause);
+  /// The message's bytes are in memory, and the canaries on both sides are whole.
+  void expect_placed(RequirementId requirement, const Message& message);
+  /// Whether the payload of this write is in memory now.
+  bool is_placed(const wire::Packet& packet);
+  /// Whether every byte that this write aims at is still a canary.
+  bool is_untouched(const wire::Packet& packet);
+  /// Whether the message was in memory when the latest completion was polled.
+  bool was_placed_at_completion(const Message& message) const;
+  /// Waits for `count` successful receives, and returns the immediates of all that there are.
+  std::vector<std::uint32_t> await_immediates(std::size_t count);
+
+ private:
+  Message make_message(std::uint32_t length, std::optional<std::uint64_t> address, bool immediate);
+  Buffer read(Extent extent);
+  bool is_for_this_qp(const Record& record) override;
+  void handle_packet(const Record& record) override;
+
+  Extent region_;
+  MemoryKey r_key_{};
+  std::uint32_t used_ = 0;
+  std::int32_t packets_made_ = 0;
+  std::int32_t messages_made_ = 0;
+  std::int32_t immediates_made_ = 0;
+  std::uint64_t receives_posted_ = 0;
+  std::set<std::uint16_t> probe_ids_;
+  Psn highest_sent_;
+  FrameNumber last_write_{};
+};
+
+/// Matchers for Peer::find() and Peer::await().
+bool is_ack(const Record& record);
+/// A NAK or an RNR NAK. A sequence NAK is left out: it ends nothing, and a passive rule reports it.
+bool is_nak(const Record& record);
+/// A SACK that a write triggered.
+bool is_sack(const Record& record);
+bool is_nack(const Record& record);
+
+}  // namespace mrc::bench

@@ -1,0 +1,83 @@
+#include "conformance/catalogue/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mrc {
+
+std::string Finding::message() const {
+  if (claim.expected.empty()) {
+    return claim.what;
+  }
+  return fmt::format("{}: expected {}, observed {}", claim.what, claim.expected, claim.observed);
+}
+
+void Ledger::add_pass(RequirementId requirement) {
+  passed_.insert(requirement);
+}
+
+void Ledger::add_violation(RequirementId requirement, Claim claim) {
+  add({requirement, violation_of(requirement), std::move(claim)});
+}
+
+void Ledger::add_reason(RequirementId requirement, Verdict verdict, std::string reason) {
+  add({requirement, verdict, {.what = std::move(reason)}});
+}
+
+void Ledger::add(Finding finding) {
+  for (Finding& earlier : findings_) {
+    if (earlier.requirement == finding.requirement && earlier.verdict == finding.verdict &&
+        earlier.claim.what == finding.claim.what) {
+      earlier.repeats += 1 + finding.repeats;
+      return;
+    }
+  }
+  findings_.push_back(std::move(finding));
+}
+
+void Ledger::add(const Ledger& other) {
+  passed_.insert(other.passed_.begin(), other.passed_.end());
+  for (const Finding& finding : other.findings_) {
+    add(finding);
+  }
+}
+
+void Ledger::withdraw(RequirementId requirement, std::string_view reason) {
+  for (Finding& finding : findings_) {
+    if (finding.requirement == requirement && is_violation(finding.verdict)) {
+      finding.claim = {
+          .what = fmt::format("{}, so this is not held against the device. {}", reason, finding.message()),
+          .frame = finding.claim.frame};
+      finding.verdict = Verdict::inconclusive;
+    }
+  }
+}
+
+Verdict Ledger::verdict(RequirementId requirement) const {
+  Verdict verdict = passed_.contains(requirement) ? Verdict::pass : Verdict::not_tested;
+  for (const Finding& finding : findings_) {
+    if (finding.requirement == requirement) {
+      verdict = std::max(verdict, finding.verdict);
+    }
+  }
+  return verdict;
+}
+
+Verdict Ledger::worst() const {
+  Verdict verdict = passed_.empty() ? Verdict::not_tested : Verdict::pass;
+  for (const Finding& finding : findings_) {
+    verdict = std::max(verdict, finding.verdict);
+  }
+  return verdict;
+}
+
+std::vector<RequirementId> Ledger::requirements() const {
+  std::set<RequirementId> all = passed_;
+  for (const Finding& finding : findings_) {
+    all.insert(finding.requirement);
+  }
+  return {all.begin(), all.end()};
+}
+
+}  // namespace mrc

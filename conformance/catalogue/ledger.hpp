@@ -1,0 +1,37 @@
+// The running account of which requirements were checked, and with what result.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "conformance/catalogue/verdict.hpp"
+
+namespace mrc {
+
+class Ledger {
+ public:
+  /// A check held.
+  void add_pass(RequirementId requirement);
+  /// A check failed: FAIL or WARN, by the requirement's level.
+  void add_violation(RequirementId requirement, Claim claim);
+  /// The requirement could not be judged. `verdict` is INCONCLUSIVE, NOT_APPLICABLE or ERROR.
+  void add_reason(RequirementId requirement, Verdict verdict, std::string reason);
+  void add(Finding finding);
+  void add(const Ledger& other);
+
+  /// Turns each violation of `requirement` into INCONCLUSIVE, for the reason given.
+  void withdraw(RequirementId requirement, std::string_view reason);
+
+  Verdict verdict(RequirementId requirement) const;
+  /// The greatest verdict on any requirement.
+  Verdict worst() const;
+  /// Every requirement that has an entry, in the catalogue's order.
+  std::vector<RequirementId> requirements() const;
+  const std::vector<Finding>& findings() const { return findings_; }
+
+ private:
+  std::set<RequirementId> passed_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace mrc

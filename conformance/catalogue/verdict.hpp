@@ -1,0 +1,50 @@
+// Verdicts, and the findings that explain them (docs/verdicts.md).
+#pragma once
+
+#include <string>
+
+#include "conformance/catalogue/requirement.hpp"
+
+namespace mrc {
+
+/// In rising order of precedence: the verdict on a whole is the greatest among its parts.
+enum class Verdict : std::uint8_t { not_tested, not_applicable, pass, inconclusive, warn, error, fail };
+constexpr auto names_of(Verdict /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"NOT_TESTED", "NOT_APPLICABLE", "PASS", "INCONCLUSIVE", "WARN", "ERROR", "FAIL"});
+}
+
+/// The device broke a requirement.
+constexpr bool is_violation(Verdict verdict) {
+  return verdict == Verdict::fail || verdict == Verdict::warn;
+}
+
+inline Verdict violation_of(RequirementId requirement) {
+  return requirement->binds() ? Verdict::fail : Verdict::warn;
+}
+
+/// Counts from 1 within one capture, as in Wireshark.
+enum class FrameNumber : std::uint32_t {};
+
+/// What a check compared, in words that a vendor can act on.
+struct Claim {
+  std::string what;
+  std::string expected;
+  std::string observed;
+  /// The frame at fault or, when the fault is silence, the frame that was not answered.
+  std::optional<FrameNumber> frame;
+};
+
+/// Why a requirement did not pass. Only a violation has `expected` and `observed`.
+struct Finding {
+  RequirementId requirement;
+  Verdict verdict;
+  Claim claim;
+  /// How often the same check failed again; only the first time is kept.
+  std::uint32_t repeats = 0;
+
+  /// The claim as one sentence.
+  std::string message() const;
+};
+
+}  // namespace mrc

@@ -1,0 +1,70 @@
+// That each rule can fail is shown by the mutants (harness/runner/selftest_test.cpp). These are the edges.
+#include "conformance/rules/rules.hpp"
+
+#include <gtest/gtest.h>
+
+#include "reference/wire/encode.hpp"
+#include "reference/wire/trim.hpp"
+
+namespace mrc::rules {
+namespace {
+
+constexpr wire::Codepoints codepoints;
+
+Ledger judge(const Buffer& frame, wire::Opcode opcode) {
+  Ledger ledger;
+  apply({FrameNumber{7}, opcode, wire::parse(frame, codepoints), codepoints}, ledger);
+  return ledger;
+}
+
+Ledger judge(const wire::Packet& packet) {
+  return judge(encode(packet), packet.bth.opcode);
+}
+
+wire::Packet ack(wire::Syndrome syndrome) {
+  wire::Packet packet;
+  packet.ip.dscp = codepoints.control;
+  packet.bth.opcode = wire::Opcode::ack;
+  packet.body = wire::Aeth{syndrome};
+  return packet;
+}
+
+wire::Packet write(Dscp dscp, bool rtx) {
+  wire::Packet packet;
+  packet.ip.dscp = dscp;
+  packet.bth.rtx = rtx;
+  set_write(packet, wire::Opcode::write_only, {});
+  return packet;
+}
+
+TEST(Rules, AViolationNamesItsFrame) {
+  const Ledger ledger = judge(ack(wire::Syndrome{0}));
+  ASSERT_EQ(ledger.findings().size(), 1U);
+  EXPECT_EQ(ledger.findings()[0].requirement->id, "MRC-6.4-1");
+  EXPECT_EQ(ledger.findings()[0].claim.frame, FrameNumber{7});
+}
+
+TEST(Rules, ARuleThatMetNothingPassesNothing) {
+  EXPECT_EQ(judge(ack(wire::Syndrome::remote_access)).verdict("MRC-6.4-1"), Verdict::not_tested);
+}
+
+TEST(Rules, ARuleForPartOfARequirementNeverPassesIt) {
+  EXPECT_EQ(judge(ack(wire::Syndrome::ack)).verdict("MRC-6.3.5-5"), Verdict::not_tested);
+  EXPECT_EQ(judge(ack(wire::Syndrome::sequence_error)).verdict("MRC-6.3.5-5"), Verdict::fail);
+}
+
+TEST(Rules, OnlyARetransmissionMayUseTheRetransmissionCodepoint) {
+  EXPECT_EQ(judge(write(codepoints.trimmable_retx, true)).verdict("MRC-7.5.5.1-2"), Verdict::pass);
+  EXPECT_EQ(judge(write(codepoints.trimmable_retx, false)).verdict("MRC-7.5.5.1-2"), Verdict::fail);
+}
+
+TEST(Rules, TheSenderIsNotBlamedForATrim) {
+  Buffer frame = encode(write(codepoints.trimmable, false));
+  wire::trim(frame, 80, codepoints.trimmed);
+  const Ledger ledger = judge(frame, wire::Opcode::write_only);
+  EXPECT_TRUE(ledger.findings().empty());
+  EXPECT_EQ(ledger.verdict("MRC-6.2.2.1-1"), Verdict::not_tested);
+}
+
+}  // namespace
+}  // namespace mrc::rules
