@@ -55,8 +55,7 @@ Record& Bench::record(Instant time, Plane plane, Direction direction, Buffer fra
   if (trace_.size() >= max_frames) {
     throw Stop(Verdict::error, fmt::format("The link carried more than {} frames in one case", max_frames));
   }
-  Record& record =
-      trace_.emplace_back(FrameNumber{raw(latest()) + 1}, time, plane, direction, std::move(frame));
+  Record& record = trace_.emplace_back(next_frame(), time, plane, direction, std::move(frame));
   const auto head = wire::parse_envelope(record.bytes);
   if (!head || head->offsets.bth >= record.bytes.size()) {
     return record;
@@ -118,12 +117,12 @@ void Bench::settle() {
   wait_until([] { return false; }, now() + profile().timing.settle);
 }
 
-bool Bench::check_interval(RequirementId requirement, std::string what, Duration measured, Duration least,
-                           Duration most, FrameNumber frame) {
+bool Bench::check_interval(RequirementId requirement, std::string what, Duration measured,
+                           std::optional<Duration> least, Duration most, FrameNumber frame) {
   uncertainty_ = std::max(uncertainty_, fixture_.clock.take_uncertainty());
-  const bool inside = measured - uncertainty_ >= least && measured + uncertainty_ <= most;
-  const bool outside = measured + uncertainty_ < least || measured - uncertainty_ > most;
-  const std::string bounds = fmt::format("{} to {}", to_string(least), to_string(most));
+  const bool inside = (!least || measured - uncertainty_ >= *least) && measured + uncertainty_ <= most;
+  const bool outside = (least && measured + uncertainty_ < *least) || measured - uncertainty_ > most;
+  const std::string bounds = (least ? to_string(*least) + " to " : "at most ") + to_string(most);
   const std::string observed =
       to_string(measured) + (uncertainty_ > Duration::zero() ? " +/- " + to_string(uncertainty_) : "");
   if (!inside && !outside) {
@@ -142,11 +141,10 @@ std::uint64_t Bench::frames_lost() const {
   return lost;
 }
 
-Trace Bench::finish() {
+void Bench::check_ports() {
   if (const std::uint64_t lost = frames_lost() - lost_at_start_; lost > 0) {
     doubt_everything(fmt::format("The tester's own port lost {} frames", lost));
   }
-  return std::move(trace_);
 }
 
 std::string to_string(Duration duration) {

@@ -38,6 +38,10 @@ class Bench : public Judge {
   const DeviceInfo& device() const { return knowledge_.device; }
   Agent& agent() const { return fixture_.agent; }
   const Addressing& addressing() const { return fixture_.addressing; }
+  /// A port_status_mask that says that all of the tester's planes are up.
+  std::uint32_t all_planes_mask() const {
+    return static_cast<std::uint32_t>((1ULL << fixture_.planes.size()) - 1);
+  }
   Random& random() { return random_; }
   Instant now() const { return fixture_.clock.now(); }
 
@@ -60,8 +64,8 @@ class Bench : public Judge {
   void settle();
 
   /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
-  bool check_interval(RequirementId requirement, std::string what, Duration measured, Duration least,
-                      Duration most, FrameNumber frame);
+  bool check_interval(RequirementId requirement, std::string what, Duration measured,
+                      std::optional<Duration> least, Duration most, FrameNumber frame);
 
   void add_listener(Listener& listener) { listeners_.push_back(&listener); }
   void remove_listener(Listener& listener) { std::erase(listeners_, &listener); }
@@ -69,8 +73,11 @@ class Bench : public Judge {
   const Trace& trace() const { return trace_; }
   /// The number of the newest frame, or 0.
   FrameNumber latest() const { return FrameNumber{static_cast<std::uint32_t>(trace_.size())}; }
-  /// Call once, when the case is over. Doubts everything if a port lost frames meanwhile.
-  Trace finish();
+  /// The number that the next frame sent will have.
+  FrameNumber next_frame() const { return FrameNumber{raw(latest()) + 1}; }
+  /// These two are for when the case is over. The first doubts everything if a port lost frames meanwhile.
+  void check_ports();
+  Trace take_trace() { return std::move(trace_); }
 
  private:
   Record& record(Instant time, Plane plane, Direction direction, Buffer frame);

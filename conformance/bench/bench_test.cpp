@@ -35,7 +35,7 @@ struct Fake : Port, Clock, Agent {
 
 struct BenchTest : ::testing::Test {
   Verdict verdict(const std::optional<Stop>& stop = std::nullopt) {
-    bench.finish();
+    bench.check_ports();
     return bench.conclude(covered, stop).worst();
   }
 

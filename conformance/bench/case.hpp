@@ -14,6 +14,10 @@ struct Case {
   void (*run)(Bench&);
   /// Any part of those requirements that the case does not test. Reports show it beside the verdict.
   std::string_view leaves_out = {};
+
+  bool is_for(RequirementId requirement) const {
+    return std::find(covers.begin(), covers.end(), requirement) != covers.end();
+  }
 };
 
 }  // namespace mrc::bench

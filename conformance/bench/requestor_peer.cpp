@@ -122,14 +122,22 @@ Packet RequestorPeer::make_endpoint_request(wire::Erth erth, std::uint16_t id) {
 }
 
 FrameNumber RequestorPeer::send(const Packet& packet) {
-  const FrameNumber frame = bench().send(packet);
+  return send(packet, encode(packet));
+}
+
+FrameNumber RequestorPeer::send(const Packet& packet, Buffer frame) {
+  const FrameNumber number = bench().send(std::move(frame));
   if (const auto* probe = packet.as<wire::Peth>()) {
     probe_ids_.insert(probe->probe_id);
   } else if (packet.as<wire::Erth>() == nullptr) {
-    last_write_ = frame;
-    highest_sent_ = packet.bth.psn - highest_sent_ > 0 ? packet.bth.psn : highest_sent_;
+    last_write_ = number;
   }
-  return frame;
+  // A probe's PSN counts if a case has set it, so that acknowledging it is not blamed on the ACK's format.
+  if ((number == last_write_ || (packet.as<wire::Peth>() != nullptr && packet.bth.psn != Psn())) &&
+      packet.bth.psn - highest_sent_ > 0) {
+    highest_sent_ = packet.bth.psn;
+  }
+  return number;
 }
 
 FrameNumber RequestorPeer::send(std::initializer_list<Packet> packets) {
@@ -147,8 +155,7 @@ FrameNumber RequestorPeer::send_trimmed(const Packet& packet, Dscp mark, wire::I
   constexpr std::size_t kept = 206;
   Buffer frame = encode(packet);
   trim(frame, kept, mark, length);
-  highest_sent_ = packet.bth.psn - highest_sent_ > 0 ? packet.bth.psn : highest_sent_;
-  return bench().send(std::move(frame));
+  return send(packet, std::move(frame));
 }
 
 bool RequestorPeer::is_for_this_qp(const Record& record) {
@@ -205,7 +212,7 @@ const Record* RequestorPeer::try_probe(const Packet& probe) {
 }
 
 const Record& RequestorPeer::probe(RequirementId requirement) {
-  const FrameNumber asked{raw(bench().latest()) + 1};
+  const FrameNumber asked = bench().next_frame();
   if (const Record* answer = try_probe(make_probe())) {
     return *answer;
   }

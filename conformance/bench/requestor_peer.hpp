@@ -32,6 +32,8 @@ class RequestorPeer : public Peer {
   FrameNumber send(const wire::Packet& packet);
   FrameNumber send(std::initializer_list<wire::Packet> packets);
   FrameNumber send(const Message& message);
+  /// Sends `frame`, which is `packet` after some damage.
+  FrameNumber send(const wire::Packet& packet, Buffer frame);
   /// Cut, as by a switch, to its headers and a little payload.
   FrameNumber send_trimmed(const wire::Packet& packet, Dscp mark,
                            wire::IpLength length = wire::IpLength::corrected);

@@ -107,6 +107,14 @@ void ResponderPeer::recover() {
   accept(late);
 }
 
+void ResponderPeer::accept_held() {
+  for (const Record* write : originals()) {
+    if (!accepted_.contains(write->bth().psn - psn(0))) {
+      accept(*copies(write->bth().psn).back());
+    }
+  }
+}
+
 void ResponderPeer::send_sack(const Record& request) {
   const Packet& cause = request.packet();
   const auto* probe = cause.as<wire::Peth>();

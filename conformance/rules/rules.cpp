@@ -206,6 +206,12 @@ std::span<const Rule> all_rules() {
   return table;
 }
 
+bool can_pass(RequirementId requirement) {
+  return std::any_of(table.begin(), table.end(), [&](const Rule& rule) {
+    return rule.requirement == requirement && rule.coverage == Rule::Coverage::whole;
+  });
+}
+
 void apply(const Sighting& sighting, Ledger& ledger) {
   for (const Rule& rule : table) {
     Outcome outcome = rule.judge(sighting);

@@ -31,6 +31,8 @@ struct Rule {
 };
 
 std::span<const Rule> all_rules();
+/// Whether a rule covers the whole of `requirement`.
+bool can_pass(RequirementId requirement);
 
 /// Runs every rule over one frame.
 void apply(const Sighting& sighting, Ledger& ledger);

@@ -51,6 +51,16 @@ const ReadingInfo& info(Reading reading) {
   return table.at(raw(reading));
 }
 
+std::vector<OpenPoint> all_open_points() {
+  std::vector<OpenPoint> points;
+  for (const ReadingInfo& entry : table) {
+    if (points.empty() || points.back() != entry.point) {
+      points.push_back(entry.point);
+    }
+  }
+  return points;
+}
+
 std::vector<Reading> readings_of(OpenPoint point) {
   return Readings::any().of(point);
 }

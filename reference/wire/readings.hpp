@@ -57,6 +57,7 @@ struct ReadingInfo {
 /// In the order of `Reading`. A point's first entry is the reference's default.
 std::span<const ReadingInfo> all_readings();
 const ReadingInfo& info(Reading reading);
+std::vector<OpenPoint> all_open_points();
 std::vector<Reading> readings_of(OpenPoint point);
 /// For example "A7".
 std::string to_string(OpenPoint point);

@@ -1,0 +1,20 @@
+#include "conformance/cases/cases.hpp"
+
+namespace mrc::cases {
+
+const std::vector<bench::Case>& all_cases() {
+  static const std::vector<bench::Case> all = [] {
+    std::vector<bench::Case> list;
+    for (const auto group :
+         {responder_placement, responder_immediates, responder_window, responder_errors, responder_probes,
+          responder_sack_state, responder_sack_triggers, responder_reflection, responder_trimming,
+          requestor_writes, requestor_completions, requestor_nacks, requestor_timers}) {
+      const std::vector<bench::Case> members = group();
+      list.insert(list.end(), members.begin(), members.end());
+    }
+    return list;
+  }();
+  return all;
+}
+
+}  // namespace mrc::cases

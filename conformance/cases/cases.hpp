@@ -1,0 +1,27 @@
+// The active conformance cases. They see a device only through the bench, and know nothing of the
+// reference endpoint or of the mutants. docs/writing-a-case.md shows how to add one.
+#pragma once
+
+#include "conformance/bench/case.hpp"
+
+namespace mrc::cases {
+
+/// In the order in which they run.
+const std::vector<bench::Case>& all_cases();
+
+/// One for each file in this folder.
+std::vector<bench::Case> responder_placement();
+std::vector<bench::Case> responder_immediates();
+std::vector<bench::Case> responder_window();
+std::vector<bench::Case> responder_errors();
+std::vector<bench::Case> responder_probes();
+std::vector<bench::Case> responder_sack_state();
+std::vector<bench::Case> responder_sack_triggers();
+std::vector<bench::Case> responder_reflection();
+std::vector<bench::Case> responder_trimming();
+std::vector<bench::Case> requestor_writes();
+std::vector<bench::Case> requestor_completions();
+std::vector<bench::Case> requestor_nacks();
+std::vector<bench::Case> requestor_timers();
+
+}  // namespace mrc::cases

@@ -1,0 +1,36 @@
+// What every file of cases includes, so that a case reads without namespaces. Private to this folder.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "conformance/bench/requestor_peer.hpp"
+#include "conformance/bench/responder_peer.hpp"
+#include "conformance/cases/cases.hpp"
+#include "reference/wire/text.hpp"
+
+namespace mrc::cases {
+
+using namespace bench;
+using namespace wire;
+using Answers = ResponderPeer::Answers;
+
+/// Sets every BTH field that Table 7-11 tells the receiver of a control packet to ignore.
+inline Packet with_ignored_bits(Packet packet) {
+  packet.bth.se = true;
+  packet.bth.m = true;
+  packet.bth.pad = 3;
+  packet.bth.var_res = 0xFF;
+  packet.bth.inv_res = 0xF;
+  return packet;
+}
+
+/// Checks that nothing has completed, some time after frame `cause`.
+inline void expect_no_completion(Bench& bench, Peer& peer, RequirementId requirement, std::string_view when,
+                                 FrameNumber cause) {
+  bench.settle();
+  const std::vector<Completion>& completions = peer.completions();
+  bench.require(requirement, completions.empty(),
+                {fmt::format("Completions {}", when), "none", to_string(completions), cause});
+}
+
+}  // namespace mrc::cases

@@ -1,0 +1,174 @@
+// Reliability NACKs (7.4.4, 7.5.3). The timer is parked, so only a NACK can cause a retransmission.
+#include "conformance/cases/prelude.hpp"
+
+namespace mrc::cases {
+namespace {
+
+/// Posts one packet that the tester does not answer, and lets any early resend of it go by.
+Psn post_unanswered(Bench& bench, ResponderPeer& peer) {
+  peer.answer(Answers::nothing);
+  const Psn psn = peer.post_write(200).first_psn;
+  peer.await_packet(psn);
+  bench.settle();
+  return psn;
+}
+
+/// Sends `nack`, and returns the retransmission. Null if the request completes instead, or nothing happens.
+const Record* provoke(Bench& bench, ResponderPeer& peer, const Packet& nack) {
+  const std::vector<const Record*>& copies = peer.copies(nack.bth.psn);
+  const std::size_t before = copies.size();
+  bench.send(nack);
+  bench.wait_until([&] { return copies.size() > before || !peer.completions().empty(); });
+  return copies.size() > before ? copies.back() : nullptr;
+}
+
+std::string outcome(Bench& bench, ResponderPeer& peer) {
+  return fmt::format("none within {}; {}", to_string(bench.profile().timing.reply),
+                     to_string(peer.completions()));
+}
+
+/// NACKs the latest copy of `psn` as trimmed, and returns the next.
+const Record& expect_resend(Bench& bench, ResponderPeer& peer, Psn psn,
+                            NackReason reason = NackReason::trimmed) {
+  const FrameNumber nack = bench.next_frame();
+  const Record* copy = provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), reason));
+  bench.require("MRC-7.5.3-6", copy != nullptr,
+                {"Answer to NACK " + to_string(reason), "a retransmission", outcome(bench, peer), nack});
+  return *copy;
+}
+
+void trim_nacks(Bench& bench) {
+  for (const NackReason reason : {NackReason::trimmed, NackReason::trimmed_lasthop}) {
+    ResponderPeer peer(bench);
+    const Psn psn = post_unanswered(bench, peer);
+
+    // Twice: a retransmission can be trimmed too. The peer checks the rtx bit of every copy.
+    expect_resend(bench, peer, psn, reason);
+    expect_resend(bench, peer, psn, reason);
+
+    peer.answer(Answers::everything);
+    peer.accept_held();
+    peer.expect_statuses("MRC-7.5.3-6", "two trim NACKs and an ACK", {Status::success}, bench.latest());
+  }
+}
+
+void every_reason(Bench& bench) {
+  using enum NackReason;
+  for (const NackReason reason : {trimmed, trimmed_lasthop, no_bitmap, no_packet_buffer, no_resource,
+                                  psn_out_of_window, unexpected_event}) {
+    ResponderPeer peer(bench);
+    const Psn psn = post_unanswered(bench, peer);
+
+    const FrameNumber nack = bench.next_frame();
+    const bool resent = provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), reason)) != nullptr;
+    const std::string what = "Answer to NACK " + to_string(reason);
+    if (reason == unexpected_event) {
+      bench.check("MRC-7.4.4-6", !peer.completions().empty(),
+                  {what, "the request fails", resent ? "a retransmission" : "nothing", nack});
+      continue;
+    }
+    // Failing the request is a misreading of the code. Only ignoring it is the lesser offence.
+    const Claim claim{what, "a retransmission", outcome(bench, peer), nack};
+    if (bench.check("MRC-7.4.4-6", peer.completions().empty(), claim) &&
+        !bench.check("MRC-7.4.4-3", resent, claim)) {
+      bench.undecided("MRC-7.4.4-6", fmt::format("The device showed no sign of having understood NACK {}",
+                                                 to_string(reason)));
+    }
+  }
+}
+
+void fatal_nack(Bench& bench) {
+  ResponderPeer peer(bench);
+  const Psn psn = post_unanswered(bench, peer);
+
+  const FrameNumber nack = peer.send_nack(*peer.copies(psn).back(), NackReason::unexpected_event);
+  peer.expect_statuses("MRC-7.4.4-4", "NACK UNEXP_EVENT", {Status::remote_operation_error}, nack);
+  peer.expect_error_state("MRC-7.4.4-4", nack);
+}
+
+void nack_limit(Bench& bench) {
+  constexpr int retries = 3;
+  ResponderPeer peer(bench, {.retry = {.linear = 2, .exponential = 1}});
+  const Psn psn = post_unanswered(bench, peer);
+  expect_resend(bench, peer, psn);
+
+  // The NACK of the last retry is one too many. Table 7-3 can be read to give up one NACK sooner.
+  int nacks = 1;
+  bool resent = true;
+  for (; resent && nacks <= retries; ++nacks) {
+    resent = provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), NackReason::trimmed)) != nullptr;
+  }
+  const FrameNumber last = bench.latest();
+  if (!resent && peer.completions().empty()) {
+    bench.fail("MRC-7.5.3-6", {"Answer to NACK TRIMMED", "a retransmission", outcome(bench, peer), last});
+  }
+  peer.expect_statuses("MRC-7.4.4-5",
+                       fmt::format("{} NACKs of one packet, with a limit of {} retries", nacks, retries),
+                       {Status::retry_exceeded}, last);
+  peer.expect_error_state("MRC-7.4.4-5", last);
+  bench.check("MRC-7.4.4-3", nacks >= retries,
+              {fmt::format("NACKs that end a request with a limit of {} retries", retries),
+               fmt::format("at least {}", retries), fmt::to_string(nacks), last});
+}
+
+void new_entropy(Bench& bench) {
+  ResponderPeer peer(bench);
+  const Psn psn = post_unanswered(bench, peer);
+
+  for (int round = 0; round < 4; ++round) {
+    const Entropy reported = entropy_of(peer.copies(psn).back()->packet());
+    const Record& copy = expect_resend(bench, peer, psn);
+    bench.check("MRC-7.4.4-9", entropy_of(copy.packet()) != reported,
+                {"Entropy of a retransmission", "other than the one in the NACK",
+                 fmt::format("the same: flow label {:#06x}, UDP source port {}", reported.flow_label,
+                             reported.udp_port),
+                 copy.number});
+  }
+}
+
+void nack_ignored_bits(Bench& bench) {
+  ResponderPeer peer(bench);
+  const Psn psn = post_unanswered(bench, peer);
+  const Record& copy = expect_resend(bench, peer, psn);
+
+  const FrameNumber nack = bench.next_frame();
+  const bool resent =
+      provoke(bench, peer, with_ignored_bits(peer.make_nack(copy, NackReason::trimmed))) != nullptr;
+  bench.check("MRC-7.5.5.3-2", resent,
+              {"Answer to a NACK with se, m, pad, BTH byte 4 and byte 8[3:0] set",
+               "a retransmission, as to any NACK", outcome(bench, peer), nack});
+}
+
+}  // namespace
+
+std::vector<Case> requestor_nacks() {
+  return {
+      {"requestor.trim-nack",
+       "A trim NACK brings a retransmission, and rtx tells the copies apart.",
+       {"MRC-7.5.3-6", "MRC-7.4.4-1", "MRC-6.2.2.1-3"},
+       trim_nacks},
+      {"requestor.nack-reasons",
+       "Six NACK reasons bring a retransmission, and the seventh does not.",
+       {"MRC-7.4.4-3", "MRC-7.4.4-6"},
+       every_reason},
+      {"requestor.fatal-nack",
+       "NACK UNEXP_EVENT ends the QP with a remote operation error.",
+       {"MRC-7.4.4-4"},
+       fatal_nack},
+      {"requestor.nack-limit",
+       "NACKs past the retry limit end the QP with retry exceeded.",
+       {"MRC-7.4.4-5"},
+       nack_limit},
+      {"requestor.nack-new-entropy",
+       "A retransmission avoids the entropy that the NACK reported.",
+       {"MRC-7.4.4-9"},
+       new_entropy},
+      {"requestor.ignored-bits",
+       "Unused BTH fields of a NACK are ignored.",
+       {"MRC-7.5.5.3-2"},
+       nack_ignored_bits,
+       "The same fields in a SACK."},
+  };
+}
+
+}  // namespace mrc::cases

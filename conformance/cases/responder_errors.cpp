@@ -1,0 +1,142 @@
+// Requests that must be dropped or refused (6.3.1, 6.3.5).
+#include "conformance/cases/prelude.hpp"
+#include "reference/wire/encode.hpp"
+
+namespace mrc::cases {
+namespace {
+
+/// `damage` turns a valid write into a frame that fails one of RC's header checks.
+void expect_dropped(Bench& bench, std::string_view what, const std::function<Buffer(Packet)>& damage) {
+  RequestorPeer peer(bench);
+  const Message message = peer.write(8);
+  // The bad packet has the same PSN and another target, so it would shut the good one out.
+  Packet bad = peer.write(8)[0];
+  bad.bth.psn = message.last_psn();
+  bad.as<Write>()->meth = message[0].as<Write>()->meth;
+
+  const FrameNumber sent = peer.send(bad, damage(bad));
+  bench.settle();
+  const Record* reply = peer.find([](const Record& r) { return is_ack(r) || is_nak(r); });
+  const std::string subject = fmt::format("A write with {}", what);
+  bench.require("MRC-6.3.1-1", reply == nullptr,
+                {subject, "no ACK or NAK", reply != nullptr ? summarise(*reply) : "", sent});
+
+  peer.send(message);
+  const bool accepted = bench.wait_until([&] { return peer.is_placed(message[0]); });
+  bench.require("MRC-6.3.1-1", peer.is_untouched(bad), {subject, "not placed", "placed", sent});
+  bench.require("MRC-6.3.1-1", accepted,
+                {subject, "no effect", "the valid write with its PSN was then not placed", sent});
+}
+
+void header_checks(Bench& bench) {
+  expect_dropped(bench, "a wrong iCRC", [](const Packet& packet) {
+    Buffer frame = encode(packet);
+    frame.back() ^= 0x80U;
+    return frame;
+  });
+  expect_dropped(bench, "tver 1", [](Packet packet) {
+    packet.bth.tver = 1;
+    return encode(packet);
+  });
+  expect_dropped(bench, "another partition's P_Key", [](Packet packet) {
+    packet.bth.p_key ^= 0x0100U;
+    return encode(packet);
+  });
+  expect_dropped(bench, "an unknown QPN", [](Packet packet) {
+    packet.bth.dqp = Qpn{raw(packet.bth.dqp) ^ 0x800000U};
+    return encode(packet);
+  });
+}
+
+void unsupported_opcodes(Bench& bench) {
+  struct Request {
+    std::string_view what;
+    Opcode opcode;
+  };
+  for (const auto& [what, opcode] :
+       {Request{"Send Only", Opcode{0xC4}}, Request{"Read Request", Opcode{0xCC}},
+        Request{"Compare and Swap", Opcode{0xD3}}, Request{"reserved", Opcode{0xD5}}}) {
+    RequestorPeer peer(bench);
+    peer.post_receives(1);
+    // A METH and a RETH are all of a Read, and with 12 more bytes they are as long as an AtomicETH.
+    Packet request = peer.write(opcode == Opcode{0xCC} ? 0 : 12)[0];
+    request.bth.opcode = opcode;
+
+    const FrameNumber sent = peer.send(request);
+    const Record& nak = peer.expect_nak("MRC-6.3.5-1", Syndrome::invalid_request,
+                                        fmt::format("opcode {:#04x} ({})", raw(opcode), what), sent);
+    peer.expect_error_state("MRC-6.3.5-1", nak.number);
+  }
+}
+
+void bad_keys(Bench& bench) {
+  for (const bool wrong_key : {true, false}) {
+    RequestorPeer peer(bench);
+    Packet write = peer.write(8)[0];
+    MemoryKey& r_key = write.as<Write>()->reth.r_key;
+    r_key = wrong_key ? MemoryKey{raw(r_key) ^ 0x40000001U}
+                      : bench.agent().call(RegisterMemory{peer.region(), /*remote_write=*/false}).r_key;
+
+    const std::string_view what =
+        wrong_key ? "a write with an unknown r_key" : "a write with a key that lacks the remote write right";
+    const FrameNumber sent = peer.send(write);
+    peer.expect_nak("MRC-6.3.5-2", Syndrome::remote_access, what, sent);
+    bench.check("MRC-6.3.5-2", peer.is_untouched(write),
+                {fmt::format("Payload of {}", what), "not placed", "placed", sent});
+  }
+}
+
+void bad_lengths(Bench& bench) {
+  struct Shape {
+    std::string_view what;
+    std::uint32_t dmalen;
+    std::size_t index;  ///< Of the bad packet. Those before it are valid.
+    Opcode opcode;
+    std::size_t payload;
+  };
+  const Buffer filler(260, 0x11);
+  for (const Shape& shape : {Shape{"an Only packet shorter than dmalen", 16, 0, Opcode::write_only, 12},
+                             Shape{"an Only packet longer than dmalen", 16, 0, Opcode::write_only, 20},
+                             Shape{"an Only packet above the PMTU", 260, 0, Opcode::write_only, 260},
+                             Shape{"a First packet below the PMTU", 600, 0, Opcode::write_first, 252},
+                             Shape{"a Middle packet below the PMTU", 600, 1, Opcode::write_middle, 252},
+                             Shape{"a Last packet with no payload", 260, 1, Opcode::write_last, 0},
+                             Shape{"a Last packet above the PMTU", 516, 1, Opcode::write_last, 260}}) {
+    RequestorPeer peer(bench, {.pmtu = 256});
+    Message message = peer.write(shape.dmalen);
+    message.packets.resize(shape.index + 1);
+    Packet& bad = message.packets.back();
+    bad.bth.opcode = shape.opcode;
+    bad.bth.a = true;
+    bad.as<Write>()->payload = Bytes(filler).first(shape.payload);
+
+    peer.expect_nak("MRC-6.3.5-3", Syndrome::invalid_request, shape.what, peer.send(message));
+  }
+}
+
+}  // namespace
+
+std::vector<Case> responder_errors() {
+  return {
+      {"responder.header-checks",
+       "A wrong iCRC, tver, P_Key or QPN drops a packet and changes nothing.",
+       {"MRC-6.3.1-1"},
+       header_checks,
+       "Two limited members of one partition."},
+      {"responder.unsupported-opcode",
+       "Send, Read, Atomic and reserved opcodes get NAK invalid request.",
+       {"MRC-6.3.5-1"},
+       unsupported_opcodes,
+       "All but one opcode of each of the four kinds."},
+      {"responder.bad-key",
+       "A wrong r_key or a missing right gets NAK remote access error.",
+       {"MRC-6.3.5-2"},
+       bad_keys},
+      {"responder.bad-length",
+       "A payload that does not fit its opcode or dmalen gets NAK invalid request.",
+       {"MRC-6.3.5-3"},
+       bad_lengths},
+  };
+}
+
+}  // namespace mrc::cases

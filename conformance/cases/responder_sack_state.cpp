@@ -1,0 +1,194 @@
+// What a SACK says about the packets that have arrived (7.5, 7.5.2.2, 7.5.4, 7.5.5.4).
+#include <bit>
+
+#include "conformance/cases/prelude.hpp"
+
+namespace mrc::cases {
+namespace {
+
+/// Sends the packets at these positions, and gives the device time to take them in.
+void deliver(Bench& bench, RequestorPeer& peer, const Message& message,
+             std::initializer_list<std::size_t> positions) {
+  for (const std::size_t position : positions) {
+    peer.send(with_ar(message[position]));
+  }
+  bench.settle();
+}
+
+/// Ends the case unless the device really kept every packet of `message` that it was sent out of order.
+void confirm_kept(RequestorPeer& peer, const Message& message, const std::set<std::size_t>& sent) {
+  for (std::size_t i = 0; i < message.packets.size(); ++i) {
+    if (!sent.contains(i)) {
+      peer.send(with_ar(message[i]));
+    }
+  }
+  peer.expect_ack("MRC-6.3.1-2", message.last_psn());
+}
+
+void cumulative(Bench& bench) {
+  RequestorPeer peer(bench);
+  const Message message = peer.packets(6);
+  const auto expect_cack = [&](std::int32_t position, std::string_view when) {
+    const Record& answer =
+        peer.probe_until("MRC-7.5-2", [&](const Sack& sack) { return sack.cack_psn == peer.psn(position); });
+    bench.require("MRC-7.5-2", answer.as<Sack>()->cack_psn == peer.psn(position),
+                  {fmt::format("seth.cack_psn {}", when), peer.show(peer.psn(position)),
+                   peer.show(answer.as<Sack>()->cack_psn), answer.number});
+  };
+
+  expect_cack(-1, "before any packet");
+  deliver(bench, peer, message, {0});
+  expect_cack(0, "after the first packet");
+  deliver(bench, peer, message, {2, 3, 5});
+  expect_cack(0, "with the second packet missing");
+  deliver(bench, peer, message, {1});
+  peer.expect_ack("MRC-6.3.1-2", peer.psn(3));
+  expect_cack(3, "once that hole is filled and the next remains");
+}
+
+/// The bitmap that tells the truth from the SACK's own anchor.
+std::uint64_t true_bitmap(const Sack& sack, Psn first, const std::set<std::size_t>& arrived, Reading order) {
+  std::uint64_t bits = 0;
+  for (std::int32_t i = 0; i < bitmap_bits; ++i) {
+    const std::int32_t position = sack.cack_psn + sack.sack_offset + i - first;
+    // Nothing is asked about PSNs from before the connection.
+    const bool set = position < 0 ? (sack.sack_bitmap & bitmap_bit(i, order)) != 0
+                                  : arrived.contains(static_cast<std::size_t>(position));
+    bits |= set ? bitmap_bit(i, order) : 0;
+  }
+  return bits;
+}
+
+void bitmap(Bench& bench) {
+  RequestorPeer peer(bench);
+  const Message message = peer.packets(120);
+  std::set<std::size_t> arrived;
+  std::vector<std::pair<const Record*, std::set<std::size_t>>> snapshots;
+
+  // One packet at a time, so that the truth is known for each SACK. They span two bitmaps.
+  for (const std::size_t position : std::array<std::size_t, 9>{0, 2, 3, 9, 62, 63, 70, 119, 1}) {
+    arrived.insert(position);
+    snapshots.emplace_back(&peer.sack_for(with_ar(message[position])), arrived);
+  }
+  confirm_kept(peer, message, arrived);
+
+  bool informative = false;
+  for (const auto& snapshot : snapshots) {
+    const Sack& sack = *snapshot.first->as<Sack>();
+    const auto truth = [&](Reading order) { return true_bitmap(sack, peer.psn(0), snapshot.second, order); };
+    informative = informative || std::popcount(truth(Reading::lsb_first)) > 2;
+    bench.check_reading(
+        "MRC-7.5.2.2-1", OpenPoint::bitmap_order,
+        [&](Reading order) { return sack.sack_bitmap == truth(order); },
+        {"seth.sack_bitmap",
+         fmt::format("{:#018x} (from {}, with first+{} received)",
+                     truth(bench.expected_reading(OpenPoint::bitmap_order)),
+                     peer.show(sack.cack_psn + sack.sack_offset), fmt::join(snapshot.second, ", +")),
+         fmt::format("{:#018x}", sack.sack_bitmap), snapshot.first->number});
+  }
+  if (!informative) {
+    bench.undecided("MRC-7.5.2.2-1", "No bitmap was anchored where the packets had arrived");
+  }
+}
+
+void ooo_count(Bench& bench) {
+  RequestorPeer peer(bench);
+  const Message message = peer.packets(120);
+  std::vector<std::pair<const Record*, int>> answers;
+  const auto ask = [&](int expected) {
+    answers.emplace_back(
+        &peer.probe_until("MRC-6.3.1-2", [&](const Sack& sack) { return sack.ooo_count == expected; }),
+        expected);
+  };
+
+  deliver(bench, peer, message, {1, 2, 5, 119});
+  ask(4);
+  deliver(bench, peer, message, {5});  // A duplicate adds nothing.
+  ask(4);
+  deliver(bench, peer, message, {0});  // cack_psn passes two of them.
+  ask(2);
+  confirm_kept(peer, message, {0, 1, 2, 5, 119});
+  ask(0);
+
+  for (const auto& [answer, expected] : answers) {
+    bench.check_equal("MRC-7.5.2.2-3", "cc_state.ooo_count", expected, answer->as<Sack>()->ooo_count,
+                      answer->number);
+  }
+}
+
+void rcvd_bytes(Bench& bench) {
+  RequestorPeer peer(bench);
+  std::uint64_t total = 0;
+
+  // The sums fall just past a multiple of 256, and exactly on one. No probe is sent: whether one counts is
+  // not said.
+  Packet last;
+  for (const std::uint32_t length : {176U, 168U, 256U, 0U, 253U, 8U}) {
+    last = peer.write(length)[0];
+    total += nominal_size(last);
+    const Record& sack = peer.sack_for(last);
+    bench.require(
+        "MRC-7.5.5.4-1", sack.as<Sack>()->rcvd_bytes == rcvd_bytes_field(total),
+        {"cc_state.rcvd_bytes", fmt::format("{} (for {} nominal bytes)", rcvd_bytes_field(total), total),
+         fmt::to_string(sack.as<Sack>()->rcvd_bytes), sack.number});
+  }
+
+  // A duplicate may count or not. The next new packet shows which.
+  const Packet large = peer.write(256)[0];
+  peer.sack_for(large);
+  peer.send(with_rtx(large));
+  bench.settle();
+  last = peer.write(8)[0];
+  total += nominal_size(large) + nominal_size(last);
+  const Record& sack = peer.sack_for(last);
+  const auto field = [&](Reading reading) {
+    return rcvd_bytes_field(total + (reading == Reading::duplicates_counted ? nominal_size(large) : 0));
+  };
+  bench.check_reading("MRC-7.5.5.4-1", OpenPoint::duplicate_bytes,
+                      [&](Reading reading) { return sack.as<Sack>()->rcvd_bytes == field(reading); },
+                      {"cc_state.rcvd_bytes after a duplicate",
+                       fmt::to_string(field(bench.expected_reading(OpenPoint::duplicate_bytes))),
+                       fmt::to_string(sack.as<Sack>()->rcvd_bytes), sack.number});
+}
+
+void static_mpr(Bench& bench) {
+  RequestorPeer peer(bench, {.window_steps = 2});
+
+  for (const Record* sack : {&peer.probe("MRC-7.5.4-1"), &peer.sack_for(peer.write(8)[0])}) {
+    const auto mpr = [&](Reading reading) {
+      return reading == Reading::mpr_static ? peer.connection().mpr_dest : 0;
+    };
+    bench.check_reading(
+        "MRC-7.5.4-1", OpenPoint::static_mpr,
+        [&](Reading reading) { return sack->as<Sack>()->mpr == mpr(reading); },
+        {"seth.mpr with dynamic MPR off", fmt::to_string(mpr(bench.expected_reading(OpenPoint::static_mpr))),
+         fmt::to_string(sack->as<Sack>()->mpr), sack->number});
+  }
+}
+
+}  // namespace
+
+std::vector<Case> responder_sack_state() {
+  return {
+      {"responder.cack-psn",
+       "cack_psn starts at rq_psn - 1 and stops before the first hole.",
+       {"MRC-7.5-2"},
+       cumulative},
+      {"responder.bitmap", "Each SACK's bitmap is true, wherever it is anchored.", {"MRC-7.5.2.2-1"}, bitmap},
+      {"responder.ooo-count",
+       "ooo_count follows the packets beyond cack_psn, up and down.",
+       {"MRC-7.5.2.2-3"},
+       ooo_count},
+      {"responder.rcvd-bytes",
+       "rcvd_bytes sums nominal sizes and rounds up.",
+       {"MRC-7.5.5.4-1"},
+       rcvd_bytes,
+       "The wrap of the field, after 4 GiB."},
+      {"responder.static-mpr",
+       "With dynamic MPR off, a SACK's mpr is 0 or the static value.",
+       {"MRC-7.5.4-1"},
+       static_mpr},
+  };
+}
+
+}  // namespace mrc::cases

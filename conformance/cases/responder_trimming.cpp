@@ -1,0 +1,124 @@
+// Packets that a switch has trimmed (7.5.3, 7.5.5.6).
+#include <bit>
+
+#include "conformance/cases/prelude.hpp"
+
+namespace mrc::cases {
+namespace {
+
+void not_processed(Bench& bench) {
+  const Dscp mark = bench.profile().codepoints.trimmed;
+  // A switch may only re-mark a packet that is already small. Then it is whole and its iCRC is valid, and
+  // nothing but the DSCP says that it was trimmed.
+  for (const std::uint32_t length : {8U, 256U}) {
+    for (const IpLength ip_length : {IpLength::corrected, IpLength::stale}) {
+      RequestorPeer peer(bench, {.immediates = 1});
+      peer.post_receives(1);
+      const Message message = peer.write_imm(length);
+
+      const FrameNumber sent = peer.send_trimmed(message[0], mark, ip_length);
+      expect_no_completion(bench, peer, "MRC-7.5.3-1", "after a trimmed WriteIMM", sent);
+      bench.require("MRC-7.5.3-1", peer.is_untouched(message[0]),
+                    {"Payload of a trimmed packet", "not placed", "placed", sent});
+
+      peer.send(with_rtx(message[0]));
+      peer.expect_ack("MRC-7.5.3-1", message.last_psn());
+      peer.expect_placed("MRC-7.5.3-1", message);
+    }
+  }
+}
+
+void not_tracked(Bench& bench) {
+  RequestorPeer peer(bench);
+  const Message message = peer.packets(4);
+  const Sack before = *peer.probe("MRC-7.5-3").as<Sack>();
+
+  peer.send_trimmed(message[0], bench.profile().codepoints.trimmed);
+  peer.send_trimmed(message[2], bench.profile().codepoints.trimmed);
+  bench.settle();
+  const Record& answer = peer.probe("MRC-7.5-3");
+  const Sack& after = *answer.as<Sack>();
+  const auto state = [&](const Sack& sack) {
+    return fmt::format("cack_psn = {}, ooo_count = {}, {} bitmap bits set", peer.show(sack.cack_psn),
+                       sack.ooo_count, std::popcount(sack.sack_bitmap));
+  };
+  bench.check("MRC-7.5-3",
+              after.cack_psn == before.cack_psn && after.ooo_count == before.ooo_count &&
+                  std::popcount(after.sack_bitmap) <= std::popcount(before.sack_bitmap),
+              {"Reception state after two trimmed packets", "as before: " + state(before), state(after),
+               answer.number});
+
+  // Their PSNs are still free for the whole packets.
+  peer.send(message);
+  peer.expect_ack("MRC-7.5-3", message.last_psn());
+  peer.expect_placed("MRC-7.5-3", message);
+}
+
+void trim_nack(Bench& bench) {
+  bench.need(Capability::trim_nack);
+  const std::uint32_t pmtu = bench.profile().pmtu;
+  RequestorPeer peer(bench, {.pmtu = pmtu});
+  const Message message = peer.write(2 * pmtu + 200);
+
+  // At ePSN, and then ahead of it, shorter, resent and with a timestamp.
+  for (const Packet& packet :
+       {message[0], with_rtx(with_timestamp(message[2], {.tx_timestamp = 0x5A5A, .tsr = true}))}) {
+    const Record& reply = peer.nack_for("MRC-7.5.3-3", packet, bench.profile().codepoints.trimmed);
+    const Neth& nack = *reply.as<Neth>();
+    bench.check(
+        "MRC-7.5.3-3", nack.nack_reason == NackReason::trimmed,
+        {"neth.nack_reason for a trimmed packet", "TRIMMED", to_string(nack.nack_reason), reply.number});
+    bench.check_equal("MRC-7.5.3-5", "bth.rtx of a NACK, which copies its trigger's", packet.bth.rtx,
+                      reply.bth().rtx, reply.number);
+    bench.check_equal("MRC-7.5.5.6-1", "UDP length of a trim NACK, which is the original packet's",
+                      udp_length(packet), udp_length(reply.packet()), reply.number);
+    bench.check_equal("MRC-7.5.5.6-2", "neth.nack_psn", packet.bth.psn, nack.nack_psn, reply.number);
+    if (packet.bth.ts || !bench.device().has(Capability::service_time)) {
+      bench.check_equal("MRC-7.5.5.6-2", "neth.tx_timestamp, which is the request's or 0",
+                        request_timestamp(packet).value_or(0), nack.tx_timestamp, reply.number);
+    }
+    bench.settle();
+  }
+}
+
+void last_hop_nack(Bench& bench) {
+  bench.need(Capability::trim_nack);
+  const Codepoints& codepoints = bench.profile().codepoints;
+  if (codepoints.trimmed_lasthop == codepoints.trimmed) {
+    throw Stop(Verdict::not_applicable, "The profile has no dscp.trimmed_lasthop");
+  }
+  RequestorPeer peer(bench);
+
+  const Record& reply = peer.nack_for("MRC-7.5.3-4", peer.packets(1)[0], codepoints.trimmed_lasthop);
+  const NackReason reason = reply.as<Neth>()->nack_reason;
+  bench.check("MRC-7.5.3-4", is_trim(reason),
+              {"neth.nack_reason for a packet trimmed at the last hop", "TRIMMED_LASTHOP or TRIMMED",
+               to_string(reason), reply.number});
+}
+
+}  // namespace
+
+std::vector<Case> responder_trimming() {
+  return {
+      {"responder.trim-not-processed",
+       "A packet with the trimmed DSCP is not placed or completed, even if it is whole.",
+       {"MRC-7.5.3-1"},
+       not_processed},
+      {"responder.trim-not-tracked",
+       "A trimmed packet changes no reception state.",
+       {"MRC-7.5-3"},
+       not_tracked},
+      {"responder.trim-nack",
+       "A trimmed packet gets a well-formed NACK TRIMMED with the original UDP length.",
+       {"MRC-7.5.3-3", "MRC-7.5.3-5", "MRC-7.5.5.6-1", "MRC-7.5.5.6-2"},
+       trim_nack,
+       "That the DSCP can be changed, and how prompt the NACK is within the reply time."},
+      {"responder.trim-nack-last-hop",
+       "A packet trimmed at the last hop gets a trim NACK.",
+       {"MRC-7.5.3-4"},
+       last_hop_nack,
+       "That the DSCP can be changed."},
+  };
+}
+
+}  // namespace mrc::cases

@@ -1,0 +1,124 @@
+// A change to a device, made from outside: hooks on its frames and on its agent's calls. Mutants and
+// variants are written with these, so the reference itself needs no switch for a defect.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "conformance/bench/agent.hpp"
+#include "reference/wire/codepoints.hpp"
+#include "reference/wire/feedback.hpp"
+
+namespace mrc::devices {
+
+/// What can be known of a QP by watching it. A position is a PSN's distance from the first.
+struct QpFacts {
+  struct Arrived {
+    std::size_t payload_size;
+    std::optional<std::uint32_t> immediate;
+  };
+
+  Qpn qpn{};
+  Connection connection;  ///< As the tester asked for it.
+  std::map<std::int32_t, Arrived> arrived;
+  std::int32_t expected = 0;  ///< The position of ePSN.
+  std::set<std::int32_t> trimmed;
+  std::map<std::int32_t, wire::Entropy> sent;  ///< The entropy of each first transmission.
+  std::uint32_t nacks_received = 0;
+
+  std::int32_t range() const { return connection.mpr_dest * wire::mpr_unit; }
+};
+
+/// One MRC packet on its way into or out of the device. A hook edits it in place; it gets a fresh iCRC.
+struct Transit {
+  wire::Packet packet;
+  /// Before this packet. A blank one stands in if the packet is for no known QP.
+  const QpFacts& qp;
+  /// On the way out, the packet that this one answers, if any.
+  const wire::Packet* cause;
+  /// The device inside, for its memory.
+  bench::Agent& device;
+  const wire::Codepoints& codepoints;
+
+  bool drop = false;
+  Duration delay{};
+  /// While delayed, this packet replaces earlier ones that wait with the same opcode and QP.
+  bool supersede = false;
+  /// An iCRC that was wrong stays wrong unless this is set.
+  bool repair_icrc = false;
+  /// Applied to the encoded frame.
+  std::function<void(Buffer&)> rewrite;
+  /// Sent the same way as this packet, each after its own delay.
+  std::vector<std::pair<wire::Packet, Duration>> extra;
+  /// Sent by the device, whichever way this packet goes.
+  std::vector<wire::Packet> replies;
+  /// Room for a replacement payload.
+  Buffer scratch;
+
+  /// For a write that comes in: its position, and how far that is ahead of ePSN.
+  std::int32_t position() const { return packet.bth.psn - qp.connection.rq_psn; }
+  std::int32_t ahead() const { return position() - qp.expected; }
+  /// An empty packet from the device to the sender of this one, which comes in.
+  wire::Packet reply(wire::Opcode opcode) const;
+};
+
+/// Each device gets its own copy, so a hook may keep state in its captures.
+struct Alteration {
+  std::vector<std::function<void(Transit&)>> ingress;
+  std::vector<std::function<void(Transit&)>> egress;
+  std::vector<std::function<void(bench::Call&)>> before_call;
+  std::vector<std::function<void(const QpFacts&, bench::Reply&)>> after_call;
+  /// Timers fire on multiples of this, if it is not zero.
+  Duration timer_tick{};
+};
+
+/// Both changes together.
+Alteration operator+(Alteration a, const Alteration& b);
+
+/// `hook(Transit&, Body&)` for packets with that body.
+template <class Body>
+std::function<void(Transit&)> for_body(auto hook) {
+  return [hook](Transit& transit) mutable {
+    if (Body* body = transit.packet.as<Body>()) {
+      hook(transit, *body);
+    }
+  };
+}
+
+template <class Body>
+Alteration on_ingress(auto hook) {
+  return {.ingress = {for_body<Body>(hook)}};
+}
+
+template <class Body>
+Alteration on_egress(auto hook) {
+  return {.egress = {for_body<Body>(hook)}};
+}
+
+/// `hook(Request&)` before each such call.
+template <class Request>
+Alteration on_call(auto hook) {
+  return {.before_call = {[hook](bench::Call& call) mutable {
+            if (auto* request = std::get_if<Request>(&call)) {
+              hook(*request);
+            }
+          }}};
+}
+
+/// `hook(Connection&)` before a QP is connected.
+Alteration on_connect(auto hook) {
+  return on_call<bench::ConnectQp>([hook](bench::ConnectQp& call) { hook(call.connection); });
+}
+
+/// `hook(const QpFacts&, Result&)` after each call that has such a result.
+template <class Result>
+Alteration on_result(auto hook) {
+  return {.after_call = {[hook](const QpFacts& qp, bench::Reply& reply) mutable {
+            if (auto* result = std::get_if<Result>(&reply)) {
+              hook(qp, *result);
+            }
+          }}};
+}
+
+}  // namespace mrc::devices

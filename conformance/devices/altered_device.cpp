@@ -1,0 +1,182 @@
+#include "conformance/devices/altered_device.hpp"
+
+#include "reference/wire/encode.hpp"
+#include "reference/wire/parse.hpp"
+
+namespace mrc::devices {
+namespace {
+
+bool passes_header_checks(const wire::Parsed& parsed, std::uint16_t p_key) {
+  const wire::Bth& bth = parsed.packet.bth;
+  return parsed.icrc() != wire::IcrcStatus::invalid && bth.tver == 0 &&
+         (!is_write(bth.opcode) || bth.p_key == p_key);
+}
+
+void note_incoming(QpFacts& qp, const wire::Packet& packet) {
+  const std::int32_t position = packet.bth.psn - qp.connection.rq_psn;
+  if (const auto* write = packet.as<wire::Write>();
+      write != nullptr && position >= 0 && position < qp.expected + qp.range()) {
+    qp.arrived.try_emplace(
+        position, QpFacts::Arrived{write->payload.size(),
+                                   write->immdt ? std::optional(write->immdt->value) : std::nullopt});
+    while (qp.arrived.contains(qp.expected)) {
+      ++qp.expected;
+    }
+  } else if (packet.as<wire::Trimmed>() != nullptr) {
+    qp.trimmed.insert(position);
+  } else if (packet.as<wire::Neth>() != nullptr) {
+    ++qp.nacks_received;
+  }
+}
+
+/// The original bytes, unless a hook changed the packet.
+Buffer frame_after(const Transit& transit, const wire::Parsed& before, Bytes original) {
+  Buffer frame = encode(transit.packet);
+  if (!transit.repair_icrc && frame == encode(before.packet)) {
+    frame.assign(original.begin(), original.end());
+  } else if (!transit.repair_icrc && before.icrc() == wire::IcrcStatus::invalid) {
+    frame.back() ^= 1U;
+  }
+  if (transit.rewrite) {
+    transit.rewrite(frame);
+  }
+  return frame;
+}
+
+}  // namespace
+
+AlteredDevice::AlteredDevice(std::unique_ptr<Device> inner, Alteration alteration,
+                             const bench::Profile& profile)
+    : inner_(std::move(inner)),
+      pristine_(std::move(alteration)),
+      alteration_(pristine_),
+      codepoints_(profile.codepoints),
+      p_key_(profile.p_key) {}
+
+bench::Reply AlteredDevice::execute(const bench::Call& call) {
+  if (std::holds_alternative<bench::Reset>(call)) {
+    alteration_ = pristine_;
+    qps_.clear();
+    incoming_.clear();
+    outgoing_.clear();
+  } else if (const auto* connect = std::get_if<bench::ConnectQp>(&call)) {
+    qps_[connect->qpn] = {connect->qpn, connect->connection};
+  }
+
+  bench::Call changed = call;
+  for (const auto& hook : alteration_.before_call) {
+    hook(changed);
+  }
+  bench::Reply reply = inner_->execute(changed);
+
+  const auto* poll = std::get_if<bench::Poll>(&call);
+  for (const auto& hook : alteration_.after_call) {
+    hook(poll != nullptr && qps_.contains(poll->qpn) ? qps_.at(poll->qpn) : blank_, reply);
+  }
+  if (auto* polled = std::get_if<bench::Polled>(&reply);
+      polled != nullptr && poll->watch && !polled->completions.empty()) {
+    polled->snapshot = inner_->call(bench::ReadMemory{*poll->watch}).data;
+  }
+  return reply;
+}
+
+QpFacts& AlteredDevice::facts_for(Way way, const wire::Packet& packet) {
+  for (auto& [qpn, facts] : qps_) {
+    if (packet.bth.dqp == (way == Way::in ? qpn : facts.connection.peer_qpn)) {
+      return facts;
+    }
+  }
+  return blank_ = {};
+}
+
+void AlteredDevice::pass(Way way, Instant now, Plane plane, Bytes frame, const wire::Packet* cause) {
+  std::multimap<Instant, Held>& queue = way == Way::in ? incoming_ : outgoing_;
+  const auto parsed = wire::parse(frame, codepoints_);
+  if (!parsed) {
+    return;
+  }
+  QpFacts& qp = facts_for(way, parsed->packet);
+  Transit transit{parsed->packet, qp, cause, *inner_, codepoints_};
+  for (const auto& hook : way == Way::in ? alteration_.ingress : alteration_.egress) {
+    hook(transit);
+  }
+
+  if (way == Way::out && parsed->packet.as<wire::Write>() != nullptr) {
+    qp.sent.try_emplace(parsed->packet.bth.psn - qp.connection.sq_psn, entropy_of(parsed->packet));
+  }
+  if (!transit.drop) {
+    Held held{plane, frame_after(transit, *parsed, frame)};
+    if (transit.supersede) {
+      held.replaceable = {transit.packet.bth.opcode, transit.packet.bth.dqp};
+      std::erase_if(queue, [&](const auto& entry) { return entry.second.replaceable == held.replaceable; });
+    }
+    queue.emplace(now + transit.delay, std::move(held));
+  }
+  for (const auto& [packet, delay] : transit.extra) {
+    queue.emplace(now + delay, Held{plane, encode(packet)});
+  }
+  for (const wire::Packet& packet : transit.replies) {
+    outgoing_.emplace(now, Held{plane, encode(packet)});
+  }
+}
+
+void AlteredDevice::handle_frame(Instant now, Plane plane, Bytes frame) {
+  collect(now, nullptr);
+  pass(Way::in, now, plane, frame, nullptr);
+  deliver_due(now);
+}
+
+void AlteredDevice::deliver_due(Instant now) {
+  while (!incoming_.empty() && incoming_.begin()->first <= now) {
+    const Held held = std::move(incoming_.extract(incoming_.begin()).mapped());
+    const auto parsed = wire::parse(held.frame, codepoints_);
+    if (parsed && passes_header_checks(*parsed, p_key_)) {
+      note_incoming(facts_for(Way::in, parsed->packet), parsed->packet);
+    }
+    inner_->handle_frame(now, held.plane, held.frame);
+    collect(now, parsed ? &parsed->packet : nullptr);
+  }
+}
+
+void AlteredDevice::collect(Instant now, const wire::Packet* cause) {
+  Buffer frame;
+  while (const std::optional<Plane> plane = inner_->poll_transmit(now, frame)) {
+    pass(Way::out, now, *plane, frame, cause);
+  }
+}
+
+void AlteredDevice::handle_timeout(Instant now) {
+  deliver_due(now);
+  if (const std::optional<Instant> deadline = inner_timeout(); deadline && *deadline <= now) {
+    inner_->handle_timeout(now);
+  }
+}
+
+std::optional<Plane> AlteredDevice::poll_transmit(Instant now, Buffer& frame) {
+  collect(now, nullptr);
+  if (outgoing_.empty() || outgoing_.begin()->first > now) {
+    return std::nullopt;
+  }
+  Held held = std::move(outgoing_.extract(outgoing_.begin()).mapped());
+  frame = std::move(held.frame);
+  return held.plane;
+}
+
+std::optional<Instant> AlteredDevice::inner_timeout() const {
+  const std::optional<Instant> deadline = inner_->poll_timeout();
+  const Duration tick = alteration_.timer_tick;
+  if (!deadline || tick == Duration::zero()) {
+    return deadline;
+  }
+  return Instant((deadline->time_since_epoch() + tick - Duration(1)) / tick * tick);
+}
+
+std::optional<Instant> AlteredDevice::poll_timeout() const {
+  std::optional<Instant> deadline = inner_timeout();
+  for (const auto* queue : {&incoming_, &outgoing_}) {
+    deadline = earliest(deadline, queue->empty() ? std::nullopt : std::optional(queue->begin()->first));
+  }
+  return deadline;
+}
+
+}  // namespace mrc::devices

@@ -1,0 +1,49 @@
+// A device with an Alteration wrapped around it.
+#pragma once
+
+#include <memory>
+
+#include "conformance/bench/profile.hpp"
+#include "conformance/devices/alteration.hpp"
+#include "conformance/devices/device.hpp"
+
+namespace mrc::devices {
+
+class AlteredDevice : public Device {
+ public:
+  AlteredDevice(std::unique_ptr<Device> inner, Alteration alteration, const bench::Profile& profile);
+
+  bench::Reply execute(const bench::Call& call) override;
+  void handle_frame(Instant now, Plane plane, Bytes frame) override;
+  void handle_timeout(Instant now) override;
+  std::optional<Plane> poll_transmit(Instant now, Buffer& frame) override;
+  std::optional<Instant> poll_timeout() const override;
+
+ private:
+  enum class Way : std::uint8_t { in, out };
+  struct Held {
+    Plane plane;
+    Buffer frame;
+    /// Set if a later packet with the same opcode and QP replaces this one.
+    std::optional<std::pair<wire::Opcode, Qpn>> replaceable;
+  };
+
+  /// Runs the hooks of one way over a frame, and queues what they leave.
+  void pass(Way way, Instant now, Plane plane, Bytes frame, const wire::Packet* cause);
+  void deliver_due(Instant now);
+  void collect(Instant now, const wire::Packet* cause);
+  QpFacts& facts_for(Way way, const wire::Packet& packet);
+  std::optional<Instant> inner_timeout() const;
+
+  std::unique_ptr<Device> inner_;
+  Alteration pristine_;
+  Alteration alteration_;
+  wire::Codepoints codepoints_;
+  std::uint16_t p_key_;
+  std::map<Qpn, QpFacts> qps_;
+  QpFacts blank_;
+  std::multimap<Instant, Held> incoming_;
+  std::multimap<Instant, Held> outgoing_;
+};
+
+}  // namespace mrc::devices

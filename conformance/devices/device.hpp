@@ -1,0 +1,19 @@
+// Software devices to run the suite against: the reference endpoint, its mutants and its variants.
+//
+// They do no I/O. Read `Device` first, then `Model` in models.hpp.
+#pragma once
+
+#include "conformance/bench/agent.hpp"
+
+namespace mrc::devices {
+
+/// A NIC together with its agent. The calls and their order are those of endpoint::Endpoint.
+class Device : public bench::Agent {
+ public:
+  virtual void handle_frame(Instant now, Plane plane, Bytes frame) = 0;
+  virtual void handle_timeout(Instant now) = 0;
+  virtual std::optional<Plane> poll_transmit(Instant now, Buffer& frame) = 0;
+  virtual std::optional<Instant> poll_timeout() const = 0;
+};
+
+}  // namespace mrc::devices

@@ -1,0 +1,93 @@
+#include "conformance/devices/models.hpp"
+
+#include "conformance/devices/altered_device.hpp"
+#include "conformance/devices/mutants.hpp"
+
+namespace mrc::devices {
+namespace {
+
+template <class Model>
+const Model* find(const std::vector<Model>& models, std::string_view name) {
+  const auto found =
+      std::find_if(models.begin(), models.end(), [&](const Model& m) { return model_name(m) == name; });
+  return found == models.end() ? nullptr : &*found;
+}
+
+endpoint::Settings settings_for(const bench::Profile& profile, const Attachment& attachment) {
+  endpoint::Settings settings{.address = attachment.address,
+                              .macs = attachment.macs,
+                              .vlan = attachment.vlan,
+                              .udp_port = profile.udp_port,
+                              .codepoints = profile.codepoints,
+                              .p_key = profile.p_key,
+                              .control_p_key = profile.control_p_key};
+  for (const OpenPoint point : all_open_points()) {
+    settings.readings.choose(profile.readings[point]);
+  }
+  if (const auto claim = profile.capabilities.find(bench::Capability::trim_nack);
+      claim != profile.capabilities.end()) {
+    settings.trim_nack = claim->second;
+  }
+  return settings;
+}
+
+}  // namespace
+
+const std::vector<Mutant>& all_mutants() {
+  static const std::vector<Mutant> all = [] {
+    std::vector<Mutant> list;
+    for (const auto group :
+         {format_mutants, receiving_mutants, feedback_mutants, sending_mutants, recovery_mutants}) {
+      const std::vector<Mutant> members = group();
+      list.insert(list.end(), members.begin(), members.end());
+    }
+    return list;
+  }();
+  return all;
+}
+
+std::string model_name(const Mutant& mutant) {
+  return "mutant:" + std::string(mutant.name);
+}
+
+std::string model_name(const Variant& variant) {
+  return "variant:" + variant.name;
+}
+
+std::vector<std::string> all_models() {
+  std::vector<std::string> names{"reference"};
+  for (const Mutant& mutant : all_mutants()) {
+    names.push_back(model_name(mutant));
+  }
+  for (const Variant& variant : all_variants()) {
+    names.push_back(model_name(variant));
+  }
+  return names;
+}
+
+bench::Profile default_profile(std::string_view model) {
+  return {.name = std::string(model), .model = std::string(model), .pmtu = 4096};
+}
+
+std::unique_ptr<Device> make_device(const bench::Profile& profile, const Attachment& attachment, Seed seed) {
+  const std::string name = profile.model.value_or("");
+  endpoint::Settings settings = settings_for(profile, attachment);
+  const auto plain = [&] {
+    return std::make_unique<ReferenceDevice>(name, settings, attachment.resolver, seed);
+  };
+  if (name == "reference") {
+    return plain();
+  }
+  if (const Mutant* mutant = find(all_mutants(), name)) {
+    return std::make_unique<AlteredDevice>(plain(), mutant->alteration, profile);
+  }
+  if (const Variant* variant = find(all_variants(), name)) {
+    if (variant->configure) {
+      variant->configure(settings);
+    }
+    return std::make_unique<AlteredDevice>(plain(), variant->alteration, profile);
+  }
+  throw std::invalid_argument("there is no built-in device named '" + name + "'");
+}
+
+}  // namespace mrc::devices

@@ -1,0 +1,186 @@
+// Defects in how a responder accepts, places and completes requests.
+#include "conformance/devices/mutants.hpp"
+
+namespace mrc::devices {
+
+using namespace wire;
+
+namespace {
+
+/// Drops each incoming write for which `unwanted(const Transit&)` holds.
+Alteration drops_writes(auto unwanted) {
+  return on_ingress<Write>([unwanted](Transit& t, Write& /*write*/) { t.drop = unwanted(t); });
+}
+
+Alteration replaces_nak(Syndrome from, Syndrome to) {
+  return on_egress<Aeth>(
+      [=](Transit& /*t*/, Aeth& aeth) { aeth.syndrome = aeth.syndrome == from ? to : aeth.syndrome; });
+}
+
+/// Accepts packets out of order, but keeps their payload out of memory until the hole is filled.
+Alteration places_in_order() {
+  return on_ingress<Write>([held = std::vector<bench::WriteMemory>()](Transit& t, Write& write) mutable {
+    if (t.ahead() == 0) {
+      for (const bench::WriteMemory& waiting : held) {
+        t.device.call(waiting);
+      }
+      held.clear();
+    } else if (t.ahead() > 0 && t.ahead() < t.qp.range()) {
+      held.push_back({write.reth.va, Buffer(write.payload.begin(), write.payload.end())});
+      t.scratch =
+          t.device.call(bench::ReadMemory{{write.reth.va, static_cast<std::uint32_t>(write.payload.size())}})
+              .data;
+      write.payload = t.scratch;
+    }
+  });
+}
+
+/// Reports each immediate as soon as its packet has arrived, in place of the true completion.
+Alteration completes_on_arrival() {
+  return on_result<bench::Polled>([done = std::set<std::pair<Qpn, std::int32_t>>()](
+                                      const QpFacts& qp, bench::Polled& polled) mutable {
+    std::erase_if(polled.completions,
+                  [](const Completion& completion) { return completion.immediate.has_value(); });
+    for (const auto& [position, arrived] : qp.arrived) {
+      if (arrived.immediate && done.emplace(qp.qpn, position).second) {
+        polled.completions.push_back({Queue::receive, done.size() - 1, Status::success, arrived.immediate});
+      }
+    }
+  });
+}
+
+void forget_immediate(Transit& t, Write& write) {
+  t.packet.bth.opcode = starts_message(t.packet.bth.opcode) ? Opcode::write_only : Opcode::write_last;
+  write.immdt.reset();
+}
+
+}  // namespace
+
+std::vector<Mutant> receiving_mutants() {
+  return {
+      {"drops-out-of-order",
+       "MRC-6.3.1-2",
+       "A packet ahead of ePSN is dropped, as in RC.",
+       drops_writes([](const Transit& t) { return t.ahead() > 0; }),
+       {"MRC-6.3.1-3"}},
+      {"one-message-at-a-time",
+       "MRC-6.3-1",
+       "A First packet ahead of ePSN is dropped.",
+       drops_writes(
+           [](const Transit& t) { return t.ahead() > 0 && t.packet.bth.opcode == Opcode::write_first; }),
+       {"MRC-6.3.1-2"}},
+      {"sequence-nak", "MRC-6.3.5-5", "A packet ahead of ePSN is kept, but also gets a sequence NAK.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) {
+         if (t.ahead() > 0) {
+           t.replies.emplace_back(t.reply(Opcode::ack)).body = Aeth{Syndrome::sequence_error};
+         }
+       })},
+      {"places-in-order", "MRC-6.3.2-1", "Payload waits for earlier packets before it is placed.",
+       places_in_order()},
+      {"empty-write-not-acked", "MRC-6.3.1-4", "A write of no bytes gets no ACK.",
+       on_egress<Aeth>([](Transit& t, Aeth& aeth) {
+         const Write* write = t.cause != nullptr ? t.cause->as<Write>() : nullptr;
+         t.drop = is_positive(aeth.syndrome) && write != nullptr && write->reth.dmalen == 0;
+       })},
+      {"window-one-short", "MRC-6.3.1-3", "The last PSN of the window is dropped.",
+       drops_writes([](const Transit& t) { return t.ahead() == t.qp.range() - 1; })},
+      {"window-too-wide", "MRC-6.3.1-6", "The window is 128 PSNs wider than agreed.",
+       on_connect([](Connection& connection) { ++connection.mpr_dest; })},
+      {"window-aliases", "MRC-6.3.1-6", "A PSN past the window is taken modulo the window.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) {
+         if (t.ahead() == t.qp.range()) {
+           t.packet.bth.psn = t.packet.bth.psn - t.qp.range();
+         }
+       })},
+      {"duplicate-ignored", "MRC-6.3.1-5", "A duplicate behind ePSN gets no answer.",
+       drops_writes([](const Transit& t) { return t.ahead() < 0; })},
+      {"old-duplicate-ignored", "MRC-6.3.1-5", "A duplicate more than a window behind ePSN gets no answer.",
+       drops_writes([](const Transit& t) { return t.ahead() < -t.qp.range(); })},
+      {"responder-wrap-compare", "MRC-7.5-1",
+       "A packet that overtakes others across the wrap is taken for an old one.",
+       drops_writes([](const Transit& t) {
+         return t.ahead() > 0 && raw(t.packet.bth.psn) < raw(t.packet.bth.psn - t.ahead());
+       })},
+      {"bounds-one-over", "MRC-6.2.2.2-4", "A write may reach one byte past its region.",
+       on_call<bench::RegisterMemory>(
+           [](bench::RegisterMemory& call) { call.extent.length += call.remote_write ? 1 : 0; })},
+      {"bounds-one-short", "MRC-6.2.2.2-4", "The last byte of a region cannot be written.",
+       on_call<bench::RegisterMemory>(
+           [](bench::RegisterMemory& call) { call.extent.length -= call.remote_write ? 1 : 0; })},
+      {"icrc-not-checked", "MRC-6.3.1-1", "A packet with a wrong iCRC is accepted.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) { t.repair_icrc = true; })},
+      {"tver-not-checked", "MRC-6.3.1-1", "Any transport version is accepted.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.tver = 0; })},
+      {"p-key-not-checked", "MRC-6.3.1-1", "Bit 8 of the P_Key is not compared.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.p_key |= 0x0100U; })},
+      {"unknown-opcode-dropped", "MRC-6.3.5-1", "An unsupported opcode is dropped silently.",
+       on_ingress<Opaque>([](Transit& t, Opaque& /*body*/) { t.drop = true; })},
+      {"error-state-hidden",
+       "MRC-6.3.5-1",
+       "A QP never reports the ERROR state.",
+       on_result<bench::QpStatus>(
+           [](const QpFacts& /*qp*/, bench::QpStatus& status) { status.state = QpState::rts; }),
+       {"MRC-6.3.3-2", "MRC-6.2.4-1", "MRC-7.4.4-4", "MRC-7.4.4-5", "MRC-7.4.2-2"}},
+      {"access-right-not-checked", "MRC-6.3.5-2", "Any registered region can be written.",
+       on_call<bench::RegisterMemory>([](bench::RegisterMemory& call) { call.remote_write = true; })},
+      {"access-error-as-invalid", "MRC-6.3.5-2", "An access error gets NAK invalid request.",
+       replaces_nak(Syndrome::remote_access, Syndrome::invalid_request)},
+      {"dmalen-not-checked", "MRC-6.3.5-3", "An Only packet's payload is not compared with dmalen.",
+       on_ingress<Write>([](Transit& t, Write& write) {
+         if (t.packet.bth.opcode == Opcode::write_only) {
+           write.reth.dmalen = static_cast<std::uint32_t>(write.payload.size());
+         }
+       })},
+      {"short-middle-accepted", "MRC-6.3.5-3", "A Middle packet may be shorter than the PMTU.",
+       on_ingress<Write>([](Transit& t, Write& write) {
+         if (t.packet.bth.opcode == Opcode::write_middle) {
+           t.scratch.assign(write.payload.begin(), write.payload.end());
+           t.scratch.resize(t.qp.connection.pmtu);
+           write.payload = t.scratch;
+         }
+       })},
+      {"early-immediate-lost", "MRC-6.3-2", "An immediate that overtakes its own message is delivered as 0.",
+       on_ingress<Write>([](Transit& t, Write& write) {
+         if (t.packet.bth.opcode == Opcode::write_last_imm && t.ahead() > 0) {
+           write.immdt->value = 0;
+         }
+       })},
+      {"completes-on-arrival", "MRC-6.3.2-2", "A WriteIMM completes when its last packet arrives.",
+       completes_on_arrival()},
+      {"immediates-in-arrival-order", "MRC-6.3.2-3",
+       "Immediates that waited together are delivered last first.",
+       on_result<bench::Polled>([](const QpFacts& /*qp*/, bench::Polled& polled) {
+         if (!polled.completions.empty() && polled.completions.front().immediate) {
+           std::reverse(polled.completions.begin(), polled.completions.end());
+         }
+       })},
+      {"one-slot-short", "MRC-6.3.3-1", "One immediate fewer than agreed can be held.",
+       on_connect([](Connection& connection) { --connection.max_wimm_dest; })},
+      {"excess-immediate-lost", "MRC-6.3.5-4", "An immediate with no slot is lost without a word.",
+       on_ingress<Write>([](Transit& t, Write& write) {
+         const auto held =
+             std::count_if(t.qp.arrived.lower_bound(t.qp.expected), t.qp.arrived.end(),
+                           [](const auto& entry) { return entry.second.immediate.has_value(); });
+         if (write.immdt && held >= t.qp.connection.max_wimm_dest) {
+           forget_immediate(t, write);
+         }
+       })},
+      {"rnr-nak", "MRC-6.3.3-2", "A WriteIMM with no receive gets an RNR NAK, as in RC.",
+       replaces_nak(Syndrome::remote_operational, Syndrome{0x2C})},
+      {"trim-dscp-ignored", "MRC-7.5.3-1",
+       "A trimmed packet is told only by its iCRC, so a whole one is processed.",
+       on_ingress<Trimmed>([](Transit& t, Trimmed& /*body*/) {
+         if (!t.packet.udp.stated_length) {
+           t.packet.ip.dscp = t.codepoints.trimmable;
+         }
+       })},
+      {"probe-uses-psn", "MRC-6.5.1-1", "A probe's PSN is marked as received.",
+       on_ingress<Peth>([](Transit& t, Peth& /*probe*/) {
+         Packet empty = t.packet;
+         set_write(empty, Opcode::write_only, {});
+         t.extra.emplace_back(empty, Duration::zero());
+       })},
+  };
+}
+
+}  // namespace mrc::devices

@@ -1,0 +1,108 @@
+// Defects in how a requestor retransmits: NACKs, timers and retry counts.
+#include "conformance/devices/mutants.hpp"
+
+namespace mrc::devices {
+
+using namespace wire;
+
+namespace {
+
+Alteration ignores_nack(NackReason reason) {
+  return on_ingress<Neth>([=](Transit& t, Neth& nack) { t.drop = nack.nack_reason == reason; });
+}
+
+Alteration misreads_nack(NackReason from, NackReason to) {
+  return on_ingress<Neth>([=](Transit& /*t*/, Neth& nack) {
+    nack.nack_reason = nack.nack_reason == from ? to : nack.nack_reason;
+  });
+}
+
+/// `change(Transit&, Write&)` for each retransmission.
+Alteration on_retransmission(auto change) {
+  return on_egress<Write>([change](Transit& t, Write& write) {
+    if (t.packet.bth.rtx) {
+      change(t, write);
+    }
+  });
+}
+
+/// Makes `linear` of the retries linear, and keeps their total.
+Alteration resplits_retries(std::uint8_t linear) {
+  return on_connect([=](Connection& connection) {
+    RetryPolicy& retry = connection.retry;
+    const int total = retry.linear + retry.exponential;
+    retry.linear = static_cast<std::uint8_t>(std::min<int>(linear, total));
+    retry.exponential = static_cast<std::uint8_t>(total - retry.linear);
+  });
+}
+
+}  // namespace
+
+std::vector<Mutant> recovery_mutants() {
+  // With the rtx bit misused, the device inside must still recognise the NACKs that echo it.
+  const Alteration any_nack_counts =
+      on_ingress<Neth>([](Transit& t, Neth& /*nack*/) { t.packet.bth.rtx = true; });
+  return {
+      {"last-hop-nack-ignored",
+       "MRC-7.5.3-6",
+       "NACK TRIMMED_LASTHOP brings no retransmission.",
+       ignores_nack(NackReason::trimmed_lasthop),
+       {"MRC-7.4.4-3"}},
+      {"rtx-never-set", "MRC-7.4.4-1", "Retransmissions do not have rtx.",
+       any_nack_counts + on_retransmission([](Transit& t, Write& /*write*/) {
+         t.packet.bth.rtx = false;
+         t.packet.ip.dscp = t.codepoints.trimmable;
+       })},
+      {"rtx-always-set", "MRC-6.2.2.1-3", "First transmissions have rtx.",
+       on_egress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.rtx = true; })},
+      {"retransmission-new-msn", "MRC-7.4.4-12", "A retransmission has the next MSN.",
+       on_retransmission([](Transit& /*t*/, Write& write) { ++write.meth.msn; })},
+      {"retransmission-same-path", "MRC-7.4.4-9", "A retransmission keeps the original's entropy.",
+       on_retransmission([](Transit& t, Write& /*write*/) {
+         set_entropy(t.packet, t.qp.sent.at(t.packet.bth.psn - t.qp.connection.sq_psn));
+       })},
+      {"no-bitmap-nack-ignored", "MRC-7.4.4-3", "NACK NO_BITMAP is left to the timer.",
+       ignores_nack(NackReason::no_bitmap)},
+      {"window-nack-fatal", "MRC-7.4.4-6", "NACK PSN_OOR_WINDOW ends the QP.",
+       misreads_nack(NackReason::psn_out_of_window, NackReason::unexpected_event)},
+      {"fatal-nack-retried",
+       "MRC-7.4.4-4",
+       "NACK UNEXP_EVENT brings a retransmission.",
+       misreads_nack(NackReason::unexpected_event, NackReason::no_resource),
+       {"MRC-7.4.4-6"}},
+      {"retries-forever",
+       "MRC-7.4.4-5",
+       "The retry limit is ignored.",
+       on_connect([](Connection& connection) { connection.retry.exponential = RetryPolicy::forever; }),
+       {"MRC-7.4.2-2"}},
+      {"one-retry-too-many",
+       "MRC-7.4.2-2",
+       "There is one retry more than configured.",
+       on_connect([](Connection& connection) { ++connection.retry.exponential; }),
+       {"MRC-7.4.4-5"}},
+      {"no-timer",
+       "MRC-6.2.3-1",
+       "A timeout brings no retransmission.",
+       on_retransmission([](Transit& t, Write& /*write*/) { t.drop = t.cause == nullptr; }),
+       {"MRC-7.4.2-2"}},
+      {"timeout-halved", "MRC-7.4.1-1", "The timeout is half of what was asked.",
+       on_connect([](Connection& connection) { --connection.retry.timeout; })},
+      {"timeout-fixed", "MRC-7.4.1-1", "Every short timeout becomes exponent 18.",
+       on_connect([](Connection& connection) {
+         connection.retry.timeout =
+             connection.retry.timeout < RetryPolicy::max_timeout ? 18 : connection.retry.timeout;
+       })},
+      {"backoff-late", "MRC-7.4.2-1", "There are always seven linear retries.", resplits_retries(7)},
+      {"backoff-at-once", "MRC-7.4.2-1", "The timeout doubles from the first retry, as in UET.",
+       resplits_retries(0)},
+      {"nack-doubles-timer", "MRC-7.4.4-8", "Each NACK doubles the timeout.",
+       on_retransmission([](Transit& t, Write& /*write*/) {
+         if (t.cause == nullptr) {
+           t.delay =
+               ack_timeout(t.qp.connection.retry.timeout) * ((1 << std::min(t.qp.nacks_received, 8U)) - 1);
+         }
+       })},
+  };
+}
+
+}  // namespace mrc::devices

@@ -1,0 +1,56 @@
+// The reference endpoint behind the agent's calls, with a host's memory.
+#pragma once
+
+#include <functional>
+
+#include "conformance/devices/device.hpp"
+#include "reference/endpoint/endpoint.hpp"
+
+namespace mrc::devices {
+
+/// The MAC address of the next hop towards a peer. May throw Refused.
+using Resolver = std::function<MacAddress(const IpAddress&)>;
+
+class ReferenceDevice : public Device {
+ public:
+  /// How much its buffers may hold together.
+  static constexpr std::uint64_t memory_limit = std::uint64_t{1} << 30U;
+
+  ReferenceDevice(std::string name, endpoint::Settings settings, Resolver resolver, Seed seed);
+
+  bench::Reply execute(const bench::Call& call) override;
+  void handle_frame(Instant now, Plane plane, Bytes frame) override {
+    endpoint_->handle_frame(now, plane, frame);
+  }
+  void handle_timeout(Instant now) override { endpoint_->handle_timeout(now); }
+  std::optional<Plane> poll_transmit(Instant now, Buffer& frame) override {
+    return endpoint_->poll_transmit(now, frame);
+  }
+  std::optional<Instant> poll_timeout() const override { return endpoint_->poll_timeout(); }
+
+ private:
+  bench::DeviceInfo run(const bench::QueryDevice& call) const;
+  bench::Done run(const bench::Reset& call);
+  bench::Address run(const bench::AllocateBuffer& call);
+  bench::Keys run(const bench::RegisterMemory& call);
+  bench::Done run(const bench::WriteMemory& call);
+  bench::Data run(const bench::ReadMemory& call);
+  bench::QpNumber run(const bench::CreateQp& call);
+  bench::Done run(const bench::ConnectQp& call);
+  bench::QpStatus run(const bench::QueryQp& call);
+  bench::Done run(const bench::DestroyQp& call);
+  bench::Done run(const bench::PostSend& call);
+  bench::Done run(const bench::PostReceive& call);
+  bench::Polled run(const bench::Poll& call);
+  MutableBytes bytes_at(std::uint64_t address, std::size_t length);
+
+  std::string name_;
+  endpoint::Settings settings_;
+  Resolver resolver_;
+  Random random_;
+  std::map<std::uint64_t, Buffer> buffers_;  ///< By address.
+  std::uint64_t allocated_ = 0;
+  std::optional<endpoint::Endpoint> endpoint_;
+};
+
+}  // namespace mrc::devices
