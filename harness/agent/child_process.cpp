@@ -1,0 +1,93 @@
+#include "harness/agent/child_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#include <boost/process/io.hpp>
+#include <boost/process/search_path.hpp>
+#include <csignal>
+#include <thread>
+
+#include "conformance/bench/agent.hpp"
+
+namespace mrc::agent {
+
+namespace process = boost::process;
+using namespace std::chrono_literals;
+
+struct ChildProcess::State {
+  process::pipe input;
+  process::pipe output;
+  process::pipe errors;
+  process::child child;
+};
+
+std::optional<std::string> find_program(const std::string& name) {
+  const std::string path =
+      name.find('/') == std::string::npos && !name.empty() ? process::search_path(name).string() : name;
+  return access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
+}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& command) : state_(std::make_unique<State>()) {
+  const auto detach = process::extend::on_exec_setup([](auto& /*executor*/) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    std::signal(SIGPIPE, SIG_DFL);
+  });
+  try {
+    state_->child = process::child(process::exe = find_program(command.at(0)).value_or(command.at(0)),
+                                   process::args = std::vector(command.begin() + 1, command.end()),
+                                   (process::std_in < state_->input), (process::std_out > state_->output),
+                                   (process::std_err > state_->errors), detach);
+  } catch (const process::process_error& error) {
+    throw bench::RigError(
+        fmt::format("cannot start the agent '{}': {}", command.at(0), error.code().message()));
+  }
+  for (const int descriptor : {input(), output(), errors()}) {
+    fcntl(descriptor, F_SETFL, O_NONBLOCK);
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
+}
+
+ChildProcess::~ChildProcess() {
+  state_->input.close();
+  ending(1s);
+  // The child is not reaped yet, so its id still names its group and no other.
+  kill(-state_->child.id(), SIGKILL);
+  std::error_code ignored;
+  state_->child.wait(ignored);
+}
+
+int ChildProcess::input() const {
+  return state_->input.native_sink();
+}
+
+int ChildProcess::output() const {
+  return state_->output.native_source();
+}
+
+int ChildProcess::errors() const {
+  return state_->errors.native_source();
+}
+
+std::optional<std::string> ChildProcess::ending(std::chrono::milliseconds patience) const {
+  for (std::chrono::milliseconds waited{}; waited <= patience; waited += 2ms) {
+    siginfo_t info{};
+    if (waitid(P_PID, static_cast<id_t>(state_->child.id()), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+        info.si_pid != 0) {
+      return (info.si_code == CLD_EXITED ? "exited with status " : "was killed by signal ") +
+             std::to_string(info.si_status);
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  return std::nullopt;
+}
+
+}  // namespace mrc::agent

@@ -1,0 +1,38 @@
+// A child process on three pipes. This is the only user of Boost.Process.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mrc::agent {
+
+/// The program that `name` stands for: itself if it has a slash, or else the first on PATH.
+std::optional<std::string> find_program(const std::string& name);
+
+/// The child has its own process group, so Ctrl-C reaches only us and whatever it starts ends with it.
+class ChildProcess {
+ public:
+  /// Runs `command` without a shell. Throws bench::RigError if it cannot be started.
+  explicit ChildProcess(const std::vector<std::string>& command);
+  /// Closes its input, gives it a second to end, and then kills its group.
+  ~ChildProcess();
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+
+  /// Our ends of its standard streams. None blocks.
+  int input() const;
+  int output() const;
+  int errors() const;
+
+  /// For example "exited with status 1", if it ends within `patience`.
+  std::optional<std::string> ending(std::chrono::milliseconds patience) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mrc::agent

@@ -1,0 +1,94 @@
+// The JSON keys of every call and result: the protocol's schema. Private to protocol.cpp.
+#pragma once
+
+#include "conformance/bench/agent.hpp"
+
+namespace mrc::agent {
+
+/// In the order of bench::Call.
+inline constexpr auto op_names = std::to_array<std::string_view>(
+    {"query_device", "reset", "allocate_buffer", "register_memory", "write_memory", "read_memory",
+     "create_qp", "connect_qp", "query_qp", "destroy_qp", "post_send", "post_receive", "poll"});
+static_assert(op_names.size() == std::variant_size_v<bench::Call>);
+
+/// Calls `key(name, member)` for each member of `value`, which may be const.
+template <class Value>
+void members(Value& value, auto key) {
+  using namespace bench;
+  using T = std::remove_const_t<Value>;
+  if constexpr (requires { value.qpn; }) {
+    key("qpn", value.qpn);
+  }
+  if constexpr (requires { value.extent; }) {
+    members(value.extent, key);
+  }
+
+  if constexpr (std::is_same_v<T, Extent>) {
+    key("address", value.address);
+    key("length", value.length);
+  } else if constexpr (std::is_same_v<T, DeviceInfo>) {
+    key("name", value.name);
+    key("firmware", value.firmware);
+    key("kind", value.kind);
+    key("capabilities", value.capabilities);
+    key("max_mpr", value.max_mpr);
+    key("mpr_resolution", value.mpr_resolution);
+    key("max_wimm", value.max_wimm);
+    key("max_wimm_dest", value.max_wimm_dest);
+  } else if constexpr (std::is_same_v<T, AllocateBuffer>) {
+    key("length", value.length);
+    key("fill", value.fill);
+  } else if constexpr (std::is_same_v<T, Address>) {
+    key("address", value.address);
+  } else if constexpr (std::is_same_v<T, RegisterMemory>) {
+    key("remote_write", value.remote_write);
+  } else if constexpr (std::is_same_v<T, Keys>) {
+    key("l_key", value.l_key);
+    key("r_key", value.r_key);
+  } else if constexpr (std::is_same_v<T, WriteMemory>) {
+    key("address", value.address);
+    key("data", value.data);
+  } else if constexpr (std::is_same_v<T, Data>) {
+    key("data", value.data);
+  } else if constexpr (std::is_same_v<T, ConnectQp>) {
+    auto& c = value.connection;
+    key("peer_address", c.peer_address);
+    key("peer_qpn", c.peer_qpn);
+    key("pmtu", c.pmtu);
+    key("rq_psn", c.rq_psn);
+    key("sq_psn", c.sq_psn);
+    key("mpr", c.mpr);
+    key("mpr_dest", c.mpr_dest);
+    key("max_wimm", c.max_wimm);
+    key("max_wimm_dest", c.max_wimm_dest);
+    key("timeout", c.retry.timeout);
+    key("retry_linear", c.retry.linear);
+    key("retry_exponential", c.retry.exponential);
+    key("peer_trim_nack", c.peer_trim_nack);
+  } else if constexpr (std::is_same_v<T, QpStatus>) {
+    key("state", value.state);
+  } else if constexpr (std::is_same_v<T, PostSend>) {
+    auto& r = value.request;
+    key("wr_id", r.id);
+    key("address", r.address);
+    key("length", r.length);
+    key("l_key", r.l_key);
+    key("remote_address", r.remote_address);
+    key("r_key", r.r_key);
+    key("immediate", r.immediate);
+  } else if constexpr (std::is_same_v<T, PostReceive>) {
+    key("wr_id", value.id);
+  } else if constexpr (std::is_same_v<T, Poll>) {
+    key("watch", value.watch);
+  } else if constexpr (std::is_same_v<T, Polled>) {
+    key("completions", value.completions);
+    key("snapshot", value.snapshot);
+  } else if constexpr (std::is_same_v<T, Completion>) {
+    key("queue", value.queue);
+    key("wr_id", value.id);
+    key("status", value.status);
+    key("immediate", value.immediate);
+  }
+}
+
+}  // namespace mrc::agent

@@ -1,0 +1,76 @@
+#include "harness/capture/pcapng_writer.hpp"
+
+namespace mrc::capture {
+namespace {
+
+constexpr std::uint32_t section_header = 0x0A0D0D0A;
+constexpr std::uint32_t interface_description = 1;
+constexpr std::uint32_t enhanced_packet = 6;
+constexpr std::uint32_t byte_order_magic = 0x1A2B3C4D;
+constexpr std::uint16_t link_type_ethernet = 1;
+
+enum class Option : std::uint16_t {
+  end = 0,
+  comment = 1,
+  interface_name = 2,
+  packet_flags = 2,
+  time_resolution = 9
+};
+
+/// Little-endian on every host, so that the same run gives the same file.
+template <class Integer>
+std::string number(Integer value) {
+  std::string bytes;
+  for (std::size_t i = 0; i < sizeof(Integer); ++i) {
+    bytes += static_cast<char>(value >> (8 * i));
+  }
+  return bytes;
+}
+
+std::string padded(std::string bytes) {
+  bytes.resize((bytes.size() + 3) / 4 * 4);
+  return bytes;
+}
+
+std::string option(Option code, std::string_view value) {
+  value = value.substr(0, 0xFFFF);
+  return number(raw(code)) + number(static_cast<std::uint16_t>(value.size())) + padded(std::string(value));
+}
+
+}  // namespace
+
+PcapngWriter::PcapngWriter(std::size_t planes, std::string_view comment) {
+  constexpr std::uint16_t major = 1;
+  constexpr std::uint16_t minor = 0;
+  constexpr std::uint64_t unknown_length = ~std::uint64_t{0};
+  add_block(section_header, number(byte_order_magic) + number(major) + number(minor) +
+                                number(unknown_length) + option(Option::comment, comment));
+  for (std::size_t plane = 0; plane < planes; ++plane) {
+    constexpr std::uint16_t reserved = 0;
+    constexpr std::uint32_t no_snap_length = 0;
+    constexpr std::uint8_t nanoseconds = 9;
+    add_block(interface_description, number(link_type_ethernet) + number(reserved) + number(no_snap_length) +
+                                         option(Option::interface_name, "plane" + std::to_string(plane)) +
+                                         option(Option::time_resolution, number(nanoseconds)));
+  }
+}
+
+void PcapngWriter::add(Instant time, Plane plane, Direction direction, Bytes frame,
+                       std::string_view comment) {
+  const auto stamp = static_cast<std::uint64_t>(time.time_since_epoch().count());
+  const std::string length = number(static_cast<std::uint32_t>(frame.size()));
+  add_block(enhanced_packet, number(std::uint32_t{raw(plane)}) +
+                                 number(static_cast<std::uint32_t>(stamp >> 32U)) +
+                                 number(static_cast<std::uint32_t>(stamp)) + length + length +
+                                 padded({frame.begin(), frame.end()}) +
+                                 option(Option::packet_flags, number(std::uint32_t{raw(direction)})) +
+                                 (comment.empty() ? "" : option(Option::comment, comment)));
+}
+
+void PcapngWriter::add_block(std::uint32_t type, const std::string& body) {
+  const std::string end = option(Option::end, "");
+  const std::string length = number(static_cast<std::uint32_t>(body.size() + end.size() + 12));
+  bytes_ += number(type) + length + body + end + length;
+}
+
+}  // namespace mrc::capture

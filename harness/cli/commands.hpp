@@ -1,0 +1,14 @@
+// The commands of the `mrc` program, one in each *_command.cpp. They read options and print; the work is
+// done in the other folders.
+#pragma once
+
+#include "harness/cli/arguments.hpp"
+
+namespace mrc::cli {
+
+Command run_command();
+Command list_command();
+Command selftest_command();
+Command endpoint_command();
+
+}  // namespace mrc::cli

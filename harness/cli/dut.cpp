@@ -1,0 +1,51 @@
+#include "harness/cli/dut.hpp"
+
+#include <fmt/core.h>
+
+#include "conformance/devices/models.hpp"
+#include "harness/config/input_error.hpp"
+#include "harness/config/profile_file.hpp"
+
+namespace mrc::cli {
+
+namespace fs = std::filesystem;
+
+fs::path own_path() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
+std::map<std::string, fs::path> shipped_profiles() {
+  std::map<std::string, fs::path> profiles;
+  std::error_code absent;
+  for (const auto& entry :
+       fs::directory_iterator(own_path().parent_path().parent_path() / "share/mrc/profiles", absent)) {
+    if (entry.path().extension() == ".toml") {
+      profiles[entry.path().stem().string()] = entry.path();
+    }
+  }
+  return profiles;
+}
+
+bench::Profile resolve_dut(const std::string& name_or_file) {
+  const std::vector<std::string> models = devices::all_models();
+  if (std::find(models.begin(), models.end(), name_or_file) != models.end()) {
+    return devices::default_profile(name_or_file);
+  }
+  std::vector<std::string> names = models;
+  for (const auto& [name, path] : shipped_profiles()) {
+    if (name == name_or_file) {
+      return config::load_profile(path, models);
+    }
+    names.push_back(name);
+  }
+  std::error_code unreadable;
+  if (name_or_file.ends_with(".toml") || name_or_file.find('/') != std::string::npos ||
+      fs::exists(name_or_file, unreadable)) {
+    return config::load_profile(name_or_file, models);
+  }
+  throw config::InputError(
+      fmt::format("--dut '{}' is no built-in device and no file; {}", name_or_file,
+                  config::suggest(name_or_file, names, "see mrc list profiles, mutants or variants")));
+}
+
+}  // namespace mrc::cli

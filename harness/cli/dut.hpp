@@ -1,0 +1,18 @@
+// What `--dut` names: a built-in device, a profile that ships with the program, or a profile file.
+#pragma once
+
+#include <filesystem>
+
+#include "conformance/bench/profile.hpp"
+
+namespace mrc::cli {
+
+/// Throws InputError.
+bench::Profile resolve_dut(const std::string& name_or_file);
+
+/// The files in share/mrc/profiles, beside the program's bin folder, by name.
+std::map<std::string, std::filesystem::path> shipped_profiles();
+
+std::filesystem::path own_path();
+
+}  // namespace mrc::cli

@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "conformance/devices/models.hpp"
+#include "harness/agent/server.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/dut.hpp"
+
+namespace mrc::cli {
+namespace {
+
+using config::InputError;
+
+std::optional<IpAddress> address_option(const Arguments& arguments, const std::string& name) {
+  const std::optional<std::string> text = arguments.text(name);
+  const std::optional<IpAddress> address = text ? IpAddress::parse(*text) : std::nullopt;
+  if (text && !address) {
+    throw InputError(fmt::format(
+        "--{} is '{}'; write it like 2001:db8::2 or 192.0.2.2, with no prefix length", name, *text));
+  }
+  return address;
+}
+
+std::vector<std::string> interface_options(const Arguments& arguments) {
+  const std::vector<std::string> known = ports::interface_names();
+  std::vector<std::string> interfaces = arguments.texts("interface");
+  for (const std::string& interface : interfaces) {
+    if (std::find(known.begin(), known.end(), interface) == known.end()) {
+      throw InputError(fmt::format("--interface '{}' is not on this host; {}", interface,
+                                   config::suggest(interface, known)));
+    }
+    if (std::count(interfaces.begin(), interfaces.end(), interface) > 1) {
+      throw InputError(fmt::format("--interface '{}' is given twice; each plane needs its own", interface));
+    }
+  }
+  return interfaces;
+}
+
+int serve_endpoint(const Arguments& arguments) {
+  const bench::Profile profile = resolve_dut(arguments.text("dut").value_or("reference"));
+  const std::optional<IpAddress> address = address_option(arguments, "address");
+  const std::optional<IpAddress> gateway = address_option(arguments, "gateway");
+  const std::vector<std::string> interfaces = interface_options(arguments);
+  if (!address || interfaces.empty()) {
+    throw InputError(
+        "mrc endpoint needs --interface and --address, which have no default; see mrc endpoint --help");
+  }
+  if (gateway && gateway->is_v4() != address->is_v4()) {
+    throw InputError("--gateway and --address are of different IP versions; change one");
+  }
+  if (!profile.model) {
+    throw InputError("--dut describes a real device; add model = \"reference\" to the profile");
+  }
+  devices::Attachment attachment{.address = *address};
+  if (const auto vlan = arguments.number("vlan", 1, 4094)) {
+    attachment.vlan = {.id = static_cast<std::uint16_t>(*vlan)};
+  }
+
+  ports::LiveLink link(interfaces, *address, attachment.vlan);
+  for (std::size_t plane = 0; plane < link.planes(); ++plane) {
+    attachment.macs.push_back(link.mac(Plane{static_cast<std::uint8_t>(plane)}));
+  }
+  attachment.resolver = [&](const IpAddress& peer) {
+    const IpAddress neighbour = gateway.value_or(peer);
+    const auto mac = peer.is_v4() == address->is_v4() ? link.resolve(Plane{0}, neighbour) : std::nullopt;
+    if (!mac) {
+      throw Refused(fmt::format("{} is not reachable from {} on {}", to_string(neighbour),
+                                to_string(*address), interfaces.front()));
+    }
+    return *mac;
+  };
+
+  const auto device = make_device(profile, attachment, arguments.seed());
+  if (isatty(STDIN_FILENO) == 1) {
+    std::cerr << "Serving the agent protocol on standard input and output. Ctrl-D ends it.\n";
+  }
+  try {
+    agent::serve(*device, link);
+  } catch (const bench::Interrupted&) {
+    return 0;  // A signal is the other ordinary way to stop a server.
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command endpoint_command() {
+  return {"endpoint",
+          "",
+          "Serve a built-in device on real interfaces, driven by the agent protocol on standard input.",
+          {{"interface", "NAME", "An interface; repeat it for each plane", /*repeats=*/true},
+           {"address", "IP", "The device's address, which the kernel should not have too"},
+           {"gateway", "IP", "The router towards the peers, if they are not on the link"},
+           {"vlan", "ID", "Tag every frame"},
+           {"dut", "NAME_OR_FILE",
+            "reference (the default), mutant:NAME, variant:NAME, or a profile with a model"},
+           {"seed", "N", "Decides QPNs, keys and entropy (default 1)"}},
+          {"mrc endpoint --interface eth1 --address 2001:db8::2"},
+          serve_endpoint};
+}
+
+}  // namespace mrc::cli

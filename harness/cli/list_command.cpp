@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "conformance/cases/cases.hpp"
+#include "conformance/devices/models.hpp"
+#include "conformance/rules/rules.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/dut.hpp"
+#include "harness/report/escape.hpp"
+
+namespace mrc::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The same entries as JSON objects and as lines for people.
+struct Listing {
+  Json entries = Json::array();
+  std::string text;
+
+  void add(Json entry, const std::string& line) {
+    entries.push_back(std::move(entry));
+    text += report::printable(line) + "\n";
+  }
+};
+
+Listing list_requirements() {
+  Listing listing;
+  for (const Requirement& requirement : catalogue) {
+    const RequirementId id(requirement);
+    std::vector<std::string_view> cases;
+    for (const bench::Case& spec : cases::all_cases()) {
+      if (spec.is_for(id)) {
+        cases.push_back(spec.id);
+      }
+    }
+    const bool tested = !cases.empty() || rules::can_pass(id);
+    listing.add({{"id", requirement.id},
+                 {"level", name(requirement.level)},
+                 {"section", requirement.section()},
+                 {"role", requirement.role},
+                 {"when", requirement.when.empty() ? Json() : Json(requirement.when)},
+                 {"statement", requirement.statement},
+                 {"cases", cases},
+                 {"tested", tested}},
+                fmt::format("{:<14} {:<6} {:<9} {:<8} {}", requirement.id, name(requirement.level),
+                            requirement.role, tested ? "tested" : "untested", requirement.statement));
+  }
+  return listing;
+}
+
+Listing list_cases() {
+  Listing listing;
+  for (const bench::Case& spec : cases::all_cases()) {
+    std::vector<std::string_view> covers;
+    covers.reserve(spec.covers.size());
+    for (const RequirementId requirement : spec.covers) {
+      covers.push_back(requirement->id);
+    }
+    listing.add({{"id", spec.id}, {"summary", spec.summary}, {"requirements", covers}},
+                fmt::format("{:<35} {} ({})", spec.id, spec.summary, fmt::join(covers, ", ")));
+  }
+  return listing;
+}
+
+Listing list_mutants() {
+  Listing listing;
+  for (const devices::Mutant& mutant : devices::all_mutants()) {
+    const std::string_view verdict = name(violation_of(mutant.requirement));
+    listing.add(
+        {{"name", mutant.name},
+         {"requirement", mutant.requirement->id},
+         {"verdict", verdict},
+         {"summary", mutant.summary}},
+        fmt::format("{:<31} {} {:<14} {}", mutant.name, verdict, mutant.requirement->id, mutant.summary));
+  }
+  return listing;
+}
+
+Listing list_variants() {
+  Listing listing;
+  for (const devices::Variant& variant : devices::all_variants()) {
+    listing.add({{"name", variant.name}, {"summary", variant.summary}},
+                fmt::format("{:<22} {}", variant.name, variant.summary));
+  }
+  return listing;
+}
+
+Listing list_profiles() {
+  Listing listing;
+  const auto add = [&](const std::string& name, const std::string& summary) {
+    listing.add({{"name", name}, {"summary", summary}}, fmt::format("{:<12} {}", name, summary));
+  };
+  add("reference", "The reference endpoint, built in");
+  for (const auto& [name, path] : shipped_profiles()) {
+    add(name, resolve_dut(path.string()).name);
+  }
+  return listing;
+}
+
+/// Scenarios belong to the fabric simulator, and this program has none.
+Listing list_scenarios() {
+  return {.text = "There are no scenarios in this version.\n"};
+}
+
+int list(const Arguments& arguments) {
+  const std::vector<std::pair<std::string, Listing (*)()>> kinds{
+      {"requirements", list_requirements}, {"cases", list_cases},       {"mutants", list_mutants},
+      {"variants", list_variants},         {"profiles", list_profiles}, {"scenarios", list_scenarios}};
+  std::vector<std::string> names;
+  for (const auto& [kind, make] : kinds) {
+    if (kind == arguments.operand) {
+      const Listing listing = make();
+      std::cout << (arguments.has("json") ? listing.entries.dump(2) + "\n" : listing.text);
+      return 0;
+    }
+    names.push_back(kind);
+  }
+  throw config::InputError(fmt::format(
+      "{}; {}", arguments.operand ? "mrc cannot list '" + *arguments.operand + "'" : "say what to list",
+      config::suggest(arguments.operand.value_or(""), names)));
+}
+
+}  // namespace
+
+Command list_command() {
+  return {"list",
+          "requirements|cases|mutants|variants|profiles|scenarios",
+          "Show what there is.",
+          {{"json", "", "Print a JSON array and nothing else"}},
+          {"mrc list cases", "mrc list requirements --json"},
+          list};
+}
+
+}  // namespace mrc::cli

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "harness/cli/commands.hpp"
+#include "harness/cli/progress_line.hpp"
+#include "harness/runner/selftest.hpp"
+
+namespace mrc::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+class Selftest {
+ public:
+  explicit Selftest(const Arguments& arguments) : seed_(arguments.seed()), json_(arguments.has("json")) {}
+
+  int run() {
+    const auto& mutants = devices::all_mutants();
+    const auto& variants = devices::all_variants();
+    const std::size_t total = mutants.size() + variants.size();
+    Json result{{"schema", "mrc-selftest/1"}, {"seed", std::to_string(raw(seed_))}};
+    std::size_t done = 0;
+    std::size_t caught = 0;
+    for (const devices::Mutant& mutant : mutants) {
+      line_.show(done++, total, model_name(mutant));
+      const runner::Trial trial = runner::try_mutant(mutant, seed_);
+      const bool is_caught = !trial.caught_by.empty();
+      caught += is_caught ? 1 : 0;
+      result["mutants"].push_back(account(model_name(mutant), is_caught ? "caught" : "ESCAPED", is_caught,
+                                          trial,
+                                          {{"name", mutant.name},
+                                           {"requirement", mutant.requirement->id},
+                                           {"caught", is_caught},
+                                           {"cases", trial.caught_by}}));
+    }
+    for (const devices::Variant& variant : variants) {
+      line_.show(done++, total, model_name(variant));
+      result["variants"].push_back(account(model_name(variant), "accepted", true,
+                                           runner::try_variant(variant, seed_), {{"name", variant.name}}));
+    }
+    line_.clear();
+
+    std::cout << (json_ ? result.dump(2) + "\n"
+                        : fmt::format("\n{} of {} mutants caught; {} false failures on them and on {} "
+                                      "variants (virtual time, seed {}).\n",
+                                      caught, mutants.size(), false_failures_, variants.size(), raw(seed_)));
+    return raw(caught == mutants.size() && false_failures_ == 0 ? runner::ExitCode::passed
+                                                                : runner::ExitCode::failed);
+  }
+
+ private:
+  /// Prints the model's line, and returns `entry` with its false failures.
+  Json account(const std::string& model, std::string_view outcome, bool as_hoped, const runner::Trial& trial,
+               Json entry) {
+    std::vector<std::string_view> ids;
+    ids.reserve(trial.false_failures.size());
+    for (const RequirementId requirement : trial.false_failures) {
+      ids.push_back(requirement->id);
+    }
+    false_failures_ += ids.size();
+    entry["false_failures"] = ids.size();
+    entry["falsely_failed"] = ids;
+    if (!json_ && (!output_is_terminal() || !as_hoped || !ids.empty())) {
+      line_.clear();
+      std::cout << (ids.empty() ? fmt::format("{:<8} {}\n", outcome, model)
+                                : fmt::format("{:<8} {}: false failure of {}\n",
+                                              as_hoped ? "WRONGED" : outcome, model, fmt::join(ids, ", ")))
+                << std::flush;
+    }
+    return entry;
+  }
+
+  Seed seed_;
+  bool json_;
+  ProgressLine line_;
+  std::size_t false_failures_ = 0;
+};
+
+}  // namespace
+
+Command selftest_command() {
+  return {"selftest",
+          "",
+          "Test the suite: every mutant must be caught, and no variant may fail.",
+          {{"seed", "N", "Decides PSNs, entropy and payloads (default 1)"},
+           {"json", "", "Print one JSON object and nothing else"}},
+          {"mrc selftest", "mrc selftest --seed 7 --json"},
+          [](const Arguments& arguments) { return Selftest(arguments).run(); }};
+}
+
+}  // namespace mrc::cli

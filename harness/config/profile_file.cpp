@@ -1,0 +1,143 @@
+#include "harness/config/profile_file.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/config/section.hpp"
+
+namespace mrc::config {
+namespace {
+
+using std::chrono::milliseconds;
+
+wire::Codepoints read_codepoints(const Section& section) {
+  section.allow({"no_trim", "trimmable", "trimmable_retx", "trimmed", "trimmed_lasthop", "control"});
+  // No value is standard, and a guess would fail a device for our mistake.
+  for (const char* key : {"no_trim", "trimmed", "control"}) {
+    section.require(key, "the value that the device is set to (0 to 63)");
+  }
+  const auto read = [&](std::string_view key, Dscp fallback) {
+    section.update(fallback, key, 0, 63);
+    return fallback;
+  };
+  wire::Codepoints points;
+  points.no_trim = read("no_trim", {});
+  points.trimmable = read("trimmable", points.no_trim);
+  points.trimmable_retx = read("trimmable_retx", points.trimmable);
+  points.trimmed = read("trimmed", {});
+  points.trimmed_lasthop = read("trimmed_lasthop", points.trimmed);
+  points.control = read("control", {});
+  for (const auto& [key, mark] :
+       {std::pair{"trimmed", points.trimmed}, std::pair{"trimmed_lasthop", points.trimmed_lasthop}}) {
+    if (points.is_data(mark) || mark == points.control) {
+      section.fail(
+          key,
+          fmt::format(
+              "is {}, which another role has too; only its DSCP tells a trimmed packet, so give it its own",
+              raw(mark)));
+    }
+  }
+  return points;
+}
+
+std::map<bench::Capability, bool> read_capabilities(const Section& section) {
+  const auto names = names_of(bench::Capability{});
+  section.allow({names.begin(), names.end()});
+  std::map<bench::Capability, bool> capabilities;
+  for (const std::string_view key : names) {
+    if (const std::optional<bool> value = section.flag(key)) {
+      capabilities[*named<bench::Capability>(key)] = *value;
+    }
+  }
+  return capabilities;
+}
+
+Readings read_pins(const Section& section) {
+  std::vector<std::string> keys;
+  for (const OpenPoint point : all_open_points()) {
+    keys.push_back(to_string(point));
+  }
+  section.allow(keys);
+
+  Readings readings = Readings::any();
+  for (const OpenPoint point : all_open_points()) {
+    const std::optional<std::string> pin = section.text(to_string(point));
+    std::vector<std::string> names;
+    for (const Reading reading : readings_of(point)) {
+      if (names.emplace_back(info(reading).name) == pin) {
+        readings.choose(reading);
+      }
+    }
+    if (pin && readings.of(point).size() > 1) {
+      section.fail(to_string(point), fmt::format("has no reading \"{}\"; {}", *pin, suggest(*pin, names)));
+    }
+  }
+  return readings;
+}
+
+bench::Timing read_timing(const Section& section) {
+  section.allow({"reply_ms", "settle_ms", "ack_timeout"});
+  bench::Timing timing;
+  // The reply time stays far below the 17 s of a parked timer. The timer cases also use exponents from one
+  // below to two above, and need a timeout that is long beside the time that a reply may take.
+  if (const auto value = section.integer("reply_ms", 10, 5000)) {
+    timing.reply = milliseconds(*value);
+  }
+  if (const auto value = section.integer("settle_ms", 1, 1000)) {
+    timing.settle = milliseconds(*value);
+  }
+  section.update(timing.ack_timeout, "ack_timeout", 14, 20);
+  return timing;
+}
+
+std::map<RequirementId, std::string> read_deviations(const std::vector<Section>& sections) {
+  std::map<RequirementId, std::string> deviations;
+  for (const Section& section : sections) {
+    section.allow({"requirement", "reason"});
+    section.require("requirement", "\"MRC-6.4-1\"");
+    section.require("reason", "\"why this is known, such as a ticket\"");
+    const std::string id = *section.text("requirement");
+    const std::string reason = *section.text("reason");
+    const std::optional<RequirementId> requirement = RequirementId::find(id);
+    if (!requirement) {
+      section.fail("requirement",
+                   fmt::format("\"{}\" is not in the catalogue; see mrc list requirements", id));
+    }
+    if (reason.find_first_not_of(" \t\r\n") == std::string::npos) {
+      section.fail("reason", "is empty; say why the deviation is known");
+    }
+    if (!deviations.emplace(*requirement, reason).second) {
+      section.fail("requirement", fmt::format("{} is listed twice; join the two reasons", id));
+    }
+  }
+  return deviations;
+}
+
+}  // namespace
+
+bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models) {
+  const Section top = Section::load(path, "mrc-profile/1");
+  top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "dscp", "capabilities",
+             "readings", "timing", "known_deviations"});
+
+  bench::Profile profile{.name = top.text("name").value_or(path.stem().string()), .model = top.text("model")};
+  if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
+    top.fail("model", fmt::format("\"{}\" is no built-in device; {}", *profile.model,
+                                  suggest(*profile.model, models,
+                                          "remove the line if the profile is for a real device")));
+  }
+  top.update(profile.udp_port, "udp_port", 1, 0xFFFF);
+  top.update(profile.pmtu, "pmtu", 256, 4096);
+  if (!is_valid_pmtu(profile.pmtu)) {
+    top.fail("pmtu", fmt::format("is {}; it should be 256, 512, 1024, 2048 or 4096", profile.pmtu));
+  }
+  top.update(profile.p_key, "p_key", 0x8001, 0xFFFF);
+  top.update(profile.control_p_key, "control_p_key", 0, 0xFFFF);
+  profile.codepoints = read_codepoints(top.section("dscp"));
+  profile.capabilities = read_capabilities(top.section("capabilities"));
+  profile.readings = read_pins(top.section("readings"));
+  profile.timing = read_timing(top.section("timing"));
+  profile.known_deviations = read_deviations(top.sections("known_deviations"));
+  return profile;
+}
+
+}  // namespace mrc::config

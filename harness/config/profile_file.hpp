@@ -1,0 +1,13 @@
+// Profiles as TOML files (docs/profiles-and-rigs.md).
+#pragma once
+
+#include <filesystem>
+
+#include "conformance/bench/profile.hpp"
+
+namespace mrc::config {
+
+/// `models` are the names that the key `model` may have. Throws InputError.
+bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models);
+
+}  // namespace mrc::config

@@ -1,0 +1,35 @@
+// A rig describes the lab: interfaces, addresses and how to start the agent (docs/profiles-and-rigs.md).
+//
+// This folder turns files into values and checks them. It opens no interface and starts no process.
+#pragma once
+
+#include <filesystem>
+
+#include "conformance/bench/fixture.hpp"
+
+namespace mrc::config {
+
+struct RigPlane {
+  std::string interface;
+  /// With neither of these, the device's own address is resolved.
+  std::optional<IpAddress> gateway;
+  std::optional<MacAddress> next_hop_mac;
+};
+
+struct Rig {
+  std::vector<std::string> agent_command;
+  Duration agent_timeout = std::chrono::seconds(10);
+  bench::Addressing addressing;
+  std::vector<RigPlane> planes;
+};
+
+/// What a rig is checked against, so that a mistake can be reported with its line.
+struct Host {
+  std::vector<std::string> interfaces;
+  bool (*has_program)(const std::string& name);
+};
+
+/// Throws InputError.
+Rig load_rig(const std::filesystem::path& path, const Host& host);
+
+}  // namespace mrc::config

@@ -1,0 +1,164 @@
+#include "harness/config/section.hpp"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+namespace mrc::config {
+
+struct Section::Node {
+  std::shared_ptr<const toml::table> root;  ///< Keeps `table` alive.
+  const toml::table* table;
+  std::string file;
+  std::string prefix;  ///< For example "dscp.".
+};
+
+namespace {
+
+constexpr std::size_t max_file_size = 1 << 20;
+
+std::string read_file(const std::filesystem::path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  std::string content(max_file_size + 1, '\0');
+  stream.read(content.data(), std::ssize(content));
+  if (!stream.is_open() || stream.bad()) {
+    throw InputError(fmt::format("{}: cannot read it: {}", path.string(), std::strerror(errno)));
+  }
+  content.resize(static_cast<std::size_t>(stream.gcount()));
+  if (content.size() > max_file_size) {
+    throw InputError(fmt::format("{}: it is larger than 1 MiB, so it is no profile or rig", path.string()));
+  }
+  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF") ||
+      content.find('\0') != std::string::npos) {
+    throw InputError(fmt::format("{}:1: the file is UTF-16 or binary; save it as UTF-8 text", path.string()));
+  }
+  return content;
+}
+
+}  // namespace
+
+Section Section::load(const std::filesystem::path& path, std::string_view schema) {
+  std::shared_ptr<const toml::table> root;
+  try {
+    root = std::make_shared<toml::table>(toml::parse(read_file(path)));
+  } catch (const toml::parse_error& error) {
+    const bool encoding = error.description().find("utf-8") != std::string_view::npos;
+    throw InputError(
+        fmt::format("{}:{}: this is not valid TOML ({}); {}", path.string(), error.source().begin.line,
+                    error.description(),
+                    encoding ? "save the file as UTF-8"
+                             : "write key = value once for each key, with text in straight double quotes"));
+  }
+  Section top(std::make_shared<Node>(Node{root, root.get(), path.string(), ""}));
+  top.require("schema", fmt::format("\"{}\" as the first line", schema));
+  if (const std::string found = *top.text("schema"); found != schema) {
+    const bool same_kind = found.starts_with(schema.substr(0, schema.find('/') + 1));
+    top.fail("schema", fmt::format("is \"{}\", not \"{}\"; {}", found, schema,
+                                   same_kind ? "a newer mrc may read this file"
+                                             : "profiles go with --dut, and rigs with --rig"));
+  }
+  return top;
+}
+
+std::string Section::where(std::string_view key) const {
+  const auto found = node_->table->find(key);
+  const toml::source_region& source =
+      found == node_->table->end() ? node_->table->source() : found->first.source();
+  return fmt::format("{}:{}", node_->file, std::max<toml::source_index>(source.begin.line, 1));
+}
+
+void Section::fail(std::string_view key, std::string_view problem) const {
+  throw InputError(fmt::format("{}: {}{} {}", where(key), node_->prefix, key, problem));
+}
+
+void Section::allow(const std::vector<std::string>& keys) const {
+  for (const auto& [key, value] : *node_->table) {
+    if (std::find(keys.begin(), keys.end(), key.str()) == keys.end()) {
+      fail(key.str(), "is an unknown key; " + suggest(key.str(), keys));
+    }
+  }
+}
+
+void Section::require(std::string_view key, std::string_view example) const {
+  if (!node_->table->contains(key)) {
+    const std::string& prefix = node_->prefix;
+    fail(key,
+         fmt::format(
+             "is missing; add {} = {}{}", key, example,
+             prefix.empty() ? "" : fmt::format(" to the table {}", prefix.substr(0, prefix.size() - 1))));
+  }
+}
+
+std::optional<std::string> Section::text(std::string_view key) const {
+  const toml::node* node = node_->table->get(key);
+  if (node != nullptr && !node->is_string()) {
+    fail(key, "should be text; put it in double quotes");
+  }
+  return node != nullptr ? node->value_exact<std::string>() : std::nullopt;
+}
+
+std::optional<bool> Section::flag(std::string_view key) const {
+  const toml::node* node = node_->table->get(key);
+  if (node != nullptr && !node->is_boolean()) {
+    fail(key, "should be true or false, without quotes");
+  }
+  return node != nullptr ? node->value_exact<bool>() : std::nullopt;
+}
+
+std::optional<std::int64_t> Section::integer(std::string_view key, std::int64_t least,
+                                             std::int64_t most) const {
+  const toml::node* node = node_->table->get(key);
+  if (node == nullptr) {
+    return std::nullopt;
+  }
+  const std::optional<std::int64_t> value = node->value_exact<std::int64_t>();
+  if (!value) {
+    fail(key, fmt::format("should be a whole number from {} to {}, without quotes", least, most));
+  }
+  if (*value < least || *value > most) {
+    fail(key, fmt::format("is {}; it should be from {} to {}", *value, least, most));
+  }
+  return value;
+}
+
+std::vector<std::string> Section::texts(std::string_view key) const {
+  std::vector<std::string> values;
+  if (const toml::node* node = node_->table->get(key)) {
+    if (!node->is_array() || !node->is_homogeneous(toml::node_type::string)) {
+      fail(key, R"(should be a list of one or more words, like ["ssh", "host", "mrc-agent"])");
+    }
+    for (const toml::node& element : *node->as_array()) {
+      values.push_back(element.as_string()->get());
+    }
+  }
+  return values;
+}
+
+Section Section::section(std::string_view key) const {
+  static const toml::table empty;
+  const toml::node* node = node_->table->get(key);
+  if (node != nullptr && !node->is_table()) {
+    fail(key, fmt::format("should be a table; start it with the line [{}]", key));
+  }
+  return Section(std::make_shared<Node>(Node{node_->root, node != nullptr ? node->as_table() : &empty,
+                                             node_->file, fmt::format("{}{}.", node_->prefix, key)}));
+}
+
+std::vector<Section> Section::sections(std::string_view key) const {
+  std::vector<Section> tables;
+  if (const toml::node* node = node_->table->get(key)) {
+    if (!node->is_array() || !(node->as_array()->empty() || node->is_array_of_tables())) {
+      fail(key, fmt::format("should be a list of tables; start each with the line [[{}]]", key));
+    }
+    for (const toml::node& element : *node->as_array()) {
+      tables.push_back(Section(std::make_shared<Node>(
+          Node{node_->root, element.as_table(), node_->file, fmt::format("{}{}.", node_->prefix, key)})));
+    }
+  }
+  return tables;
+}
+
+}  // namespace mrc::config

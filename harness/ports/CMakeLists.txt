@@ -1,0 +1,6 @@
+mrc_library(ports
+  SOURCES interrupt.cpp live_link.cpp neighbours.cpp pcap_port.cpp private_veth.cpp virtual_wire.cpp
+  PUBLIC mrc::devices
+  PRIVATE PkgConfig::mnl PkgConfig::pcap PkgConfig::tins)
+
+mrc_test(ports SOURCES neighbours_test.cpp)

@@ -1,0 +1,29 @@
+#include "harness/ports/interrupt.hpp"
+
+#include <csignal>
+
+#include "conformance/bench/fixture.hpp"
+
+namespace mrc::ports {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { interrupted = 1; };
+  action.sa_flags = static_cast<int>(SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+void throw_if_interrupted() {
+  if (interrupted != 0) {
+    throw bench::Interrupted();
+  }
+}
+
+}  // namespace mrc::ports

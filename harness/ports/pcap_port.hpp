@@ -1,0 +1,34 @@
+// Raw frames on a network interface, through libpcap.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "conformance/bench/fixture.hpp"
+
+struct pcap;
+
+namespace mrc::ports {
+
+class PcapPort : public bench::Port {
+ public:
+  /// Throws RigError, with a likely mend, if the interface cannot be opened.
+  explicit PcapPort(std::string interface);
+
+  void send(Bytes frame) override;
+  std::optional<bench::Arrival> receive() override;
+  std::uint64_t lost() override;
+
+  /// Readable when receive() may have a frame.
+  int descriptor() const;
+  const std::string& interface() const { return interface_; }
+
+ private:
+  [[noreturn]] void fail(std::string_view doing) const;
+
+  std::string interface_;
+  std::unique_ptr<pcap, void (*)(pcap*)> handle_;
+  std::uint64_t unsent_or_cut_ = 0;
+};
+
+}  // namespace mrc::ports

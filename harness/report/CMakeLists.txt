@@ -1,0 +1,6 @@
+mrc_library(report
+  SOURCES escape.cpp files.cpp html.cpp json.cpp junit.cpp report.cpp terminal.cpp
+  PUBLIC mrc::runner
+  PRIVATE Boost::headers mrc::capture nlohmann_json::nlohmann_json)
+
+mrc_test(report SOURCES report_test.cpp)

@@ -1,0 +1,16 @@
+// Text from users, files and agents stays text, wherever it is shown.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace mrc::report {
+
+/// With control characters as spaces, and bytes that are not UTF-8 as '?'.
+std::string printable(std::string_view text);
+/// For XML and HTML, as content or as an attribute in double quotes.
+std::string markup(std::string_view text);
+/// As one word of a POSIX shell command.
+std::string shell_word(std::string_view text);
+
+}  // namespace mrc::report

@@ -1,0 +1,194 @@
+// report.html: one file, with no script and nothing to fetch. Every text that is not ours passes markup().
+#include <fmt/format.h>
+
+#include "conformance/bench/bench.hpp"
+#include "harness/report/escape.hpp"
+#include "harness/report/html_style.hpp"
+#include "harness/report/report.hpp"
+
+namespace mrc::report {
+namespace {
+
+using runner::CaseFinding;
+using runner::CaseResult;
+using runner::RequirementResult;
+
+std::string badge(Verdict verdict) {
+  return fmt::format(R"(<span class="verdict {0}">{0}</span>)", name(verdict));
+}
+
+std::string link(std::string_view id) {
+  return fmt::format(R"(<a class="key" href="#{0}">{0}</a>)", id);
+}
+
+std::string term(std::string_view label, std::string_view html) {
+  return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, html);
+}
+
+std::string note(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format(R"(<div class="note">{}{}</div>)", label, markup(text));
+}
+
+std::string table(std::initializer_list<std::string_view> headings, std::string_view rows,
+                  std::string_view style = "") {
+  return fmt::format("<div class=\"scroll\"><table class=\"{}\">\n<tr><th>{}</th></tr>\n{}</table></div>\n",
+                     style, fmt::join(headings, "</th><th>"), rows);
+}
+
+/// The frames that led up to the one at fault, and a few after it.
+std::string frames_around(const bench::Trace& trace, const bench::Record& blamed) {
+  const std::size_t index = raw(blamed.number) - 1;
+  std::string rows;
+  for (std::size_t i = index - std::min<std::size_t>(index, 8); i < std::min(trace.size(), index + 4); ++i) {
+    const bench::Record& record = trace[i];
+    rows += fmt::format(
+        R"(<tr{}><td>{}</td><td class="key">{}</td><td>{}</td><td>{}</td></tr>)"
+        "\n",
+        i == index ? R"( class="blamed")" : "", i + 1, bench::to_string(record.time - trace.front().time),
+        record.direction == bench::Direction::to_device ? "tester" : "device", markup(summarise(record)));
+  }
+  return table({"Frame", "Time", "From", "Packet"}, rows, "frames");
+}
+
+std::string finding_block(const Report& report, const CaseFinding& found) {
+  const Claim& claim = found.finding->claim;
+  const bench::Case& spec = *found.source->spec;
+  const bench::Record* record = found.record();
+  const std::string frame =
+      record == nullptr
+          ? ""
+          : fmt::format(
+                R"({0} of <a href="{1}">{1}</a>{2})", raw(record->number), capture_path(spec.id),
+                found.finding->repeats > 0 ? fmt::format(", and {} more", found.finding->repeats) : "");
+  return fmt::format("<div class=\"finding\"><dl>\n{}{}{}{}{}{}</dl>\n{}</div>\n",
+                     term(claim.expected.empty() ? "Reason" : "Check", markup(claim.what)),
+                     term("Expected", markup(claim.expected)), term("Observed", markup(claim.observed)),
+                     term("Case", link(spec.id)), term("Frame", frame),
+                     term("Rerun", "<code>" + markup(report.rerun(spec)) + "</code>"),
+                     record == nullptr ? "" : frames_around(found.source->trace, *record));
+}
+
+std::string problem_block(const Report& report, const RequirementResult& result) {
+  const Digest digest = digest_of(result);
+  std::string findings;
+  for (const CaseFinding& found : digest.shown) {
+    findings += finding_block(report, found);
+  }
+  return fmt::format(
+      "<section class=\"problem\"><h3>{} {} <span "
+      "class=\"note\">{}</span></h3>\n<p>{}</p>\n{}{}{}</section>\n",
+      badge(result.verdict), result.requirement->id, citation(result.requirement),
+      markup(result.requirement->statement),
+      note("Known deviation: ", report.known_deviation(result.requirement).value_or("")), findings,
+      note("", digest.rest));
+}
+
+std::string problems(const Report& report) {
+  std::string blocks;
+  for (const RequirementResult* result : report.problems()) {
+    blocks += problem_block(report, *result);
+  }
+  return blocks.empty() ? "" : "<h2>Findings</h2>\n" + blocks;
+}
+
+std::string case_table(const Report& report) {
+  std::string rows;
+  for (const CaseResult& result : report.run.cases) {
+    const bench::Case& spec = *result.spec;
+    std::string covers;
+    for (const RequirementId requirement : spec.covers) {
+      covers += link(requirement->id) + " ";
+    }
+    const std::vector<const Finding*> findings = result.findings();
+    rows += fmt::format(
+        R"(<tr id="{0}"><td class="key">{0}</td><td>{1}</td><td>{2}{3}{4}</td><td>{5}</td><td>{6}</td></tr>)"
+        "\n",
+        spec.id, badge(result.verdict()), markup(spec.summary), note("Leaves out: ", spec.leaves_out),
+        findings.empty() ? ""
+                         : note(fmt::format("{}: ", findings[0]->requirement->id), findings[0]->message()),
+        covers,
+        result.trace.empty()
+            ? ""
+            : fmt::format(R"(<a href="{}">{}</a>)", capture_path(spec.id), result.trace.size()));
+  }
+  return table({"Case", "Verdict", "What it shows", "Requirements", "Frames"}, rows);
+}
+
+std::string requirement_table(const Report& report, bool tested) {
+  std::string rows;
+  for (const RequirementResult& result : report.requirements) {
+    if ((result.verdict != Verdict::not_tested) != tested) {
+      continue;
+    }
+    std::string notes =
+        note("", result.findings.empty() ? result.note : result.findings[0].finding->message());
+    for (const bench::Case* spec : result.cases) {
+      notes += tested ? note("Not covered: ", spec->leaves_out) : "";
+    }
+    rows += fmt::format(
+        R"(<tr id="{0}"><td class="key">{0}</td><td>{1}</td><td>{2}</td><td>{3}</td><td>{4}{5}</td></tr>)"
+        "\n",
+        result.requirement->id, badge(result.verdict), name(result.requirement->level),
+        result.requirement->role, markup(result.requirement->statement), notes);
+  }
+  return table({"Requirement", "Verdict", "Level", "Role", "Statement"}, rows);
+}
+
+std::string reading_table(const Report& report) {
+  std::string rows;
+  for (const OpenPoint point : all_open_points()) {
+    std::vector<std::string> seen;
+    for (const Reading reading : report.readings(point)) {
+      seen.push_back(fmt::format("<code>{}</code>: {}", info(reading).name, info(reading).meaning));
+    }
+    rows += fmt::format("<tr><td>{}</td><td>{}</td></tr>\n", to_string(point),
+                        seen.empty() ? note("", "not seen") : fmt::to_string(fmt::join(seen, "<br>")));
+  }
+  return table({"Open point", "Reading seen"}, rows);
+}
+
+std::string overview(const Report& report) {
+  const Invocation& how = report.invocation;
+
+  return fmt::format(
+      "<p class=\"headline {}\">{}</p>\n<dl>\n{}{}{}{}{}{}</dl>\n", name(report.outcome()),
+      markup(report.headline()), term("Cause", markup(report.run.error.value_or(""))),
+      term("Device", markup(report.subject())), term("Cases", report.case_counts()),
+      term("Requirements", report.requirement_counts() + R"( (<a href="#not-tested">list</a>))"),
+      term("Filter", how.filter ? "<code>" + markup(*how.filter) + "</code>" : ""),
+      term("Run", fmt::format("{}, seed {}, suite version {}, {}", how.started, raw(report.run.seed),
+                              how.version, bench::to_string(how.wall))));
+}
+
+}  // namespace
+
+std::string to_html(const Report& report) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>MRC conformance: {}</title>
+<style>{}</style>
+</head>
+<body>
+<h1>MRC 1.0 conformance report</h1>
+{}<p class="note">Sections are those of the OCP Multipath Reliable Connection Specification, revision 1.0. Breaking a MUST or
+FORMAT row is a FAIL, and a SHOULD or INFO row a WARN. {} Header layouts follow the specification's field tables,
+and have not been compared with a capture from MRC hardware.</p>
+{}<h2>Cases</h2>
+{}<h2>Requirements tested</h2>
+{}<h2>Open points</h2>
+<p>Where the specification can be read in two ways, both pass unless the profile pins one.</p>
+{}<h2 id="not-tested">Requirements not tested</h2>
+<p>This report says nothing about these.</p>
+{}</body>
+</html>
+)",
+                     markup(report.run.knowledge.profile.name), html_style, overview(report),
+                     markup(format_policy), problems(report), case_table(report),
+                     requirement_table(report, true), reading_table(report),
+                     requirement_table(report, false));
+}
+
+}  // namespace mrc::report

@@ -1,0 +1,123 @@
+// report.json. Its keys are public: see docs/reports.md.
+#include <nlohmann/json.hpp>
+
+#include "harness/report/report.hpp"
+
+namespace mrc::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(std::string_view text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+double seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+Json list(const auto& elements, auto convert) {
+  Json array = Json::array();
+  for (const auto& element : elements) {
+    array.push_back(convert(element));
+  }
+  return array;
+}
+
+Json describe(const Report& report, const runner::CaseFinding& found) {
+  const Finding& finding = *found.finding;
+  const bench::Record* record = found.record();
+  return {{"requirement", finding.requirement->id},
+          {"case", found.source->spec->id},
+          {"verdict", name(finding.verdict)},
+          {"message", finding.message()},
+          {"expected", or_null(finding.claim.expected)},
+          {"observed", or_null(finding.claim.observed)},
+          {"frame", record != nullptr ? Json(raw(record->number)) : Json()},
+          {"frame_summary", record != nullptr ? Json(summarise(*record)) : Json()},
+          {"repeats", finding.repeats},
+          {"rerun", report.rerun(*found.source->spec)}};
+}
+
+Json describe(const Report& report, const runner::CaseResult& result) {
+  const bench::Case& spec = *result.spec;
+  return {{"id", spec.id},
+          {"verdict", name(result.verdict())},
+          {"summary", spec.summary},
+          {"requirements", list(spec.covers, [](RequirementId requirement) { return requirement->id; })},
+          {"leaves_out", or_null(spec.leaves_out)},
+          {"frames", result.trace.size()},
+          {"capture", result.trace.empty() ? Json() : Json(capture_path(spec.id))},
+          {"elapsed_s", seconds(result.elapsed)},
+          {"rerun", report.rerun(spec)},
+          {"findings", list(result.findings(), [&](const Finding* finding) {
+             return describe(report, {&result, finding});
+           })}};
+}
+
+Json describe(const Report& report, const runner::RequirementResult& result) {
+  const RequirementId requirement = result.requirement;
+  return {{"id", requirement->id},
+          {"level", name(requirement->level)},
+          {"verdict", name(result.verdict)},
+          {"section", requirement->section()},
+          {"role", requirement->role},
+          {"when", or_null(requirement->when)},
+          {"statement", requirement->statement},
+          {"cases", list(result.cases, [](const bench::Case* spec) { return spec->id; })},
+          {"note", or_null(result.note)},
+          {"known_deviation", or_null(report.known_deviation(requirement))},
+          {"findings",
+           list(result.findings, [&](const runner::CaseFinding& found) { return describe(report, found); })}};
+}
+
+Json describe(const bench::DeviceInfo& device) {
+  if (device.name.empty()) {
+    return nullptr;
+  }
+  return {{"name", device.name},
+          {"firmware", device.firmware},
+          {"kind", name(device.kind)},
+          {"capabilities",
+           list(device.capabilities, [](bench::Capability capability) { return name(capability); })}};
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  const runner::RunResult& run = report.run;
+  Json readings = Json::object();
+  for (const OpenPoint point : all_open_points()) {
+    readings[to_string(point)] =
+        list(report.readings(point), [](Reading reading) { return info(reading).name; });
+  }
+  const Json json{
+      {"schema", "mrc-report/1"},
+      {"environment", name(run.environment)},
+      {"suite_version", report.invocation.version},
+      {"profile", run.knowledge.profile.name},
+      {"device", describe(run.knowledge.device)},
+      {"seed", std::to_string(raw(run.seed))},
+      {"filter", or_null(report.invocation.filter)},
+      {"started", report.invocation.started},
+      {"wall_s", seconds(report.invocation.wall)},
+      {"complete", run.complete()},
+      {"interrupted", run.interrupted},
+      {"error", or_null(run.error)},
+      {"exit_code", raw(exit_code(run))},
+      {"headline", report.headline()},
+      {"policy", format_policy},
+      {"readings", readings},
+      {"cases", list(run.cases, [&](const runner::CaseResult& result) { return describe(report, result); })},
+      {"requirements", list(report.requirements, [&](const runner::RequirementResult& result) {
+         return describe(report, result);
+       })}};
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace mrc::report

@@ -1,0 +1,146 @@
+#include "harness/report/report.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/report/escape.hpp"
+
+namespace mrc::report {
+namespace {
+
+/// `verdict_of` maps an element to its verdict.
+std::string counts(const auto& elements, auto verdict_of) {
+  using enum Verdict;
+  std::vector<std::string> parts;
+  for (const Verdict verdict : {pass, fail, warn, error, inconclusive, not_applicable, not_tested}) {
+    const auto count = std::count_if(elements.begin(), elements.end(),
+                                     [&](const auto& e) { return verdict_of(e) == verdict; });
+    if (count > 0) {
+      parts.push_back(fmt::format("{} {}", count, name(verdict)));
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+Report::Report(const runner::RunResult& result, Invocation how)
+    : run(result), invocation(std::move(how)), requirements(by_requirement(result)) {}
+
+std::string Report::rerun(const bench::Case& spec) const {
+  std::string line;
+  for (const std::string& word : invocation.command) {
+    line += shell_word(word) + " ";
+  }
+  return line + fmt::format("--filter {} --seed {}", spec.id, raw(run.seed));
+}
+
+std::optional<std::string> Report::known_deviation(RequirementId requirement) const {
+  const auto& deviations = run.knowledge.profile.known_deviations;
+  const auto found = deviations.find(requirement);
+  return found == deviations.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<Reading> Report::readings(OpenPoint point) const {
+  std::vector<Reading> seen = readings_of(point);
+  std::erase_if(seen, [&](Reading reading) {
+    return std::none_of(run.cases.begin(), run.cases.end(),
+                        [&](const auto& c) { return c.readings.contains(reading); });
+  });
+  return seen;
+}
+
+std::vector<const runner::RequirementResult*> Report::problems() const {
+  std::vector<const runner::RequirementResult*> list;
+  for (const runner::RequirementResult& result : requirements) {
+    if (result.verdict > Verdict::pass && !result.findings.empty() &&
+        !(run.error && result.verdict == Verdict::error)) {
+      list.push_back(&result);
+    }
+  }
+  std::stable_sort(list.begin(), list.end(),
+                   [](const auto* a, const auto* b) { return a->verdict > b->verdict; });
+  return list;
+}
+
+std::string Report::headline() const {
+  const auto count = [&](Verdict verdict) {
+    return std::count_if(requirements.begin(), requirements.end(),
+                         [&](const auto& r) { return r.verdict == verdict; });
+  };
+  const std::string_view early = run.interrupted ? "The run was interrupted" : "The rig broke";
+  switch (exit_code(run)) {
+    case runner::ExitCode::failed:
+      return fmt::format("FAIL: the device breaks {} requirement{}.{}", count(Verdict::fail),
+                         count(Verdict::fail) == 1 ? "" : "s",
+                         run.complete() ? "" : fmt::format(" {}, so there may be more.", early));
+    case runner::ExitCode::error:
+      return fmt::format("ERROR: no verdict on the device. {}.",
+                         run.complete() ? "Some cases could not be carried out" : early);
+    case runner::ExitCode::nothing_judged:
+      return "Nothing could be judged.";
+    case runner::ExitCode::passed:
+      break;
+  }
+  return fmt::format("No failure: {} of the {} requirements passed{}.", count(Verdict::pass),
+                     requirements.size(),
+                     count(Verdict::warn) > 0 ? fmt::format(", and {} warned", count(Verdict::warn)) : "");
+}
+
+Verdict Report::outcome() const {
+  constexpr std::array by_exit_code{Verdict::pass, Verdict::fail, Verdict::error, Verdict::not_tested};
+  return by_exit_code.at(raw(exit_code(run)));
+}
+
+std::string Report::subject() const {
+  const bench::DeviceInfo& device = run.knowledge.device;
+  const std::string& profile = run.knowledge.profile.name;
+  const std::string_view how =
+      run.environment == runner::Environment::live ? "live, on a real wire" : "in virtual time, with no wire";
+  if (device.name.empty()) {
+    return fmt::format("{} (device not identified), {}", profile, how);
+  }
+  return fmt::format("{} ({}{}, version {}), {}", profile, device.name == profile ? "" : device.name + ", ",
+                     name(device.kind), device.firmware, how);
+}
+
+std::string Report::case_counts() const {
+  return counts(run.cases, [](const runner::CaseResult& result) { return result.verdict(); });
+}
+
+std::string Report::requirement_counts() const {
+  return counts(requirements, [](const runner::RequirementResult& result) { return result.verdict; });
+}
+
+Digest digest_of(const runner::RequirementResult& result) {
+  constexpr std::size_t most_shown = 3;
+  Digest digest;
+  std::size_t hidden = 0;
+  for (const runner::CaseFinding& found : result.findings) {
+    if (found.finding->verdict != result.verdict) {
+      continue;
+    }
+    const bool seen = std::any_of(digest.shown.begin(), digest.shown.end(), [&](const auto& other) {
+      return other.finding->claim.what == found.finding->claim.what;
+    });
+    if (seen || digest.shown.size() == most_shown) {
+      ++hidden;
+    } else {
+      digest.shown.push_back(found);
+    }
+  }
+  if (hidden > 0) {
+    digest.rest = fmt::format("And {} more, in this and other cases; report.json lists them all.", hidden);
+  }
+  return digest;
+}
+
+std::string capture_path(std::string_view case_id) {
+  return fmt::format("captures/{}.pcapng", case_id);
+}
+
+std::string citation(RequirementId requirement) {
+  return fmt::format("{}, {}section {}", name(requirement->level),
+                     requirement->id.starts_with("UET") ? "UET " : "", requirement->section());
+}
+
+}  // namespace mrc::report

@@ -1,0 +1,69 @@
+// A run as its readers see it. Each format is a function from a `Report` to text; only files.hpp does I/O.
+#pragma once
+
+#include "harness/runner/results.hpp"
+
+namespace mrc::report {
+
+/// How the run was asked for.
+struct Invocation {
+  std::string version;
+  /// The words that repeat the run, without --filter, --seed or --out.
+  std::vector<std::string> command;
+  std::optional<std::string> filter;
+  std::string started;  ///< ISO 8601, in UTC.
+  Duration wall{};
+};
+
+struct Report {
+  Report(const runner::RunResult& result, Invocation how);
+
+  const runner::RunResult& run;
+  Invocation invocation;
+  std::vector<runner::RequirementResult> requirements;
+
+  /// A shell command that runs just this case again, with the same seed.
+  std::string rerun(const bench::Case& spec) const;
+  /// The profile's reason, if the requirement is a known deviation.
+  std::optional<std::string> known_deviation(RequirementId requirement) const;
+  /// The readings that the device showed, for each open point.
+  std::vector<Reading> readings(OpenPoint point) const;
+
+  /// The requirements with findings that need attention, the worst first. A broken rig's many ERRORs are
+  /// left out, because `run.error` says it once.
+  std::vector<const runner::RequirementResult*> problems() const;
+  /// The outcome in one sentence.
+  std::string headline() const;
+  /// The verdict whose colour the headline has.
+  Verdict outcome() const;
+  /// What was tested and how, such that nobody can take software for hardware.
+  std::string subject() const;
+  /// For example "54 PASS, 2 FAIL".
+  std::string case_counts() const;
+  std::string requirement_counts() const;
+};
+
+/// A requirement's findings, cut down for a reader: one of each kind, and a few at most.
+struct Digest {
+  std::vector<runner::CaseFinding> shown;
+  std::string rest;  ///< A sentence on how many were left out, if any.
+};
+Digest digest_of(const runner::RequirementResult& result);
+
+/// Where a case's frames are, within the output folder.
+std::string capture_path(std::string_view case_id);
+inline constexpr std::string_view preflight_id = "preflight";
+
+/// For example "MUST, section 6.4".
+std::string citation(RequirementId requirement);
+/// Why a deviation from a FORMAT row fails.
+inline constexpr std::string_view format_policy =
+    "FORMAT rows are fixed by a field, error or timer table, or needed to interoperate. The specification "
+    "gives "
+    "them no key word; failing a device on them is this suite's policy.";
+
+std::string to_json(const Report& report);
+std::string to_junit(const Report& report);
+std::string to_html(const Report& report);
+
+}  // namespace mrc::report

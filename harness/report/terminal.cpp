@@ -1,0 +1,100 @@
+#include "harness/report/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "harness/report/escape.hpp"
+
+namespace mrc::report {
+namespace {
+
+std::string paint(std::string_view text, Verdict verdict, Colour colour) {
+  // ANSI codes, in the order of Verdict.
+  constexpr std::array codes{"2", "2", "32", "36", "33", "1;35", "1;31"};
+  return colour == Colour::on ? fmt::format("\x1b[{}m{}\x1b[0m", codes.at(raw(verdict)), text)
+                              : std::string(text);
+}
+
+std::string item(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format("    {:<9} {}\n", label, printable(text));
+}
+
+std::string within(const std::string& folder, const std::string& file) {
+  return (std::filesystem::path(folder) / file).string();
+}
+
+std::string violation(const Report& report, const runner::CaseFinding& found,
+                      const std::optional<std::string>& folder) {
+  const Claim& claim = found.finding->claim;
+  const bench::Case& spec = *found.source->spec;
+  std::string text = fmt::format("  - {}\n", printable(claim.what)) + item("expected:", claim.expected) +
+                     item("observed:", claim.observed);
+  if (const bench::Record* record = found.record()) {
+    text += item(
+        "frame:",
+        fmt::format("{} of {}{}", raw(record->number),
+                    folder ? within(*folder, capture_path(spec.id)) : fmt::format("case {}", spec.id),
+                    found.finding->repeats > 0 ? fmt::format(", and {} more", found.finding->repeats) : ""));
+    text +=
+        item("", fmt::format("{}: {}", record->direction == bench::Direction::to_device ? "tester" : "device",
+                             summarise(*record)));
+  }
+  return text + item("rerun:", report.rerun(spec));
+}
+
+std::string problem(const Report& report, const runner::RequirementResult& result,
+                    const std::optional<std::string>& folder, Colour colour) {
+  const RequirementId requirement = result.requirement;
+  const std::string title =
+      paint(fmt::format("{} {}", name(result.verdict), requirement->id), result.verdict, colour);
+  if (!is_violation(result.verdict)) {
+    const runner::CaseFinding& first = result.findings.front();
+    return fmt::format("{} in {}: {}\n", title, first.source->spec->id, printable(first.finding->message()));
+  }
+  std::string text = fmt::format("{} ({})\n  {}\n", title, citation(requirement), requirement->statement);
+  if (const auto reason = report.known_deviation(requirement)) {
+    text += fmt::format("  Known deviation: {}\n", printable(*reason));
+  }
+  const Digest digest = digest_of(result);
+  for (const runner::CaseFinding& found : digest.shown) {
+    text += violation(report, found, folder);
+  }
+  return text + (digest.rest.empty() ? "" : "  " + digest.rest + "\n");
+}
+
+}  // namespace
+
+std::string case_line(const runner::CaseResult& result, Colour colour) {
+  return fmt::format("{} {}\n",
+                     paint(fmt::format("{:<14}", name(result.verdict())), result.verdict(), colour),
+                     result.spec->id);
+}
+
+std::string summary(const Report& report, const std::optional<std::string>& folder, Colour colour) {
+  // What is undecided comes first, so that the failures are what is left on the screen.
+  std::string undecided;
+  std::string violations;
+  bool policy_applies = false;
+  for (const runner::RequirementResult* result : report.problems()) {
+    const std::string text = problem(report, *result, folder, colour);
+    (is_violation(result->verdict) ? violations : undecided) +=
+        is_violation(result->verdict) ? "\n" + text : text;
+    policy_applies =
+        policy_applies || (result->verdict == Verdict::fail && result->requirement->level == Level::format);
+  }
+
+  std::string text = (undecided.empty() ? "" : "\n") + undecided + violations;
+  text += policy_applies ? fmt::format("\n{}\n", format_policy) : "";
+  text += fmt::format("\nDevice:       {}\nCases:        {} (seed {})\nRequirements: {}\n{}\n",
+                      printable(report.subject()), report.case_counts(), raw(report.run.seed),
+                      report.requirement_counts(), paint(report.headline(), report.outcome(), colour));
+  if (report.run.error) {
+    text += fmt::format("Cause: {}\n", printable(*report.run.error));
+  }
+  return text + (folder
+                     ? fmt::format("Report: {}\n", printable(within(*folder, "report.html")))
+                     : "Add --out DIR for the reports, the captures and the list of what was not tested.\n");
+}
+
+}  // namespace mrc::report

@@ -1,0 +1,6 @@
+mrc_library(runner
+  SOURCES live_stage.cpp preflight.cpp results.cpp runner.cpp selftest.cpp virtual_stage.cpp
+  PUBLIC mrc::cases mrc::config mrc::devices mrc::rules
+  PRIVATE mrc::agent mrc::ports)
+
+mrc_test(runner SOURCES runner_test.cpp selftest_test.cpp)

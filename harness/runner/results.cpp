@@ -1,0 +1,103 @@
+#include "harness/runner/results.hpp"
+
+#include <fmt/core.h>
+
+#include "conformance/cases/cases.hpp"
+#include "conformance/rules/rules.hpp"
+
+namespace mrc::runner {
+namespace {
+
+std::string why_not_tested(const RequirementResult& result) {
+  if (result.requirement->role == "switch") {
+    return "It applies to switches.";
+  }
+  if (!result.cases.empty()) {
+    return "Its cases were not run.";
+  }
+  if (rules::can_pass(result.requirement)) {
+    return "The device sent no packet that it applies to.";
+  }
+  return "The suite has no case for it.";
+}
+
+RequirementResult judge(RequirementId requirement, const RunResult& run) {
+  RequirementResult result{requirement};
+  for (const bench::Case& spec : cases::all_cases()) {
+    if (spec.is_for(requirement)) {
+      result.cases.push_back(&spec);
+    }
+  }
+  std::size_t cases_run = 0;
+  for (const CaseResult& source : run.cases) {
+    result.verdict =
+        std::max({result.verdict, source.checks.verdict(requirement), source.rules.verdict(requirement)});
+    cases_run += source.spec->is_for(requirement) && source.verdict() != Verdict::not_tested ? 1U : 0U;
+    for (const Finding* finding : source.findings()) {
+      if (finding->requirement == requirement) {
+        result.findings.push_back({&source, finding});
+      }
+    }
+  }
+  const auto rank = [&](const CaseFinding& f) {
+    return std::pair(f.finding->verdict, f.source->spec->is_for(requirement));
+  };
+  std::stable_sort(result.findings.begin(), result.findings.end(),
+                   [&](const CaseFinding& a, const CaseFinding& b) { return rank(a) > rank(b); });
+
+  if (result.verdict == Verdict::pass && cases_run < result.cases.size()) {
+    result.verdict = Verdict::inconclusive;
+    result.note = fmt::format("Only {} of its {} cases ran.", cases_run, result.cases.size());
+  } else if (result.verdict == Verdict::not_tested) {
+    result.note = why_not_tested(result);
+  }
+  return result;
+}
+
+}  // namespace
+
+Verdict CaseResult::verdict() const {
+  return is_violation(rules.worst()) ? std::max(checks.worst(), rules.worst()) : checks.worst();
+}
+
+std::vector<const Finding*> CaseResult::findings() const {
+  std::vector<const Finding*> all;
+  for (const Ledger* ledger : {&checks, &rules}) {
+    for (const Finding& finding : ledger->findings()) {
+      all.push_back(&finding);
+    }
+  }
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Finding* a, const Finding* b) { return a->verdict > b->verdict; });
+  return all;
+}
+
+const bench::Record* CaseFinding::record() const {
+  const std::size_t number = raw(finding->claim.frame.value_or(FrameNumber{}));
+  return number >= 1 && number <= source->trace.size() ? &source->trace[number - 1] : nullptr;
+}
+
+std::vector<RequirementResult> by_requirement(const RunResult& run) {
+  std::vector<RequirementResult> results;
+  results.reserve(catalogue.size());
+  for (const Requirement& requirement : catalogue) {
+    results.push_back(judge(RequirementId(requirement), run));
+  }
+  return results;
+}
+
+ExitCode exit_code(const RunResult& run) {
+  const auto any = [&](Verdict verdict) {
+    return std::any_of(run.cases.begin(), run.cases.end(),
+                       [&](const CaseResult& c) { return c.verdict() == verdict; });
+  };
+  if (any(Verdict::fail)) {
+    return ExitCode::failed;
+  }
+  if (!run.complete() || any(Verdict::error)) {
+    return ExitCode::error;
+  }
+  return any(Verdict::pass) || any(Verdict::warn) ? ExitCode::passed : ExitCode::nothing_judged;
+}
+
+}  // namespace mrc::runner

@@ -1,0 +1,64 @@
+// What a run found, by case and by requirement. Every report is a view of a `RunResult`.
+#pragma once
+
+#include "conformance/bench/case.hpp"
+#include "harness/runner/stage.hpp"
+
+namespace mrc::runner {
+
+struct CaseResult {
+  const bench::Case* spec = nullptr;
+  /// The case's own checks, and the passive rules over its traffic.
+  Ledger checks;
+  Ledger rules;
+  bench::Trace trace;
+  std::set<Reading> readings;
+  Duration elapsed{};  ///< On the run's clock.
+
+  /// NOT_TESTED if it never ran. A passive rule can fail a case, but cannot pass one.
+  Verdict verdict() const;
+  /// Violations first.
+  std::vector<const Finding*> findings() const;
+};
+
+struct RunResult {
+  Environment environment = Environment::virtual_time;
+  Seed seed{};
+  bench::Knowledge knowledge;
+  bench::Trace preflight;
+  /// One for each case that was selected.
+  std::deque<CaseResult> cases;
+  /// Why the run stopped early, if the rig broke.
+  std::optional<std::string> error;
+  bool interrupted = false;
+
+  bool complete() const { return !error && !interrupted; }
+};
+
+struct CaseFinding {
+  const CaseResult* source;
+  const Finding* finding;
+
+  /// The frame that the finding names, or null.
+  const bench::Record* record() const;
+};
+
+struct RequirementResult {
+  RequirementId requirement;
+  Verdict verdict = Verdict::not_tested;
+  /// The worst first, and among those the ones from cases made for this requirement.
+  std::vector<CaseFinding> findings;
+  /// The cases of the whole suite that cover it, run or not.
+  std::vector<const bench::Case*> cases;
+  /// Why it has this verdict, when no finding says so.
+  std::string note;
+};
+
+/// Every requirement of the catalogue, in its order.
+std::vector<RequirementResult> by_requirement(const RunResult& run);
+
+/// The exit codes of every command.
+enum class ExitCode : std::uint8_t { passed, failed, error, nothing_judged };
+ExitCode exit_code(const RunResult& run);
+
+}  // namespace mrc::runner

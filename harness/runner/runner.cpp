@@ -1,0 +1,133 @@
+#include "harness/runner/runner.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include "conformance/cases/cases.hpp"
+#include "conformance/rules/rules.hpp"
+#include "harness/runner/preflight.hpp"
+
+namespace mrc::runner {
+namespace {
+
+using bench::Stop;
+
+/// On a real wire a case that was INCONCLUSIVE, through jitter or a lost frame, gets this many tries.
+constexpr int live_tries = 3;
+
+void apply_rules(CaseResult& result, const wire::Codepoints& codepoints) {
+  for (const bench::Record& record : result.trace) {
+    if (record.direction == bench::Direction::from_device && record.parsed) {
+      rules::apply({record.number, record.opcode, *record.parsed, codepoints}, result.rules);
+    }
+  }
+}
+
+/// Runs the case once. If the rig breaks or the user interrupts, `result` keeps the frames so far.
+void attempt(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
+  result = {result.spec};
+  const bench::Fixture& fixture = stage.prepare(seed);
+  const Instant start = fixture.clock.now();
+  bench::Bench bench(fixture, knowledge, seed);
+  std::optional<Stop> stop;
+  try {
+    result.spec->run(bench);
+  } catch (const Stop& early) {
+    stop = early;
+  } catch (const Refused& refusal) {
+    stop = Stop(Verdict::error, fmt::format("The device refused a set-up step: {}", refusal.what()));
+  } catch (const std::logic_error& bug) {
+    stop = Stop(Verdict::error, fmt::format("The tester broke, which is a bug in the suite: {}", bug.what()));
+  } catch (...) {
+    result.trace = bench.take_trace();
+    throw;
+  }
+  result.trace = bench.take_trace();
+  bench.check_ports();
+  result.elapsed = fixture.clock.now() - start;
+  result.checks = bench.conclude(result.spec->covers, stop);
+  result.readings = bench.observed();
+  apply_rules(result, knowledge.profile.codepoints);
+}
+
+void run_case(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
+  const bool live = stage.environment() == Environment::live;
+  int tries = 0;
+  do {
+    attempt(stage, knowledge, seed, result);
+    // A dead link looks like a device that fails to answer.
+    if (result.checks.worst() > Verdict::pass) {
+      check_link(stage, derive(seed, "link"), knowledge);
+    }
+  } while (live && result.verdict() == Verdict::inconclusive && ++tries < live_tries);
+
+  // One frame lost on the cable looks like a defect too, but does not happen twice.
+  const std::vector<Finding>& findings = result.checks.findings();
+  if (live && std::any_of(findings.begin(), findings.end(),
+                          [](const Finding& f) { return is_violation(f.verdict); })) {
+    CaseResult again{result.spec};
+    attempt(stage, knowledge, seed, again);
+    check_link(stage, derive(seed, "link"), knowledge);
+    for (const RequirementId requirement : result.checks.requirements()) {
+      if (!is_violation(again.checks.verdict(requirement))) {
+        result.checks.withdraw(requirement, "It did not happen again when the case was repeated");
+      }
+    }
+  }
+}
+
+/// Forgets the verdicts of a case that did not reach a trustworthy end, and keeps its frames.
+void abandon(CaseResult& result, const std::optional<std::string>& error) {
+  result = {.spec = result.spec, .trace = std::move(result.trace)};
+  if (error) {
+    for (const RequirementId requirement : result.spec->covers) {
+      result.checks.add_reason(requirement, Verdict::error, "The rig broke: " + *error);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<const bench::Case*> select_cases(const std::optional<std::string>& pattern) {
+  std::vector<const bench::Case*> selected;
+  for (const bench::Case& spec : cases::all_cases()) {
+    if (!pattern || fnmatch(pattern->c_str(), std::string(spec.id).c_str(), 0) == 0) {
+      selected.push_back(&spec);
+    }
+  }
+  return selected;
+}
+
+RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vector<const bench::Case*>& cases,
+                    Seed seed, const Progress& progress) {
+  RunResult run{.environment = stage.environment(), .seed = seed, .knowledge = {profile}};
+  for (const bench::Case* spec : cases) {
+    run.cases.push_back({spec});
+  }
+
+  std::size_t done = 0;
+  try {
+    preflight(stage, derive(seed, "preflight"), run.knowledge, run.preflight);
+    for (; done < cases.size(); ++done) {
+      if (progress.starting) {
+        progress.starting(*cases[done], done, cases.size());
+      }
+      run_case(stage, run.knowledge, derive(seed, cases[done]->id), run.cases[done]);
+      if (progress.finished) {
+        progress.finished(run.cases[done]);
+      }
+    }
+  } catch (const bench::Interrupted&) {
+    run.interrupted = true;
+  } catch (const bench::RigError& error) {
+    run.error = error.what();
+  } catch (const Refused& refusal) {
+    run.error = fmt::format("the agent refused to reset the device: {}", refusal.what());
+  }
+  for (; done < cases.size(); ++done) {
+    abandon(run.cases[done], run.error);
+  }
+  return run;
+}
+
+}  // namespace mrc::runner

@@ -1,0 +1,23 @@
+// Runs cases on a stage, and makes sure that a failure is the device's before it reports one.
+//
+// It prints nothing and writes no file. Read `Stage` and `RunResult` first.
+#pragma once
+
+#include "harness/runner/results.hpp"
+
+namespace mrc::runner {
+
+struct Progress {
+  /// `index` counts from 0.
+  std::function<void(const bench::Case&, std::size_t index, std::size_t total)> starting;
+  std::function<void(const CaseResult&)> finished;
+};
+
+/// The cases whose ids match a shell pattern, or with none, all.
+std::vector<const bench::Case*> select_cases(const std::optional<std::string>& pattern = std::nullopt);
+
+/// Always returns a result. A broken rig or an interrupt ends the run, and the result says so.
+RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vector<const bench::Case*>& cases,
+                    Seed seed, const Progress& progress = {});
+
+}  // namespace mrc::runner

@@ -1,0 +1,197 @@
+#include "harness/runner/runner.hpp"
+
+#include <gmock/gmock.h>
+
+#include "conformance/devices/altered_device.hpp"
+#include "reference/wire/encode.hpp"
+
+namespace mrc::runner {
+namespace {
+
+using devices::Alteration;
+using devices::Transit;
+using ::testing::HasSubstr;
+
+const bench::Profile reference = devices::default_profile("reference");
+
+RunResult run(const bench::Profile& profile, const std::string& filter = "*", Seed seed = Seed{1}) {
+  return run_suite(*make_virtual_stage(factory_for(profile)), profile, select_cases(filter), seed);
+}
+
+/// The reference behind a wire that `fault` describes, in virtual time, but taken for `environment`.
+class FaultyStage : public Stage {
+ public:
+  explicit FaultyStage(const Alteration& fault, Environment environment = Environment::virtual_time)
+      : inner_(make_virtual_stage([fault](const devices::Attachment& attachment, Seed seed) {
+          return std::make_unique<devices::AlteredDevice>(make_device(reference, attachment, seed), fault,
+                                                          reference);
+        })),
+        environment_(environment) {}
+
+  Environment environment() const override { return environment_; }
+  const bench::Fixture& prepare(Seed seed) override { return inner_->prepare(seed); }
+  RunResult run(const std::string& filter = "*", const Progress& progress = {}) {
+    return run_suite(*this, reference, select_cases(filter), Seed{1}, progress);
+  }
+
+ private:
+  std::unique_ptr<Stage> inner_;
+  Environment environment_;
+};
+
+std::size_t count(const RunResult& result, Verdict verdict) {
+  return static_cast<std::size_t>(std::count_if(result.cases.begin(), result.cases.end(),
+                                                [&](const CaseResult& c) { return c.verdict() == verdict; }));
+}
+
+RequirementResult requirement(const RunResult& result, RequirementId id) {
+  const std::vector<RequirementResult> all = by_requirement(result);
+  return *std::find_if(all.begin(), all.end(),
+                       [&](const RequirementResult& r) { return r.requirement == id; });
+}
+
+std::vector<std::pair<Instant, Buffer>> frames(const CaseResult& result) {
+  std::vector<std::pair<Instant, Buffer>> all;
+  for (const bench::Record& record : result.trace) {
+    all.emplace_back(record.time, record.bytes);
+  }
+  return all;
+}
+
+TEST(Runner, TheReferencePassesEveryCaseOnIpv6AndOnIpv4InAVlan) {
+  const bench::Addressing v4{*IpAddress::parse("192.0.2.1"), *IpAddress::parse("192.0.2.2"),
+                             wire::VlanTag{.id = 7}};
+  for (const bench::Addressing& addressing : {default_addressing(), v4}) {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      const RunResult result = run_suite(*make_virtual_stage(factory_for(reference), addressing), reference,
+                                         select_cases(), Seed{seed});
+      for (const CaseResult& one : result.cases) {
+        EXPECT_EQ(name(one.verdict()), "PASS") << one.spec->id << ", seed " << seed;
+      }
+      EXPECT_EQ(exit_code(result), ExitCode::passed);
+    }
+  }
+}
+
+TEST(Runner, ASeedFixesEveryFrameOfACaseWhateverElseRuns) {
+  const RunResult whole = run(reference, "*", Seed{5});
+  for (const CaseResult& one : whole.cases) {
+    const std::string id(one.spec->id);
+    EXPECT_TRUE(frames(one) == frames(run(reference, id, Seed{5}).cases.at(0))) << id;
+    EXPECT_FALSE(frames(one) == frames(run(reference, id, Seed{6}).cases.at(0))) << id;
+  }
+}
+
+TEST(Runner, ALinkThatIsDeadEitherWayIsAnErrorAndPassesNothing) {
+  const auto drop = [](Transit& t) { t.drop = true; };
+  for (const Alteration& fault : {Alteration{.ingress = {drop}}, Alteration{.egress = {drop}}}) {
+    const RunResult result = FaultyStage(fault).run();
+    EXPECT_EQ(count(result, Verdict::error), result.cases.size());
+    EXPECT_EQ(exit_code(result), ExitCode::error);
+    for (const RequirementResult& one : by_requirement(result)) {
+      EXPECT_THAT(one.verdict, ::testing::AnyOf(Verdict::error, Verdict::not_tested));
+    }
+  }
+}
+
+TEST(Runner, ALinkThatDiesAtAnyFrameOfAnyCaseFailsNothing) {
+  for (const bench::Case* spec : select_cases()) {
+    const std::size_t length = run(reference, std::string(spec->id)).cases.at(0).trace.size();
+    for (std::size_t lifetime = 0; lifetime < length; lifetime += 1 + lifetime / 3) {
+      std::size_t left = SIZE_MAX;
+      const auto wear = [&](Transit& t) { t.drop = left == 0 || left-- == 0; };
+      const RunResult result =
+          FaultyStage({.ingress = {wear}, .egress = {wear}})
+              .run(std::string(spec->id), {.starting = [&](auto&&... /*unused*/) { left = lifetime; }});
+      const Verdict verdict = result.cases.at(0).verdict();
+      EXPECT_TRUE(verdict == Verdict::error || (verdict == Verdict::pass && lifetime > 0))
+          << spec->id << " is " << name(verdict) << " when the link dies after " << lifetime << " frames";
+    }
+  }
+}
+
+TEST(Runner, OnARealWireOneLostFrameFailsNothing) {
+  for (const bench::Case* spec : select_cases()) {
+    const std::size_t length = run(reference, std::string(spec->id)).cases.at(0).trace.size();
+    for (std::size_t victim = 0; victim < length; victim += 1 + victim / 3) {
+      std::size_t left = SIZE_MAX;
+      const auto lose = [&](Transit& t) { t.drop = left-- == 0; };
+      const RunResult result =
+          FaultyStage({.ingress = {lose}, .egress = {lose}}, Environment::live)
+              .run(std::string(spec->id), {.starting = [&](auto&&... /*unused*/) { left = victim; }});
+      EXPECT_FALSE(is_violation(result.cases.at(0).verdict())) << spec->id << " without frame " << victim + 1;
+    }
+  }
+}
+
+TEST(Runner, OnARealWireADefectThatRecursFails) {
+  const Alteration defect =
+      devices::on_egress<wire::Sack>([](Transit& /*t*/, wire::Sack& sack) { sack.mpr = 99; });
+  EXPECT_EQ(exit_code(FaultyStage(defect, Environment::live).run("responder.static-mpr")), ExitCode::failed);
+}
+
+TEST(Runner, PreflightNamesASmallMtuAndAWrongPort) {
+  const RunResult mtu =
+      FaultyStage({.ingress = {[](Transit& t) { t.drop = encoded_size(t.packet) > 1514; }}}).run();
+  EXPECT_THAT(mtu.error.value_or(""), HasSubstr("raise the MTU"));
+
+  bench::Profile roce = reference;
+  roce.udp_port = wire::roce_udp_port;
+  const RunResult port =
+      run_suite(*make_virtual_stage(factory_for(roce)), reference, select_cases(), Seed{1});
+  EXPECT_THAT(port.error.value_or(""), HasSubstr("set udp_port = 4791"));
+}
+
+TEST(Runner, AnotherDeviceIsNotPassedOffAsTheOneNamed) {
+  const auto stage = make_virtual_stage(factory_for(devices::default_profile("variant:no-probes")));
+  EXPECT_THAT(run_suite(*stage, reference, select_cases(), Seed{1}).error.value_or(""),
+              HasSubstr("variant:no-probes"));
+}
+
+TEST(Runner, EachReadingIsReportedAndFailsWhereTheProfilePinsTheOther) {
+  for (const ReadingInfo& entry : all_readings()) {
+    bench::Profile device = reference;
+    device.readings.choose(entry.reading);
+    const RunResult free =
+        run_suite(*make_virtual_stage(factory_for(device)), reference, select_cases(), Seed{1});
+    EXPECT_TRUE(std::any_of(free.cases.begin(), free.cases.end(), [&](const CaseResult& c) {
+      return c.readings.contains(entry.reading);
+    })) << entry.meaning;
+
+    bench::Profile pinned = reference;
+    pinned.readings.rule_out(entry.reading);
+    // These two stay within what the other reading allows.
+    const bool stricter =
+        entry.reading == Reading::cack_plus_range || entry.reading == Reading::ev_probes_answered;
+    EXPECT_EQ(exit_code(run_suite(*make_virtual_stage(factory_for(device)), pinned, select_cases(), Seed{1})),
+              stricter ? ExitCode::passed : ExitCode::failed)
+        << entry.meaning;
+  }
+}
+
+TEST(Runner, AMissingCapabilityIsNotApplicableAndAloneJudgesNothing) {
+  const RunResult result = run(devices::default_profile("variant:no-trim-nack"), "responder.trim-nack");
+  EXPECT_EQ(result.cases.at(0).verdict(), Verdict::not_applicable);
+  EXPECT_EQ(exit_code(result), ExitCode::nothing_judged);
+}
+
+TEST(Runner, ARequirementPassesOnlyWhenAllItsCasesRan) {
+  EXPECT_EQ(requirement(run(reference, "responder.psn-wrap"), "MRC-7.5-1").verdict, Verdict::inconclusive);
+  EXPECT_EQ(requirement(run(reference, "*.psn-wrap"), "MRC-7.5-1").verdict, Verdict::pass);
+  EXPECT_EQ(requirement(run(reference, "*.psn-wrap"), "MRC-6.3.5-1").verdict, Verdict::not_tested);
+}
+
+TEST(Runner, AnInterruptKeepsWhatWasFinishedAndIsNoPass) {
+  const RunResult result = FaultyStage({}).run(
+      "*", {.starting = [](const bench::Case& /*spec*/, std::size_t index, std::size_t /*total*/) {
+        if (index == 3) {
+          throw bench::Interrupted();
+        }
+      }});
+  EXPECT_EQ(count(result, Verdict::pass), 3U);
+  EXPECT_EQ(count(result, Verdict::not_tested), result.cases.size() - 3);
+  EXPECT_EQ(exit_code(result), ExitCode::error);
+}
+
+}  // namespace
+}  // namespace mrc::runner

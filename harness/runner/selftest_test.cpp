@@ -1,0 +1,69 @@
+#include "harness/runner/selftest.hpp"
+
+#include <gtest/gtest.h>
+
+#include "conformance/cases/cases.hpp"
+#include "conformance/rules/rules.hpp"
+
+namespace mrc::runner {
+namespace {
+
+std::string ids(const std::vector<RequirementId>& requirements) {
+  std::string text;
+  for (const RequirementId requirement : requirements) {
+    text.append(requirement->id).append(" ");
+  }
+  return text;
+}
+
+TEST(Selftest, EveryMutantIsCaughtAloneAndEveryCheckThatCanPassCanFail) {
+  std::set<std::pair<std::string_view, RequirementId>> proven;
+  std::set<RequirementId> caught;
+  for (const devices::Mutant& mutant : devices::all_mutants()) {
+    const Trial trial = try_mutant(mutant, Seed{1});
+    EXPECT_FALSE(trial.caught_by.empty()) << mutant.name << " escaped";
+    EXPECT_EQ(ids(trial.false_failures), "") << "failed falsely on " << mutant.name;
+    for (const std::string_view id : trial.caught_by) {
+      proven.emplace(id, mutant.requirement);
+      caught.insert(mutant.requirement);
+    }
+  }
+  for (const bench::Case& spec : cases::all_cases()) {
+    EXPECT_FALSE(spec.covers.empty()) << spec.id;
+    for (const RequirementId requirement : spec.covers) {
+      EXPECT_TRUE(proven.contains({spec.id, requirement}))
+          << "no mutant fails " << requirement->id << " in " << spec.id;
+    }
+  }
+  for (const rules::Rule& rule : rules::all_rules()) {
+    EXPECT_TRUE(caught.contains(rule.requirement)) << "no mutant for the rule on " << rule.requirement->id;
+  }
+}
+
+TEST(Selftest, NoVariantFails) {
+  for (const devices::Variant& variant : devices::all_variants()) {
+    for (const Seed seed : {Seed{1}, Seed{2}, Seed{3}}) {
+      EXPECT_EQ(ids(try_variant(variant, seed).false_failures), "") << variant.name << ", seed " << raw(seed);
+    }
+  }
+}
+
+TEST(Selftest, ItNoticesAMutantThatIsBlamedForMoreThanItAdmits) {
+  devices::Mutant mutant = devices::all_mutants().front();
+  const RequirementId broken = std::exchange(mutant.requirement, RequirementId("MRC-7.5-1"));
+  const Trial trial = try_mutant(mutant, Seed{1});
+  EXPECT_TRUE(trial.caught_by.empty());
+  EXPECT_EQ(trial.false_failures, std::vector{broken});
+}
+
+TEST(Selftest, NamesAreUnique) {
+  const std::vector<std::string> models = devices::all_models();
+  std::set<std::string_view> names(models.begin(), models.end());
+  for (const bench::Case& spec : cases::all_cases()) {
+    names.insert(spec.id);
+  }
+  EXPECT_EQ(names.size(), models.size() + cases::all_cases().size());
+}
+
+}  // namespace
+}  // namespace mrc::runner

@@ -1,0 +1,39 @@
+// Where cases run. The runner asks a stage for a fixture with a fresh device before each case.
+#pragma once
+
+#include <memory>
+
+#include "conformance/bench/fixture.hpp"
+#include "conformance/devices/models.hpp"
+#include "harness/config/rig.hpp"
+
+namespace mrc::runner {
+
+enum class Environment : std::uint8_t { virtual_time, live };
+constexpr auto names_of(Environment /*tag*/) {
+  return std::to_array<std::string_view>({"virtual", "live"});
+}
+
+class Stage {
+ public:
+  virtual ~Stage() = default;
+  virtual Environment environment() const = 0;
+  /// A device with no QP and no memory. The fixture lasts until the next call. Throws RigError.
+  virtual const bench::Fixture& prepare(Seed seed) = 0;
+};
+
+/// The addresses of a built-in device and its tester, from the range for documentation.
+bench::Addressing default_addressing();
+
+using DeviceFactory = std::function<std::unique_ptr<devices::Device>(const devices::Attachment&, Seed)>;
+/// Builds the profile's model.
+DeviceFactory factory_for(const bench::Profile& profile);
+
+/// Each case gets a new device and starts at time 0, so its frames do not depend on the cases before it.
+std::unique_ptr<Stage> make_virtual_stage(DeviceFactory factory,
+                                          const bench::Addressing& addressing = default_addressing());
+
+/// Opens the interfaces and starts the agent at the first prepare().
+std::unique_ptr<Stage> make_live_stage(config::Rig rig);
+
+}  // namespace mrc::runner
