@@ -45,19 +45,22 @@ function(mrc_library name)
   mrc_strict_warnings(mrc_${name})
 endfunction()
 
-# mrc_test(NAME SOURCES file... [LINK target...]) builds the tests of library NAME.
+# mrc_test(NAME SOURCES file... [LINK target...] [PROPERTIES key value...]) builds the tests of NAME.
 function(mrc_test name)
   if(NOT MRC_TESTS)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK;PROPERTIES")
   add_executable(${name}_test ${arg_SOURCES})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(${name}_test PRIVATE mrc::${name} ${arg_LINK} GTest::gmock GTest::gtest_main)
-  target_compile_definitions(${name}_test PRIVATE MRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name}_test PRIVATE
+    $<TARGET_NAME_IF_EXISTS:mrc_${name}> ${arg_LINK} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name}_test PRIVATE
+    MRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MRC_BINARY_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${name}_test PRIVATE -O0)
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+    PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1 ${arg_PROPERTIES})
 endfunction()
 
 add_subdirectory(reference/wire)

@@ -5,3 +5,11 @@ target_link_libraries(mrc PRIVATE
   Boost::program_options mrc::agent mrc::ports mrc::report mrc::runner nlohmann_json::nlohmann_json)
 target_compile_definitions(mrc PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc)
+
+# The live tests measure real timers, so nothing else runs beside them.
+if(MRC_TESTS)
+  mrc_test(cli SOURCES cli_test.cpp LINK nlohmann_json::nlohmann_json)
+  mrc_test(live SOURCES live_test.cpp LINK nlohmann_json::nlohmann_json PROPERTIES RUN_SERIAL ON)
+  add_dependencies(cli_test mrc)
+  add_dependencies(live_test mrc)
+endif()

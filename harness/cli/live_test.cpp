@@ -1,0 +1,148 @@
+// The program on a real wire. Every frame stays inside a network namespace that the test has made.
+#include "harness/cli/testing.hpp"
+
+namespace mrc::cli::testing {
+namespace {
+
+using nlohmann::json;
+using ::testing::HasSubstr;
+
+const std::string in_namespace = "unshare --user --map-root-user --net";
+const std::string veth = R"(set -e
+pair() { ip link add $1 mtu 9000 type veth peer name $2 mtu 9000; ip link set $1 up; ip link set $2 up; }
+pair t0 d0
+)";
+
+class Live : public ProgramTest {
+ protected:
+  void SetUp() override {
+    if (sh("true", in_namespace).code != 0 && std::getenv("CI") == nullptr) {
+      GTEST_SKIP() << "this host does not allow user namespaces";
+    }
+  }
+
+  /// `agent` is a shell command. `network` and `planes` add lines to those parts.
+  void write_rig(const std::string& agent, const std::string& tester = "2001:db8::1",
+                 const std::string& device = "2001:db8::2", const std::string& network = "",
+                 const std::string& planes = "") const {
+    write("rig.toml", "schema = \"mrc-rig/1\"\n[agent]\ncommand = ['bash', '-c', '" + agent +
+                          "']\ntimeout_ms = 4000\n" + "[network]\ntester_address = '" + tester +
+                          "'\ndevice_address = '" + device + "'\n" + network +
+                          "\n[[planes]]\ninterface = 't0'\n" + planes);
+  }
+
+  /// The run must end as an ERROR with this cause, and hold nothing against the device.
+  static void expect_error(const Output& run, const std::string& cause) {
+    ASSERT_EQ(run.code, 2) << run.err;
+    const json report = run.json();
+    EXPECT_THAT(report["error"].get<std::string>(), HasSubstr(cause));
+    EXPECT_EQ(report["complete"], false);
+    EXPECT_EQ(report["cases"].back()["verdict"], "ERROR");
+    EXPECT_EQ(count(report["requirements"], "FAIL"), 0U);
+  }
+};
+
+const std::string endpoint = "mrc endpoint --interface d0 --address 2001:db8::2";
+const std::string run_rig = "mrc run --rig rig.toml --json";
+
+TEST_F(Live, GivesTheSameVerdictsAsVirtualTime) {
+  const Output live = sh("mrc run --live --json");
+  const json simulated = sh("mrc run --json").json();
+  ASSERT_EQ(live.code, 0) << live.out;
+  EXPECT_EQ(live.json()["environment"], "live");
+  EXPECT_EQ(verdicts(live.json()["cases"]), verdicts(simulated["cases"]));
+  EXPECT_EQ(verdicts(live.json()["requirements"]), verdicts(simulated["requirements"]));
+}
+
+TEST_F(Live, CatchesAMutant) {
+  const Output run = sh("mrc run --live --dut mutant:bitmap-off-by-one --filter responder.bitmap");
+  EXPECT_EQ(run.code, 1);
+  EXPECT_THAT(run.out, HasSubstr("FAIL MRC-7.5.2.2-1"));
+  EXPECT_THAT(run.out, HasSubstr("--live --filter responder.bitmap"));
+}
+
+TEST_F(Live, NeedsNoRootAndLeavesNothingBehind) {
+  // A copy with a name of its own, which an unprivileged user can reach and which no other process has.
+  const Output run = sh(R"sh(set -e
+cp "$(command -v mrc)" mrc-copy; chmod 755 .
+[ "$(id -u)" != 0 ] || drop="setpriv --reuid=65534 --regid=65534 --clear-groups"
+before="$(ip -o link; ip netns; ls)"
+$drop ./mrc-copy run --live --filter '*.psn-wrap'
+[ "$before" = "$(ip -o link; ip netns; ls)" ]
+[ -z "$(find /proc/[0-9]*/exe -maxdepth 0 -lname "$PWD/mrc-copy" 2>/dev/null)" ])sh");
+  EXPECT_EQ(run.code, 0) << run.err;
+  EXPECT_THAT(run.out, HasSubstr("2 PASS"));
+}
+
+TEST_F(Live, RunsOverIpv4InAVlanWithASecondPlane) {
+  write_rig("exec mrc endpoint --interface d0 --interface d1 --address 192.0.2.2 --vlan 100", "192.0.2.1",
+            "192.0.2.2", "vlan = 100", "[[planes]]\ninterface = 't1'\n");
+  const Output run = sh(veth + "pair t1 d1\n" + run_rig + " --filter 'responder.*'", in_namespace);
+  ASSERT_EQ(run.code, 0) << run.err;
+  EXPECT_EQ(count(run.json()["cases"], "PASS"), run.json()["cases"].size());
+}
+
+// The kernel must resolve both of our ends, and they must resolve it.
+TEST_F(Live, RunsThroughALinuxRouterOnBothIpVersions) {
+  const auto run_between = [&](const std::string& near, const std::string& far, const std::string& length) {
+    write("router.sh",
+          "ip link set d0 up; ip address add " + near + "9" + length + " dev d0\n" +
+              "ip link set r1 up; ip address add " + far + "9" + length + " dev r1\n" +
+              "echo 1 | tee /proc/sys/net/ipv4/ip_forward >/proc/sys/net/ipv6/conf/all/forwarding\n");
+    write_rig("exec mrc endpoint --interface d1 --address " + far + "2 --gateway " + far + "9", near + "1",
+              far + "2", "", "gateway = '" + near + "9'");
+    const Output run = sh(veth + R"sh(pair r1 d1
+unshare --net sleep 60 & router=$!
+trap 'kill $router' EXIT
+while [ /proc/$router/ns/net -ef /proc/$$/ns/net ]; do sleep 0.01; done
+ip link set d0 netns $router; ip link set r1 netns $router
+nsenter --target $router --net bash -e router.sh
+mrc run --rig rig.toml --json --filter '*.psn-wrap')sh",
+                          in_namespace);
+    ASSERT_EQ(run.code, 0) << near << run.err;
+    EXPECT_EQ(count(run.json()["cases"], "PASS"), 2U);
+  };
+  run_between("192.0.2.", "198.51.100.", "/24");
+  run_between("2001:db8:1::", "2001:db8:2::", "/64 nodad");
+}
+
+TEST_F(Live, ADeadLinkIsAnError) {
+  write_rig("exec mrc endpoint --interface d1 --address 2001:db8::2");
+  expect_error(sh(veth + "pair t1 d1\n" + run_rig, in_namespace),
+               "nothing on t0 answers neighbour discovery");
+  expect_error(sh(veth + "ip link set t0 down\n" + run_rig, in_namespace), "ip link set t0 up");
+}
+
+TEST_F(Live, ASmallMtuIsAnError) {
+  write_rig("exec " + endpoint);
+  expect_error(sh(veth + "ip link set t0 mtu 1500\n" + run_rig, in_namespace), "exceeds the MTU of t0");
+}
+
+TEST_F(Live, AnAgentThatDiesHangsOrBabblesInMidRunIsAnError) {
+  // Each passes on the agent's first 200 replies.
+  write_rig("exec sed -u 200q < <(" + endpoint + ")");
+  expect_error(sh(veth + run_rig, in_namespace), "the agent exited");
+  write_rig(endpoint + " | sed -un 1,200p");
+  expect_error(sh(veth + run_rig, in_namespace), "the agent did not answer");
+  write_rig(endpoint + " | sed -u 200s/.*/rubbish/");
+  expect_error(sh(veth + run_rig, in_namespace), "not a JSON object");
+}
+
+TEST_F(Live, CtrlCLeavesAValidPartialReport) {
+  const Output run = sh(R"(set -m
+mrc run --live --out out >progress &
+until grep -q PASS progress || ! kill -0 $!; do sleep 0.02; done
+kill -INT -- -$!
+wait $!)");
+  EXPECT_EQ(run.code, 2);
+  const json report = json::parse(read("out/report.json"));
+  EXPECT_EQ(report["interrupted"], true);
+  EXPECT_GT(count(report["cases"], "PASS"), 0U);
+  EXPECT_EQ(report["cases"].back()["verdict"], "NOT_TESTED");
+  EXPECT_EQ(count(report["cases"], "ERROR") + count(report["cases"], "FAIL"), 0U);
+  EXPECT_EQ(sh("xmllint --noout out/junit.xml").code, 0);
+  EXPECT_THAT(read("out/report.html"), HasSubstr("The run was interrupted"));
+}
+
+}  // namespace
+}  // namespace mrc::cli::testing
