@@ -131,6 +131,13 @@ FrameNumber RequestorPeer::send(const Packet& packet, Buffer frame) {
     probe_ids_.insert(probe->probe_id);
   } else if (packet.as<wire::Erth>() == nullptr) {
     last_write_ = number;
+    if (packet.as<wire::Write>() != nullptr) {
+      Psn expected = psn(0);
+      while (frames_.contains(raw(expected))) {
+        ++expected;
+      }
+      frames_.try_emplace(raw(packet.bth.psn), Sent{number, expected});
+    }
   }
   // A probe's PSN counts if a case has set it, so that acknowledging it is not blamed on the ACK's format.
   if ((number == last_write_ || (packet.as<wire::Peth>() != nullptr && packet.bth.psn != Psn())) &&
@@ -268,18 +275,29 @@ const Record& RequestorPeer::expect_ack(RequirementId requirement, Psn psn) {
   const FrameNumber cause = last_write_;
   const Record* reply =
       await([&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn - psn >= 0); });
-  Claim claim{"Answer to valid writes", "an ACK of " + show(psn), heard_since(cause), cause};
+  const std::string expected = "an ACK of " + show(psn);
   if (reply != nullptr) {
     bench().require(requirement, is_ack(*reply),
-                    {claim.what, claim.expected, summarise(*reply), reply->number});
+                    {"Answer to valid writes", expected, summarise(*reply), reply->number});
     return *reply;
   }
+  const std::string silence = heard_since(cause);
   const Record& answer = probe(requirement);
   const Psn cack = answer.as<wire::Sack>()->cack_psn;
-  claim.observed +=
-      fmt::format("; asked by a probe, it reported cack_psn = {} (frame {})", show(cack), raw(answer.number));
+  const std::string state =
+      fmt::format("cack_psn = {} in the answer to a probe (frame {})", show(cack), raw(answer.number));
   // If the packets were accepted, it is only the ACK that is missing.
-  bench().fail(cack == psn ? RequirementId("MRC-6.3.1-4") : requirement, claim);
+  if (cack == psn) {
+    bench().fail("MRC-6.3.1-4", {"Answer to writes that the device accepted", expected,
+                                 silence + ", though " + state, cause});
+  }
+  const auto lost = frames_.find(raw(cack + 1));
+  if (lost == frames_.end()) {
+    bench().fail(requirement, {"Answer to valid writes", expected, silence + ", and " + state, cause});
+  }
+  bench().fail(requirement, {fmt::format("The valid write with {}, sent when the first PSN missing was {}",
+                                         show(cack + 1), show(lost->second.expected)),
+                             "accepted, and " + expected, "no such ACK, and " + state, lost->second.frame});
 }
 
 const Record& RequestorPeer::expect_nak(RequirementId requirement, wire::Syndrome syndrome,

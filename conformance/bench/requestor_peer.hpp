@@ -80,6 +80,12 @@ class RequestorPeer : public Peer {
   std::int32_t immediates_made_ = 0;
   std::uint64_t receives_posted_ = 0;
   std::set<std::uint16_t> probe_ids_;
+  /// For each PSN, its first frame, and the first PSN that had not been sent at that time.
+  struct Sent {
+    FrameNumber frame;
+    Psn expected;
+  };
+  std::map<std::uint32_t, Sent> frames_;
   Psn highest_sent_;
   FrameNumber last_write_{};
 };

@@ -76,6 +76,15 @@ void ResponderPeer::check_copy(const Record& record) {
                         record.number);
     return;
   }
+  // An exact copy on the heels of the first may be the network's, and not the device's.
+  const Record& previous = *earlier.back();
+  if (!record.bth().rtx && record.time - previous.time < bench().profile().timing.settle &&
+      std::ranges::equal((*record.parsed)->inner.last(wire::icrc_size),
+                         (*previous.parsed)->inner.last(wire::icrc_size))) {
+    bench().doubt_everything(fmt::format("The network seems to duplicate frames: frame {} repeats frame {}",
+                                         raw(record.number), raw(previous.number)));
+    return;
+  }
   bench().check_equal("MRC-7.4.4-1", "bth.rtx of a retransmission", true, record.bth().rtx, record.number);
   const auto changed = difference(*earlier.front(), record);
   bench().check("MRC-7.4.4-12", !changed,
@@ -161,6 +170,7 @@ FrameNumber ResponderPeer::send_ack(Psn acknowledged, wire::Syndrome syndrome) {
 
 Packet ResponderPeer::make_nack(const Record& write, wire::NackReason reason) {
   const Packet& cause = write.packet();
+
   wire::Neth nack{.nack_reason = reason,
                   .entropy = reflect(entropy_of(cause), bench().dialect(OpenPoint::entropy_halves)),
                   .nack_psn = cause.bth.psn,

@@ -74,6 +74,7 @@ class ResponderPeer : public Peer {
   /// Both by position from the first PSN. `copies_` has all that was seen, `accepted_` what was not lost.
   std::map<std::int32_t, std::vector<const Record*>> copies_;
   std::set<std::int32_t> accepted_;
+
   std::int32_t in_order_ = 0;
   std::uint64_t received_bytes_ = 0;
 };

@@ -44,7 +44,9 @@ std::string frames_around(const bench::Trace& trace, const bench::Record& blamed
     rows += fmt::format(
         R"(<tr{}><td>{}</td><td class="key">{}</td><td>{}</td><td>{}</td></tr>)"
         "\n",
-        i == index ? R"( class="blamed")" : "", i + 1, bench::to_string(record.time - trace.front().time),
+        i == index ? R"( class="blamed")" : "", i + 1,
+        fmt::format("{:.3f} ms",
+                    std::chrono::duration<double, std::milli>(record.time - trace.front().time).count()),
         record.direction == bench::Direction::to_device ? "tester" : "device", markup(summarise(record)));
   }
   return table({"Frame", "Time", "From", "Packet"}, rows, "frames");
@@ -63,7 +65,7 @@ std::string finding_block(const Report& report, const CaseFinding& found) {
   return fmt::format("<div class=\"finding\"><dl>\n{}{}{}{}{}{}</dl>\n{}</div>\n",
                      term(claim.expected.empty() ? "Reason" : "Check", markup(claim.what)),
                      term("Expected", markup(claim.expected)), term("Observed", markup(claim.observed)),
-                     term("Case", link(spec.id)), term("Frame", frame),
+                     term("Case", link(spec.id) + ". " + markup(spec.summary)), term("Frame", frame),
                      term("Rerun", "<code>" + markup(report.rerun(spec)) + "</code>"),
                      record == nullptr ? "" : frames_around(found.source->trace, *record));
 }

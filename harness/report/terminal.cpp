@@ -29,12 +29,13 @@ std::string violation(const Report& report, const runner::CaseFinding& found,
   const Claim& claim = found.finding->claim;
   const bench::Case& spec = *found.source->spec;
   std::string text = fmt::format("  - {}\n", printable(claim.what)) + item("expected:", claim.expected) +
-                     item("observed:", claim.observed);
+                     item("observed:", claim.observed) +
+                     item("case:", fmt::format("{}. {}", spec.id, spec.summary));
   if (const bench::Record* record = found.record()) {
     text += item(
         "frame:",
         fmt::format("{} of {}{}", raw(record->number),
-                    folder ? within(*folder, capture_path(spec.id)) : fmt::format("case {}", spec.id),
+                    folder ? within(*folder, capture_path(spec.id)) : "the case",
                     found.finding->repeats > 0 ? fmt::format(", and {} more", found.finding->repeats) : ""));
     text +=
         item("", fmt::format("{}: {}", record->direction == bench::Direction::to_device ? "tester" : "device",

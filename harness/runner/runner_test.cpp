@@ -124,6 +124,13 @@ TEST(Runner, OnARealWireOneLostFrameFailsNothing) {
   }
 }
 
+TEST(Runner, ANetworkThatDuplicatesEveryFrameFailsNothing) {
+  const auto twice = [](Transit& t) { t.extra.emplace_back(t.packet, std::chrono::microseconds(5)); };
+  for (const CaseResult& one : FaultyStage({.egress = {twice}}).run().cases) {
+    EXPECT_LT(one.verdict(), Verdict::warn) << one.spec->id;
+  }
+}
+
 TEST(Runner, OnARealWireADefectThatRecursFails) {
   const Alteration defect =
       devices::on_egress<wire::Sack>([](Transit& /*t*/, wire::Sack& sack) { sack.mpr = 99; });
