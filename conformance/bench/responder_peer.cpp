@@ -77,7 +77,7 @@ void ResponderPeer::check_copy(const Record& record) {
     return;
   }
   // An exact copy on the heels of the first may be the network's, and not the device's.
-  const Record& previous = *earlier.back();
+  const Record& previous = *earlier.front();
   if (!record.bth().rtx && record.time - previous.time < bench().profile().timing.settle &&
       std::ranges::equal((*record.parsed)->inner.last(wire::icrc_size),
                          (*previous.parsed)->inner.last(wire::icrc_size))) {
