@@ -25,6 +25,18 @@ Reading Bench::dialect(OpenPoint point) {
   return knowledge_.dialect[point];
 }
 
+Msn Bench::first_msn() {
+  return Msn(dialect(OpenPoint::first_msn) == Reading::msn_zero ? 0 : 1);
+}
+
+Msn Bench::first_rqmsn() {
+  if (!knowledge_.first_rqmsn && profile().readings.of(OpenPoint::first_msn).size() > 1) {
+    doubt_failures(
+        "The device's first RQMSN could not be learned, and the profile does not pin open point A11");
+  }
+  return knowledge_.first_rqmsn.value_or(first_msn());
+}
+
 void Bench::need(Capability capability) const {
   if (!device().has(capability)) {
     throw Stop(Verdict::not_applicable, fmt::format("The device lacks the capability {}", name(capability)));

@@ -18,6 +18,8 @@ struct Knowledge {
   DeviceInfo device;
   /// The readings in which the tester encodes what it sends. A point with several is unknown.
   Readings dialect = Readings::any();
+  /// The RQMSN of the device's own first WriteIMM, which need not be its first MSN.
+  std::optional<Msn> first_rqmsn;
 };
 
 class Listener {
@@ -48,6 +50,9 @@ class Bench : public Judge {
   /// The reading of `point` in which to speak to the device. If it is unknown, the first is used and
   /// failures are in doubt, because the device may have misunderstood.
   Reading dialect(OpenPoint point);
+  /// Likewise, where the tester starts to count.
+  Msn first_msn();
+  Msn first_rqmsn();
   /// Ends the case as NOT_APPLICABLE unless the device has `capability`.
   void need(Capability capability) const;
 

@@ -42,9 +42,11 @@ bool Judge::check_reading(RequirementId requirement, OpenPoint point,
       }
     }
   } else if (fitting.empty()) {
-    claim.observed += fmt::format(", which fits no reading of open point {}", to_string(point));
+    claim.observed += fmt::format(
+        R"(. Nor does it fit the specification's other reading, that {})",
+        info(readings_of(point).at(accepted_[point] == readings_of(point).front() ? 1 : 0)).meaning);
   } else {
-    claim.observed += fmt::format(", which is reading \"{}\" of open point {}; {} \"{}\"",
+    claim.observed += fmt::format(R"(, which is reading "{}" of open point {}; {} "{}")",
                                   info(fitting.front()).name, to_string(point),
                                   pinned_.has(fitting.front()) ? "earlier frames showed" : "the profile pins",
                                   info(accepted_[point]).name);
@@ -81,7 +83,8 @@ Ledger Judge::conclude(std::span<const RequirementId> covered, const std::option
   }
   for (const RequirementId requirement : covered) {
     const Verdict so_far = result.verdict(requirement);
-    if (stop && stop->verdict > so_far) {
+    const bool unsure_absence = stop && stop->verdict == Verdict::not_applicable && passes_in_doubt_;
+    if (stop && stop->verdict > so_far && !unsure_absence) {
       result.add_reason(requirement, stop->verdict, stop->what());
     } else if (so_far != Verdict::not_tested) {
       continue;

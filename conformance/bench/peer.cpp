@@ -14,25 +14,35 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
   }
   Random& random = bench.random();
   const Psn first = options.first_psn.value_or(Psn(0x10000 + random.below(0xF00000)));
-  const auto mpr =
-      static_cast<std::uint8_t>(std::min<int>(options.window_steps * device.mpr_resolution, device.max_mpr));
+  const int most_steps = device.max_mpr / device.mpr_resolution;
+  const int steps = std::min<int>(options.window_steps, most_steps);
+
   device_qpn_ = bench.agent().call(CreateQp{}).qpn;
   // The low 16 bits of the two QPNs differ, so that spdcid and dpdcid can be told apart.
   const Qpn tester_qpn{(1 + random.below(0xFE)) << 16U |
                        ((raw(device_qpn_) + 1 + random.below(0xFFFF)) & 0xFFFFU)};
+  // The direction that is not under test gets other values, to catch a device that mixes the two up.
+  const bool sends = device_role == Role::requestor;
+  const int other_steps = steps < most_steps ? steps + 1 : 1;
+  const auto mpr = [&](bool tested) {
+    return static_cast<std::uint8_t>((tested ? steps : other_steps) * device.mpr_resolution);
+  };
+  const auto wimm = [](bool tested, std::uint16_t most) {
+    return std::min<std::uint16_t>(most, tested ? most_immediates : 1);
+  };
   connection_ = {.peer_address = bench.addressing().tester,
                  .peer_qpn = tester_qpn,
                  .pmtu = options.pmtu,
-                 .rq_psn = first,
-                 .sq_psn = first,
-                 .mpr = mpr,
-                 .mpr_dest = mpr,
-                 .max_wimm = std::min(device.max_wimm, most_immediates),
-                 .max_wimm_dest = std::min(device.max_wimm_dest, most_immediates),
+                 .rq_psn = first + (sends ? 0x400000 : 0),
+                 .sq_psn = first + (sends ? 0 : 0x400000),
+                 .mpr = mpr(sends),
+                 .mpr_dest = mpr(!sends),
+                 .max_wimm = wimm(sends, device.max_wimm),
+                 .max_wimm_dest = wimm(!sends, device.max_wimm_dest),
                  .retry = options.retry};
-  // The direction that is not under test starts elsewhere, to catch a device that mixes the two up.
-  (device_role == Role::requestor ? connection_.rq_psn : connection_.sq_psn) = first + 0x400000;
   first_psn_ = first;
+  range_ = mpr(true) * wire::mpr_unit;
+
   bench.agent().call(ConnectQp{device_qpn_, connection_});
   bench.add_listener(*this);
 }
@@ -72,15 +82,27 @@ std::string Peer::heard_since(FrameNumber after) const {
 }
 
 const std::vector<Completion>& Peer::completions() {
-  Polled polled = bench_.agent().call(Poll{device_qpn_, watch_});
-  if (!polled.completions.empty()) {
+  // An agent may hand them over a few at a time. One that never runs dry is stopped.
+  constexpr std::size_t most = 10'000;
+  while (completions_.size() < most) {
+    Polled polled = bench_.agent().call(Poll{device_qpn_, watch_});
+    if (polled.completions.empty()) {
+      return completions_;
+    }
     if (watch_ && (!polled.snapshot || polled.snapshot->size() != watch_->length)) {
       throw RigError("the agent's reply to poll has completions, but no snapshot of the length asked for");
+    }
+    for (const Completion& completion : polled.completions) {
+      if (completion.queue == Queue::receive && completion.status == Status::success &&
+          !completion.immediate) {
+        throw RigError("the agent's reply to poll has a successful receive with no immediate");
+      }
     }
     snapshot_ = std::move(polled.snapshot);
     completions_.insert(completions_.end(), polled.completions.begin(), polled.completions.end());
   }
-  return completions_;
+  throw RigError(
+      fmt::format("the agent reported over {} completions on one QP; each must be reported once", most));
 }
 
 QpState Peer::state() {

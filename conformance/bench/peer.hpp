@@ -8,7 +8,7 @@ namespace mrc::bench {
 
 struct QpOptions {
   std::uint32_t pmtu = 256;
-  /// The window, in multiples of the smallest that the device offers.
+  /// The window, in multiples of the smallest that the device offers, and at most its largest.
   std::uint8_t window_steps = 1;
   /// How many WriteIMMs the case has in flight at once. A device that offers fewer is NOT_APPLICABLE.
   std::uint16_t immediates = 0;
@@ -32,8 +32,8 @@ class Peer : private Listener {
   /// For example "PSN 4660 (first+2)".
   std::string show(Psn psn) const;
   const Connection& connection() const { return connection_; }
-  /// max_psn_range in packets.
-  std::int32_t range() const { return connection_.mpr * wire::mpr_unit; }
+  /// max_psn_range in packets, in the direction under test.
+  std::int32_t range() const { return range_; }
   Qpn device_qpn() const { return device_qpn_; }
   Qpn tester_qpn() const { return connection_.peer_qpn; }
 
@@ -76,6 +76,7 @@ class Peer : private Listener {
   Bench& bench_;
   Connection connection_;
   Psn first_psn_;
+  std::int32_t range_ = 0;
   Qpn device_qpn_{};
   std::vector<const Record*> heard_;
   std::vector<Completion> completions_;

@@ -29,6 +29,8 @@ struct Profile {
   std::uint32_t pmtu = 1024;  ///< The largest that cases use.
   std::uint16_t p_key = 0xFFFF;
   std::uint16_t control_p_key = 0xFFFF;
+  /// Whether a QP with no EV profile has more than one EV, which is the vendor's choice (9.4.1).
+  bool sprays_by_default = false;
   wire::Codepoints codepoints;
   /// Overrides of what the agent reports.
   std::map<Capability, bool> capabilities;

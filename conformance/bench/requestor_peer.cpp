@@ -46,7 +46,7 @@ bool is_nack(const Record& record) {
 }
 
 RequestorPeer::RequestorPeer(Bench& bench, const QpOptions& options)
-    : Peer(bench, options, Role::responder), highest_sent_(psn(-1)) {
+    : Peer(bench, options, Role::responder), first_unsent_(psn(0)), highest_sent_(psn(-1)) {
   const std::uint32_t size = 2 * static_cast<std::uint32_t>(range()) * (options.pmtu + gap);
   const std::uint64_t buffer = bench.agent().call(AllocateBuffer{size + 2 * guard, canary}).address;
   region_ = {buffer + guard, size};
@@ -70,13 +70,13 @@ Message RequestorPeer::make_message(std::uint32_t length, std::optional<std::uin
       throw std::logic_error("the case writes more than its region holds");
     }
   }
-  const Msn first_msn(bench().dialect(OpenPoint::first_msn) == Reading::msn_zero ? 0 : 1);
-  wire::Meth meth{.msn = first_msn + messages_made_++};
+
+  wire::Meth meth{.msn = bench().first_msn() + messages_made_++};
   if (immediate) {
     // The low byte makes each value on a QP distinct.
     message.immediate = static_cast<std::uint32_t>(bench().random().next() << 8U) |
                         static_cast<std::uint8_t>(immediates_made_);
-    meth.rqmsn = first_msn + immediates_made_++;
+    meth.rqmsn = bench().first_rqmsn() + immediates_made_++;
     watch({region_.address, used_});
   }
 
@@ -132,11 +132,10 @@ FrameNumber RequestorPeer::send(const Packet& packet, Buffer frame) {
   } else if (packet.as<wire::Erth>() == nullptr) {
     last_write_ = number;
     if (packet.as<wire::Write>() != nullptr) {
-      Psn expected = psn(0);
-      while (frames_.contains(raw(expected))) {
-        ++expected;
+      frames_.try_emplace(raw(packet.bth.psn), Sent{number, first_unsent_});
+      while (frames_.contains(raw(first_unsent_))) {
+        ++first_unsent_;
       }
-      frames_.try_emplace(raw(packet.bth.psn), Sent{number, expected});
     }
   }
   // A probe's PSN counts if a case has set it, so that acknowledging it is not blamed on the ACK's format.
@@ -198,24 +197,30 @@ void RequestorPeer::handle_packet(const Record& record) {
 
 const Record* RequestorPeer::try_probe(const Packet& probe) {
   const std::uint16_t id = probe.as<wire::Peth>()->probe_id;
-  const FrameNumber before = bench().latest();
   // An id that was never sent cannot be a late answer to an earlier probe, so it is taken for this one's.
   const Match answers = [&](const Record& record) {
     return is_probe_answer(record) && (record.as<wire::Sack>()->probe_id() == id ||
                                        !probe_ids_.contains(record.as<wire::Sack>()->probe_id()));
   };
-  // Probes are best effort. The last one still gets the whole reply time.
+  const Record* answer = ask(probe, answers);
+  if (answer != nullptr) {
+    bench().check_equal("MRC-7.4.6-3", "ack_psn_offset of a probe's answer, which echoes probe_id", id,
+                        answer->as<wire::Sack>()->probe_id(), answer->number);
+  }
+  return answer;
+}
+
+const Record* RequestorPeer::ask(const Packet& request, const Match& answers) {
+  const FrameNumber before = bench().latest();
+  // The last try still gets the whole reply time.
   const Duration reply = bench().profile().timing.reply;
   for (const Duration wait : {reply / 4, reply / 4, reply}) {
-    send(probe);
+    send(request);
     if (bench().wait_until([&] { return find(answers, before) != nullptr; }, bench().now() + wait)) {
-      const Record* answer = find(answers, before);
-      bench().check_equal("MRC-7.4.6-3", "ack_psn_offset of a probe's answer, which echoes probe_id", id,
-                          answer->as<wire::Sack>()->probe_id(), answer->number);
-      return answer;
+      break;
     }
   }
-  return nullptr;
+  return find(answers, before);
 }
 
 const Record& RequestorPeer::probe(RequirementId requirement) {
@@ -267,8 +272,10 @@ const Record& RequestorPeer::nack_for(RequirementId requirement, const Packet& p
   if (const Record* nack = await(is_nack, sent)) {
     return *nack;
   }
-  bench().fail(requirement, {fmt::format("Answer to a packet trimmed with DSCP {}", raw(mark)), "a NACK",
-                             heard_since(sent), sent});
+  bench().fail(requirement,
+               {fmt::format("Answer to a packet trimmed with DSCP {} (the profile's dscp.{})", raw(mark),
+                            mark == bench().profile().codepoints.trimmed ? "trimmed" : "trimmed_lasthop"),
+                "a NACK", heard_since(sent), sent});
 }
 
 const Record& RequestorPeer::expect_ack(RequirementId requirement, Psn psn) {
@@ -295,8 +302,8 @@ const Record& RequestorPeer::expect_ack(RequirementId requirement, Psn psn) {
   if (lost == frames_.end()) {
     bench().fail(requirement, {"Answer to valid writes", expected, silence + ", and " + state, cause});
   }
-  bench().fail(requirement, {fmt::format("The valid write with {}, sent when the first PSN missing was {}",
-                                         show(cack + 1), show(lost->second.expected)),
+  bench().fail(requirement, {fmt::format("A valid write {} ahead of ePSN, with {}, in a window of {}",
+                                         cack + 1 - lost->second.expected, show(cack + 1), range()),
                              "accepted, and " + expected, "no such ACK, and " + state, lost->second.frame});
 }
 
@@ -310,6 +317,19 @@ const Record& RequestorPeer::expect_nak(RequirementId requirement, wire::Syndrom
   const wire::Syndrome observed = nak->as<wire::Aeth>()->syndrome;
   bench().check(requirement, observed == syndrome,
                 {subject, to_string(syndrome), to_string(observed), nak->number});
+
+  // RC has a NAK name the offending PSN, and Table 7-6 can be read to ask for the one before.
+  const Psn offending = bench().trace().at(raw(cause) - 1).bth().psn;
+  if (const auto sent = frames_.find(raw(offending));
+      sent != frames_.end() && sent->second.expected == offending) {
+    bench().check(
+        requirement, nak->bth().psn == offending || nak->bth().psn == offending - 1,
+        {fmt::format("bth.psn of the NAK for {}", what), show(offending), show(nak->bth().psn), nak->number});
+    if (const Record* ack =
+            find([&](const Record& r) { return is_ack(r) && r.bth().psn - offending >= 0; })) {
+      bench().fail(requirement, {subject, "no ACK besides the NAK", summarise(*ack), ack->number});
+    }
+  }
   return *nak;
 }
 

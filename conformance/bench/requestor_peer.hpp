@@ -21,6 +21,9 @@ class RequestorPeer : public Peer {
   /// The next request: it takes the next PSNs, and the next part of the region unless given an address.
   Message write(std::uint32_t length, std::optional<std::uint64_t> address = std::nullopt);
   Message write_imm(std::uint32_t length);
+  Message write_imm_if_offered(std::uint32_t length) {
+    return connection().max_wimm_dest > 0 ? write_imm(length) : write(length);
+  }
   /// A Write of `count` full packets.
   Message packets(std::int32_t count) { return write(static_cast<std::uint32_t>(count) * connection().pmtu); }
   /// Their ids count from 0.
@@ -38,7 +41,12 @@ class RequestorPeer : public Peer {
   FrameNumber send_trimmed(const wire::Packet& packet, Dscp mark,
                            wire::IpLength length = wire::IpLength::corrected);
 
-  /// The answer to this reliability probe, or null. It is sent up to three times.
+  /// The frame in which a write with this PSN was first sent.
+  FrameNumber frame_of(Psn psn) const { return frames_.at(raw(psn)).frame; }
+
+  /// Sends a best-effort request up to three times, and returns the first packet that `answers` it, or null.
+  const Record* ask(const wire::Packet& request, const Match& answers);
+  /// The same for a reliability probe.
   const Record* try_probe(const wire::Packet& probe);
   /// The device's reception state. A QP that has gone to ERROR fails `requirement`.
   const Record& probe(RequirementId requirement);
@@ -52,7 +60,7 @@ class RequestorPeer : public Peer {
 
   /// An ACK of `psn` or later, which must follow from everything sent so far.
   const Record& expect_ack(RequirementId requirement, Psn psn);
-  /// A NAK in answer to frame `cause`, which `what` describes. Returns it.
+  /// A NAK, and no ACK, for the request in frame `cause`, which `what` describes. Returns the NAK.
   const Record& expect_nak(RequirementId requirement, wire::Syndrome syndrome, std::string_view what,
                            FrameNumber cause);
   /// The message's bytes are in memory, and the canaries on both sides are whole.
@@ -86,6 +94,7 @@ class RequestorPeer : public Peer {
     Psn expected;
   };
   std::map<std::uint32_t, Sent> frames_;
+  Psn first_unsent_;
   Psn highest_sent_;
   FrameNumber last_write_{};
 };

@@ -8,16 +8,13 @@ namespace {
 using wire::Opcode;
 using wire::Packet;
 
-/// The first thing that differs between two writes, leaving out what a retransmission may change.
+/// The first thing that differs between two writes, leaving out the METH and what a retransmission may
+/// change.
 std::optional<std::string_view> difference(const Record& a, const Record& b) {
   const wire::Write& x = *a.as<wire::Write>();
   const wire::Write& y = *b.as<wire::Write>();
   if (a.bth().opcode != b.bth().opcode) {
     return "opcode";
-  }
-  // RQMSN is undefined outside a WriteIMM, which only its last packet shows it to be.
-  if (x.meth.msn != y.meth.msn || (x.immdt && x.meth.rqmsn != y.meth.rqmsn)) {
-    return "METH";
   }
   if (x.reth.va != y.reth.va || x.reth.r_key != y.reth.r_key || x.reth.dmalen != y.reth.dmalen) {
     return "RETH";
@@ -62,8 +59,11 @@ void ResponderPeer::handle_packet(const Record& record) {
     send_sack(record);
   } else if (record.as<wire::Write>() != nullptr) {
     check_copy(record);
+    distinct_ += copies(record.bth().psn).empty() ? 1U : 0U;
     copies_[record.bth().psn - psn(0)].push_back(&record);
-    if (record.bth().psn != lost_ && answers_ != Answers::nothing) {
+    if (answers_ == Answers::after_a_trim && copies(record.bth().psn).size() == 1) {
+      send_nack(record, wire::NackReason::trimmed);
+    } else if (record.bth().psn != lost_ && answers_ != Answers::nothing) {
       accept(record);
     }
   }
@@ -90,6 +90,19 @@ void ResponderPeer::check_copy(const Record& record) {
   bench().check("MRC-7.4.4-12", !changed,
                 {"Content of a retransmission", fmt::format("that of frame {}", raw(earlier.front()->number)),
                  fmt::format("another {}", changed.value_or("")), record.number});
+
+  const wire::Write& first = *earlier.front()->as<wire::Write>();
+  const wire::Meth& meth = record.as<wire::Write>()->meth;
+  for (const RequirementId requirement : {RequirementId("MRC-7.4.4-12"), RequirementId("MRC-6.2.2.4-1")}) {
+    bench().check_equal(requirement, "meth.msn of a retransmission", first.meth.msn, meth.msn, record.number);
+  }
+  // RQMSN is undefined outside a WriteIMM, which only its last packet shows it to be.
+  if (first.immdt) {
+    for (const RequirementId requirement : {RequirementId("MRC-7.4.4-12"), RequirementId("MRC-6.2.2.4-2")}) {
+      bench().check_equal(requirement, "meth.rqmsn of a retransmission", first.meth.rqmsn, meth.rqmsn,
+                          record.number);
+    }
+  }
 }
 
 void ResponderPeer::accept(const Record& write) {
@@ -105,7 +118,7 @@ void ResponderPeer::accept(const Record& write) {
     ack_due = ack_due || bth.a || ends_message(bth.opcode);
   }
   send_sack(write);
-  if (ack_due && in_order_ > 0 && answers_ == Answers::everything) {
+  if (ack_due && in_order_ > 0 && answers_ != Answers::sacks_only) {
     send_ack(psn(in_order_ - 1));
   }
 }
@@ -211,8 +224,8 @@ void ResponderPeer::give_up_waiting(std::string_view for_what) {
 const Record& ResponderPeer::await_packet(Psn wanted) {
   // A device with a small window needs many round trips, so each new packet renews the wait.
   while (copies(wanted).empty()) {
-    const std::size_t known = originals().size();
-    if (!bench().wait_until([&] { return originals().size() > known; })) {
+    const std::size_t known = distinct_;
+    if (!bench().wait_until([&] { return distinct_ > known; })) {
       give_up_waiting(show(wanted));
     }
   }
@@ -229,6 +242,13 @@ std::vector<std::vector<const Record*>> ResponderPeer::await_messages() {
     } while (!ends_message(message.back()->bth().opcode));
   }
   return messages;
+}
+
+void ResponderPeer::await_completions() {
+  await_packet(psn(packets_posted_ - 1));
+  if (!bench().wait_until([&] { return completions().size() >= posted_; })) {
+    throw Stop(Verdict::inconclusive, "The device did not complete the requests that the case needed it to");
+  }
 }
 
 void ResponderPeer::expect_statuses(RequirementId requirement, std::string_view what,

@@ -21,7 +21,12 @@ struct Work {
 
 class ResponderPeer : public Peer {
  public:
-  enum class Answers : std::uint8_t { everything, sacks_only, nothing };
+  enum class Answers : std::uint8_t {
+    everything,
+    sacks_only,
+    nothing,
+    after_a_trim,  ///< The first copy of each packet gets NACK TRIMMED, and the next everything.
+  };
 
   explicit ResponderPeer(Bench& bench, const QpOptions& options = {})
       : Peer(bench, options, Role::requestor) {}
@@ -42,13 +47,16 @@ class ResponderPeer : public Peer {
   std::vector<const Record*> originals() const;
   /// Every copy of `psn`, in order of arrival.
   const std::vector<const Record*>& copies(Psn psn) { return copies_[psn - Peer::psn(0)]; }
-  /// Waits for `psn` and returns its latest copy. The case is INCONCLUSIVE if the device holds it back, as
+  /// Waits for `wanted` and returns its latest copy. The case is INCONCLUSIVE if the device holds it back, as
   /// its congestion window lets it, and an ERROR if the device sends nothing at all.
-  const Record& await_packet(Psn psn);
+  const Record& await_packet(Psn wanted);
   /// Waits until everything posted has arrived, and returns the packets of each request.
   std::vector<std::vector<const Record*>> await_messages();
 
-  FrameNumber send_ack(Psn psn, wire::Syndrome syndrome = wire::Syndrome::ack);
+  /// Waits until everything posted has completed, and judges nothing.
+  void await_completions();
+
+  FrameNumber send_ack(Psn acknowledged, wire::Syndrome syndrome = wire::Syndrome::ack);
   wire::Packet make_nack(const Record& write, wire::NackReason reason);
   FrameNumber send_nack(const Record& write, wire::NackReason reason) {
     return bench().send(make_nack(write, reason));
@@ -75,6 +83,7 @@ class ResponderPeer : public Peer {
   std::map<std::int32_t, std::vector<const Record*>> copies_;
   std::set<std::int32_t> accepted_;
 
+  std::size_t distinct_ = 0;  ///< PSNs seen.
   std::int32_t in_order_ = 0;
   std::uint64_t received_bytes_ = 0;
 };

@@ -32,15 +32,17 @@ void naks(Bench& bench) {
         std::pair{Syndrome::remote_access, Status::remote_access_error},
         std::pair{Syndrome::remote_operational, Status::remote_operation_error}}) {
     ResponderPeer peer(bench);
-    peer.answer(Answers::nothing);
-    for (int i = 0; i < 3; ++i) {
-      peer.post_write(8);
+    peer.answer(Answers::sacks_only);
+    // The NAK names the second request's only packet or, for an access error, its Middle.
+    const bool longer = syndrome == Syndrome::remote_access;
+    for (const std::uint32_t length : {8U, longer ? 700U : 8U, 8U}) {
+      peer.post_write(length);
     }
     peer.await_messages();
 
     peer.send_ack(peer.psn(0));
     bench.wait_until([&] { return !peer.completions().empty(); });
-    const FrameNumber nak = peer.send_ack(peer.psn(1), syndrome);
+    const FrameNumber nak = peer.send_ack(peer.psn(longer ? 2 : 1), syndrome);
     peer.expect_statuses("MRC-6.2.4-1",
                          fmt::format("an ACK of request 0 and {} for request 1", to_string(syndrome)),
                          {Status::success, status, Status::flushed}, nak);
@@ -56,7 +58,10 @@ void ghost_ack(Bench& bench) {
 
   for (const std::int32_t ahead : {1, 1000}) {
     const FrameNumber ghost = peer.send_ack(work.last_psn() + ahead);
-    expect_no_completion(bench, peer, "MRC-6.2.4-2", "after an ACK of a PSN that was never sent", ghost);
+    expect_no_completion(bench, peer, "MRC-6.2.4-2",
+                         fmt::format("after an ACK of {}, when the last sent was {}",
+                                     peer.show(work.last_psn() + ahead), peer.show(work.last_psn())),
+                         ghost);
   }
 
   // The device was listening: the true ACK does complete the request.

@@ -39,18 +39,24 @@ class Silence {
     const bool reacted = bench_.wait_until(
         [&] { return copies().size() > wanted() || !peer_.completions().empty(); }, bench_.now() + patience);
     if (!reacted) {
+      if (timeouts_ > 0 && peer_.heard().back()->as<Write>() == nullptr) {
+        bench_.doubt_failures(
+            "The device may have taken all its EVs for bad (9.3.1), as its probes went unanswered");
+      }
       bench_.fail(timeouts_ == 0 ? RequirementId("MRC-6.2.3-1") : RequirementId("MRC-7.4.2-2"),
                   {fmt::format("An unacknowledged packet, {} times timed out, with a timeout of {}",
                                timeouts_, to_string(timeout_)),
                    timeouts_ == 0 ? "a retransmission" : "a retransmission or an error",
                    "neither within " + to_string(patience), frame()});
     }
-    if (copies().size() <= wanted()) {
+    // The completion may have overtaken a last retransmission on its way to the tester.
+    if (!bench_.wait_until([&] { return copies().size() > wanted(); },
+                           bench_.now() + bench_.profile().timing.settle)) {
       return std::nullopt;
     }
     const Record* before = std::exchange(previous_, copies()[wanted()]);
     ++timeouts_;
-    return previous_->time - before->time;
+    return last_wait_ = previous_->time - before->time;
   }
 
   /// Checks the next wait. The case is over if there is none.
@@ -61,10 +67,14 @@ class Silence {
                                   to_string(peer_.completions()), frame()});
     }
     return bench_.check_interval(
-        requirement, fmt::format("Wait before {}, with a timeout of {}", which, to_string(timeout_)), *wait,
-        shortest(least), longest(most), frame());
+        requirement,
+        fmt::format("Wait before {} (timeout {}; nominally {}, and 7/8 to 4 times that passes)", which,
+                    to_string(timeout_),
+                    least == most ? to_string(least) : to_string(least) + " or " + to_string(most)),
+        *wait, shortest(least), longest(most), frame());
   }
 
+  Duration last_wait() const { return last_wait_; }
   FrameNumber frame() const { return previous_->number; }
 
  private:
@@ -73,6 +83,7 @@ class Silence {
   Duration timeout_;
   const Record* previous_ = nullptr;
   std::size_t timeouts_ = 0;
+  Duration last_wait_{};
 };
 
 std::uint8_t exponent(const Bench& bench, int offset = 0) {
@@ -96,32 +107,53 @@ void retransmission(Bench& bench) {
 void timeout_length(Bench& bench) {
   // Eight times apart, so that no one fixed timer suits both QPs.
   for (const int offset : {-1, 2}) {
+    // Idle QPs with the other timeout come before and after.
+    const QpOptions other{.retry = {.timeout = exponent(bench, 1 - offset)}};
+    const ResponderPeer before(bench, other);
     Silence silence(bench, {.timeout = exponent(bench, offset)});
+    const ResponderPeer after(bench, other);
     silence.check_wait("MRC-7.4.1-1", "a retry", silence.timeout(), silence.timeout());
     silence.check_wait("MRC-7.4.1-1", "a retry", silence.timeout(), silence.timeout());
     bench.agent().call(DestroyQp{silence.peer().device_qpn()});
   }
 }
 
-void backoff(Bench& bench) {
-  constexpr int linear = 4;
-  Silence silence(bench, {.timeout = exponent(bench), .linear = linear, .exponential = 5});
-  const Duration base = silence.timeout();
-
-  if (!silence.check_wait("MRC-7.4.1-1", "a retry", base, base) ||
-      !silence.check_wait("MRC-7.4.1-1", "a retry", base, base)) {
-    throw Stop(Verdict::inconclusive,
-               "The base timeout was not confirmed, so its multiples cannot be judged");
-  }
+/// Checks the waits before retries `from` to `to`. Returns whether all were right.
+bool check_waits(Silence& silence, int linear, int from, int to) {
   // The text leaves open whether doubling starts before the first exponential retry or after it.
-  for (int retry = 3; retry <= linear + 3; ++retry) {
-    const auto doubled = [&](int times) { return base * (1 << std::max(times, 0)); };
+  const auto doubled = [&](int times) { return silence.timeout() * (1 << std::max(times, 0)); };
+  for (int retry = from; retry <= to; ++retry) {
     if (!silence.check_wait("MRC-7.4.2-1",
-                            fmt::format("retry {} of {} linear and 5 exponential", retry, linear),
+                            fmt::format("retry {} on a QP with {} linear retries", retry, linear),
                             doubled(retry - linear - 1), doubled(retry - linear))) {
-      return;
+      return false;
     }
   }
+  return true;
+}
+
+void backoff(Bench& bench) {
+  Silence silence(bench, {.timeout = exponent(bench), .linear = 4, .exponential = 5});
+  const Duration nominal = silence.timeout();
+  for (int retry = 1; retry <= 2; ++retry) {
+    if (!silence.check_wait("MRC-7.4.1-1", "a retry", nominal, nominal)) {
+      throw Stop(Verdict::inconclusive,
+                 "The base timeout was not confirmed, so its multiples cannot be judged");
+    }
+  }
+  const Duration base = silence.last_wait();
+  if (!check_waits(silence, 4, 3, 7)) {
+    return;
+  }
+  // A slow timer that never doubles would have stayed within every bound so far.
+  bench.check_interval(
+      "MRC-7.4.2-1",
+      "Wait before the third exponential retry, which must be half as long again as a measured linear one",
+      silence.last_wait(), base * 3 / 2, longest(8 * nominal), silence.frame());
+  bench.agent().call(DestroyQp{silence.peer().device_qpn()});
+
+  Silence no_linear(bench, {.timeout = exponent(bench), .linear = 0, .exponential = 5});
+  check_waits(no_linear, 0, 1, 2);
 }
 
 void retry_limit(Bench& bench) {
@@ -146,7 +178,8 @@ void timer_after_nack(Bench& bench) {
   Silence silence(bench, {.timeout = exponent(bench), .linear = 0, .exponential = 12});
   const std::vector<const Record*>& copies = silence.copies();
 
-  // Were these four retries to double the timer, it would run 16 times as long.
+  // Were these four retries to double the timer, it would run at least 16 times as long. With no linear
+  // retries, twice the timeout is a fair reading of the base value.
   for (int nacks = 0; nacks < 4; ++nacks) {
     const std::size_t before = copies.size();
     silence.peer().send_nack(*copies.back(), NackReason::trimmed);
@@ -154,15 +187,19 @@ void timer_after_nack(Bench& bench) {
       throw Stop(Verdict::inconclusive, "A NACK brought no retransmission ahead of the timer");
     }
   }
+  // A copy that comes too soon for the timer is fast loss detection's.
   const Record& last = *copies.back();
-  if (!bench.wait_until([&] { return copies.back() != &last; },
+  if (!bench.wait_until([&] { return copies.back()->time - last.time >= shortest(silence.timeout()); },
                         bench.now() + 8 * longest(silence.timeout()))) {
     throw Stop(Verdict::inconclusive,
                "The timer brought no retransmission; see requestor.timeout-retransmission");
   }
+  if (copies[copies.size() - 2] != &last) {
+    bench.doubt_failures("An early retransmission came in between, and may have doubled the timer");
+  }
   bench.check_interval(
       "MRC-7.4.4-8", fmt::format("Wait after four NACKs, with a timeout of {}", to_string(silence.timeout())),
-      copies.back()->time - last.time, std::nullopt, longest(silence.timeout()), copies.back()->number);
+      copies.back()->time - last.time, std::nullopt, longest(2 * silence.timeout()), copies.back()->number);
 }
 
 }  // namespace
@@ -182,7 +219,8 @@ std::vector<Case> requestor_timers() {
        "Linear retries keep the timeout and exponential ones double it.",
        {"MRC-7.4.2-1"},
        backoff,
-       "The cap at 17.2 s, and errors within the tolerance of 7/8 to 4 times."},
+       "The cap at 17.2 s. The tolerance of 7/8 to 4 times also hides doubling that starts two retries "
+       "early."},
       {"requestor.retry-limit",
        "The QP goes to ERROR when both retry counts are spent.",
        {"MRC-7.4.2-2"},

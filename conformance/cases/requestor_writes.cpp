@@ -4,8 +4,12 @@
 namespace mrc::cases {
 namespace {
 
+/// `packets` has one copy of each packet of the request.
 void check_segments(Bench& bench, const Work& work, const std::vector<const Record*>& packets,
                     std::uint32_t pmtu) {
+  bench.check_equal("MRC-6.2.2.2-1",
+                    fmt::format("Packets of a {}-byte message at PMTU {}", work.data.size(), pmtu),
+                    static_cast<std::size_t>(work.count), packets.size(), packets.back()->number);
   Buffer joined;
   for (std::size_t i = 0; i < packets.size(); ++i) {
     const Write& write = *packets[i]->as<Write>();
@@ -17,10 +21,13 @@ void check_segments(Bench& bench, const Work& work, const std::vector<const Reco
       bench.check_equal("MRC-6.2.2.2-1", "Payload bytes of a packet that should fill the PMTU", pmtu,
                         write.payload.size(), frame);
     }
-    const std::uint64_t va = work.request.remote_address + i * pmtu;
-    bench.check("MRC-6.2.2.2-2", write.reth.va == va,
-                {"reth.va", fmt::format("{:#x}", va), fmt::format("{:#x}", write.reth.va), frame});
-    bench.check_equal("MRC-6.2.2.2-3", "reth.r_key", work.request.r_key, write.reth.r_key, frame);
+    // As in RC, address and key mean nothing in a write of no bytes.
+    if (!work.data.empty()) {
+      const std::uint64_t va = work.request.remote_address + i * pmtu;
+      bench.check("MRC-6.2.2.2-2", write.reth.va == va,
+                  {"reth.va", fmt::format("{:#x}", va), fmt::format("{:#x}", write.reth.va), frame});
+      bench.check_equal("MRC-6.2.2.2-3", "reth.r_key", work.request.r_key, write.reth.r_key, frame);
+    }
     bench.check_equal("MRC-6.2.2.2-3", "reth.dmalen, which is the whole message's length",
                       work.request.length, write.reth.dmalen, frame);
     if (write.immdt && work.request.immediate) {
@@ -38,7 +45,8 @@ void segmentation(Bench& bench) {
   for (std::uint32_t pmtu = 256; pmtu <= bench.profile().pmtu; pmtu *= 2) {
     ResponderPeer peer(bench, {.pmtu = pmtu});
     std::vector<Work> works;
-    for (const std::uint32_t length : {0U, 1U, pmtu, pmtu + 2, 3 * pmtu + 3}) {
+    for (const std::uint32_t length :
+         {0U, 1U, pmtu, pmtu + 2, pmtu == bench.profile().pmtu ? 70'003 : 3 * pmtu + 3}) {
       works.push_back(peer.post_write(length));
     }
     if (bench.device().max_wimm > 0) {
@@ -52,34 +60,79 @@ void segmentation(Bench& bench) {
   }
 }
 
-void sequence_numbers(Bench& bench) {
-  ResponderPeer peer(bench, {.immediates = 3});
-  const std::array works{peer.post_write(700), peer.post_write_imm(300), peer.post_write(8),
-                         peer.post_write_imm(8), peer.post_write_imm(700)};
+void retransmitted_segments(Bench& bench) {
+  ResponderPeer peer(bench);
+  peer.answer(Answers::after_a_trim);
+  std::vector<Work> works{peer.post_write(700), peer.post_write(5)};
+  for (std::uint32_t i = 0; i < std::min<std::uint32_t>(bench.device().max_wimm, 2); ++i) {
+    works.push_back(peer.post_write_imm(i == 0 ? 700 : 5));
+  }
+  peer.await_completions();
+
+  // The peer has compared each second copy with the first, and checked its rtx bit.
+  auto messages = peer.await_messages();
+  for (std::size_t i = 0; i < works.size(); ++i) {
+    for (const Record*& packet : messages[i]) {
+      packet = peer.copies(packet->bth().psn).back();
+    }
+    check_segments(bench, works[i], messages[i], peer.connection().pmtu);
+  }
+}
+
+/// Enough for a counter of eight bits to wrap.
+constexpr std::size_t rounds = 260;
+
+void msn(Bench& bench) {
+  ResponderPeer peer(bench);
+  for (std::size_t i = 0; i < rounds; ++i) {
+    const std::uint32_t length = i % 50 < 2 ? 700 : 8;
+    i % 50 == 1 && bench.device().max_wimm > 0 ? peer.post_write_imm(length) : peer.post_write(length);
+    if (i % 50 == 49) {
+      peer.await_completions();
+    }
+  }
   const auto messages = peer.await_messages();
 
-  // The specification gives no starting values. The two in use are an open point; any other is let pass.
+  // The specification gives no first value. The two in use are an open point; any other is let pass.
   const Record& opening = *messages[0][0];
-  Msn msn = opening.as<Write>()->meth.msn;
-  Msn rqmsn = messages[1][0]->as<Write>()->meth.rqmsn;
-  if (raw(msn) <= 1) {
+  Msn expected = opening.as<Write>()->meth.msn;
+  if (const std::uint32_t first = raw(expected); first <= 1) {
     bench.check_reading(
         "MRC-6.2.2.4-1", OpenPoint::first_msn,
-        [&](Reading reading) { return (reading == Reading::msn_one) == (raw(msn) == 1); },
-        {"The first meth.msn", fmt::to_string(1 - raw(msn)), fmt::to_string(raw(msn)), opening.number});
+        [&](Reading reading) { return (reading == Reading::msn_one) == (first == 1); },
+        {"The first meth.msn", fmt::to_string(1 - first), fmt::to_string(first), opening.number});
   }
-  for (std::size_t i = 0; i < works.size(); ++i, ++msn) {
-    const bool immediate = works.at(i).request.immediate.has_value();
-    for (const Record* packet : messages[i]) {
-      const Meth& meth = packet->as<Write>()->meth;
-      bench.check_equal("MRC-6.2.2.4-1", "meth.msn, which advances once a message", msn, meth.msn,
-                        packet->number);
-      if (immediate) {
-        bench.check_equal("MRC-6.2.2.4-2", "meth.rqmsn, which advances once a WriteIMM", rqmsn, meth.rqmsn,
-                          packet->number);
-      }
+  for (const std::vector<const Record*>& message : messages) {
+    for (const Record* packet : message) {
+      bench.check_equal("MRC-6.2.2.4-1", "meth.msn, which advances once a message", expected,
+                        packet->as<Write>()->meth.msn, packet->number);
     }
-    rqmsn = rqmsn + (immediate ? 1 : 0);
+    ++expected;
+  }
+}
+
+void rqmsn(Bench& bench) {
+  ResponderPeer peer(bench, {.immediates = 1});
+  // Plain Writes come in between at first, and must not count.
+  std::vector<std::uint64_t> with_immediate;
+  for (std::size_t i = 0; i < rounds; ++i) {
+    if (i < 3) {
+      peer.post_write(8);
+    }
+    with_immediate.push_back(peer.post_write_imm(i % 50 == 1 ? 700 : 0).request.id);
+    if ((i + 1) % peer.connection().max_wimm == 0) {
+      peer.await_completions();
+    }
+  }
+  const auto messages = peer.await_messages();
+
+  Msn expected = messages[with_immediate[0]][0]->as<Write>()->meth.rqmsn;
+  for (const std::uint64_t id : with_immediate) {
+    for (const Record* packet : messages[id]) {
+      bench.check_equal("MRC-6.2.2.4-2", "meth.rqmsn, which advances once a WriteIMM", expected,
+                        packet->as<Write>()->meth.rqmsn, packet->number);
+    }
+    ++expected;
   }
 }
 
@@ -87,12 +140,14 @@ void last_packet_ar(Bench& bench) {
   ResponderPeer peer(bench);
 
   // Each request is the only one, so its last packet is the last before the QP goes idle.
-  for (const std::uint32_t length : {8U, 1000U, 0U}) {
-    peer.post_write(length);
-    const Record& last = *peer.await_messages().back().back();
-    bench.check_equal("MRC-7.5.2-5", "bth.a (AR) of the last packet before going idle", true, last.bth().a,
-                      last.number);
-    bench.settle();
+  for (const bool immediate : {false, bench.device().max_wimm > 0}) {
+    for (const std::uint32_t length : {8U, 1000U, 0U}) {
+      immediate ? peer.post_write_imm(length) : peer.post_write(length);
+      const Record& last = *peer.await_messages().back().back();
+      bench.check_equal("MRC-7.5.2-5", "bth.a (AR) of the last packet before going idle", true, last.bth().a,
+                        last.number);
+      peer.await_completions();
+    }
   }
 }
 
@@ -128,13 +183,19 @@ void spraying(Bench& bench) {
   peer.post_write(256 * peer.connection().pmtu);
   const std::vector<const Record*> packets = peer.await_messages().front();
 
-  std::set<std::uint32_t> entropies;
+  std::set<std::pair<Plane, std::uint32_t>> entropies;
   for (const Record* packet : packets) {
-    entropies.insert(reflect(entropy_of(packet->packet()), Reading::label_high));
+    entropies.emplace(packet->plane, reflect(entropy_of(packet->packet()), Reading::label_high));
   }
-  bench.check("MRC-9.3.1-1", entropies.size() > 1,
-              {fmt::format("Entropy values over the {} packets of a message", packets.size()),
-               "more than one", fmt::format("only {:#010x}", *entropies.begin()), packets.back()->number});
+  if (entropies.size() == 1 && !bench.profile().sprays_by_default) {
+    throw Stop(Verdict::inconclusive,
+               "The device used one EV, which its default set may be (9.4.1). If the set is larger, put "
+               "sprays_by_default = true in the profile");
+  }
+  bench.check(
+      "MRC-9.3.1-1", entropies.size() > 1,
+      {fmt::format("Entropy values over the {} packets of a message", packets.size()), "more than one",
+       fmt::format("only {:#010x}", entropies.begin()->second), packets.back()->number});
 }
 
 }  // namespace
@@ -146,10 +207,20 @@ std::vector<Case> requestor_writes() {
        {"MRC-6.2.2.2-1", "MRC-6.2.2.2-2", "MRC-6.2.2.2-3"},
        segmentation,
        "PMTUs above the profile's."},
-      {"requestor.sequence-numbers",
-       "MSN counts messages and RQMSN counts WriteIMMs, in every packet.",
-       {"MRC-6.2.2.4-1", "MRC-6.2.2.4-2"},
-       sequence_numbers},
+      {"requestor.retransmitted-segments",
+       "A retransmission of each opcode has rtx set and repeats its request.",
+       {"MRC-7.4.4-1"},
+       retransmitted_segments},
+      {"requestor.msn",
+       "MSN counts messages, and is in each of their packets.",
+       {"MRC-6.2.2.4-1"},
+       msn,
+       "The wrap, after 65,536 messages."},
+      {"requestor.rqmsn",
+       "RQMSN counts WriteIMMs, and is in each of their packets.",
+       {"MRC-6.2.2.4-2"},
+       rqmsn,
+       "The wrap, after 65,536 messages."},
       {"requestor.last-packet-ar",
        "The last packet before going idle has AR set.",
        {"MRC-7.5.2-5"},

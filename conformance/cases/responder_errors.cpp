@@ -7,25 +7,30 @@ namespace {
 
 /// `damage` turns a valid write into a frame that fails one of RC's header checks.
 void expect_dropped(Bench& bench, std::string_view what, const std::function<Buffer(Packet)>& damage) {
-  RequestorPeer peer(bench);
-  const Message message = peer.write(8);
-  // The bad packet has the same PSN and another target, so it would shut the good one out.
-  Packet bad = peer.write(8)[0];
-  bad.bth.psn = message.last_psn();
-  bad.as<Write>()->meth = message[0].as<Write>()->meth;
+  // At ePSN, and ahead of it.
+  for (const std::size_t position : {0U, 1U}) {
+    RequestorPeer peer(bench);
+    const Message message = peer.packets(2);
+    // The bad packet has the same PSN and another target, so it would shut the good one out.
+    Packet bad = with_ar(peer.packets(2)[position]);
+    bad.bth.psn = message[position].bth.psn;
+    bad.as<Write>()->meth = message[0].as<Write>()->meth;
 
-  const FrameNumber sent = peer.send(bad, damage(bad));
-  bench.settle();
-  const Record* reply = peer.find([](const Record& r) { return is_ack(r) || is_nak(r); });
-  const std::string subject = fmt::format("A write with {}", what);
-  bench.require("MRC-6.3.1-1", reply == nullptr,
-                {subject, "no ACK or NAK", reply != nullptr ? summarise(*reply) : "", sent});
+    const FrameNumber sent = peer.send(bad, damage(bad));
+    bench.settle();
+    const std::string subject =
+        fmt::format("A write with {}, {} ePSN", what, position == 0 ? "at" : "ahead of");
+    if (const Record* reply = peer.find(
+            [&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn != peer.psn(-1)); })) {
+      bench.fail("MRC-6.3.1-1", {subject, "no ACK or NAK", summarise(*reply), sent});
+    }
 
-  peer.send(message);
-  const bool accepted = bench.wait_until([&] { return peer.is_placed(message[0]); });
-  bench.require("MRC-6.3.1-1", peer.is_untouched(bad), {subject, "not placed", "placed", sent});
-  bench.require("MRC-6.3.1-1", accepted,
-                {subject, "no effect", "the valid write with its PSN was then not placed", sent});
+    peer.send(message);
+    const bool accepted = bench.wait_until([&] { return peer.is_placed(message[position]); });
+    bench.require("MRC-6.3.1-1", peer.is_untouched(bad), {subject, "not placed", "placed", sent});
+    bench.require("MRC-6.3.1-1", accepted,
+                  {subject, "no effect", "the valid write with its PSN was then not placed", sent});
+  }
 }
 
 void header_checks(Bench& bench) {
@@ -38,10 +43,13 @@ void header_checks(Bench& bench) {
     packet.bth.tver = 1;
     return encode(packet);
   });
-  expect_dropped(bench, "another partition's P_Key", [](Packet packet) {
-    packet.bth.p_key ^= 0x0100U;
-    return encode(packet);
-  });
+  expect_dropped(bench,
+                 fmt::format("P_Key {:#06x} on a QP with {:#06x}", bench.profile().p_key ^ 0x0100U,
+                             bench.profile().p_key),
+                 [](Packet packet) {
+                   packet.bth.p_key ^= 0x0100U;
+                   return encode(packet);
+                 });
   expect_dropped(bench, "an unknown QPN", [](Packet packet) {
     packet.bth.dqp = Qpn{raw(packet.bth.dqp) ^ 0x800000U};
     return encode(packet);
@@ -71,18 +79,23 @@ void unsupported_opcodes(Bench& bench) {
 
 void bad_keys(Bench& bench) {
   for (const bool wrong_key : {true, false}) {
-    RequestorPeer peer(bench);
-    Packet write = peer.write(8)[0];
-    MemoryKey& r_key = write.as<Write>()->reth.r_key;
-    r_key = wrong_key ? MemoryKey{raw(r_key) ^ 0x40000001U}
-                      : bench.agent().call(RegisterMemory{peer.region(), /*remote_write=*/false}).r_key;
+    // In a message's only packet, and in its last after a good first.
+    for (const std::uint32_t length : {8U, 300U}) {
+      RequestorPeer peer(bench);
+      Message message = peer.write(length);
+      Packet& write = message.packets.back();
+      MemoryKey& r_key = write.as<Write>()->reth.r_key;
+      r_key = wrong_key ? MemoryKey{raw(r_key) ^ 0x40000001U}
+                        : bench.agent().call(RegisterMemory{peer.region(), /*remote_write=*/false}).r_key;
 
-    const std::string_view what =
-        wrong_key ? "a write with an unknown r_key" : "a write with a key that lacks the remote write right";
-    const FrameNumber sent = peer.send(write);
-    peer.expect_nak("MRC-6.3.5-2", Syndrome::remote_access, what, sent);
-    bench.check("MRC-6.3.5-2", peer.is_untouched(write),
-                {fmt::format("Payload of {}", what), "not placed", "placed", sent});
+      const std::string what =
+          fmt::format("a {} with {}", to_string(write.bth.opcode),
+                      wrong_key ? "an unknown r_key" : "a key that lacks the remote write right");
+      const FrameNumber sent = peer.send(message);
+      peer.expect_nak("MRC-6.3.5-2", Syndrome::remote_access, what, sent);
+      bench.check("MRC-6.3.5-2", peer.is_untouched(write),
+                  {"Payload of " + what, "not placed", "placed", sent});
+    }
   }
 }
 
@@ -135,7 +148,8 @@ std::vector<Case> responder_errors() {
       {"responder.bad-length",
        "A payload that does not fit its opcode or dmalen gets NAK invalid request.",
        {"MRC-6.3.5-3"},
-       bad_lengths},
+       bad_lengths,
+       "A Last packet of a legal size that disagrees with dmalen."},
   };
 }
 

@@ -8,12 +8,13 @@ std::string list(const std::vector<std::uint32_t>& immediates) {
   return immediates.empty() ? "none" : fmt::format("{:#x}", fmt::join(immediates, ", "));
 }
 
-/// Sends `count` one-packet WriteIMMs, last first, and returns their immediates in PSN order.
+/// Sends `count` one-packet WriteIMMs, half of them empty, last first, and returns their immediates in PSN
+/// order.
 std::vector<std::uint32_t> send_reversed(RequestorPeer& peer, std::size_t count) {
   std::vector<Packet> packets;
   std::vector<std::uint32_t> immediates;
   for (std::size_t i = 0; i < count; ++i) {
-    const Message message = peer.write_imm(8);
+    const Message message = peer.write_imm(i % 2 == 0 ? 0 : 8);
     packets.insert(packets.begin(), message[0]);
     immediates.push_back(*message.immediate);
   }

@@ -13,7 +13,7 @@ void writes_in_order(Bench& bench) {
     const Message message = peer.write(length);
     peer.send(message);
     peer.expect_ack("MRC-6.3.1-4", message.last_psn());
-    peer.expect_placed("MRC-6.3.1-4", message);
+    peer.expect_placed("MRC-6.3-1", message);
   }
 }
 

@@ -48,7 +48,12 @@ void probe_psn(Bench& bench) {
   const Message message = peer.packets(2);
   peer.send(message);
   peer.expect_ack("MRC-6.5.1-1", message.last_psn());
-  peer.expect_placed("MRC-6.5.1-1", message);
+  for (const Packet& packet : message.packets) {
+    bench.check(
+        "MRC-6.5.1-1", bench.wait_until([&] { return peer.is_placed(packet); }),
+        {fmt::format("A write with {}, which only a probe had carried before", peer.show(packet.bth.psn)),
+         "placed as new", "not placed", peer.frame_of(packet.bth.psn)});
+  }
 }
 
 void probe_ignored_bits(Bench& bench) {
@@ -70,8 +75,8 @@ const Record* ask_endpoint(Bench& bench, RequestorPeer& peer, EndpointOp op, Req
                   .tx_timestamp = stamp,
                   .tsr = true,
                   .ftype = ftype_timestamp};
-  const FrameNumber sent = peer.send(peer.make_endpoint_request(erth, id));
-  const Record* response = peer.await([](const Record& r) { return r.as<Eeth>() != nullptr; }, sent);
+  const Record* response =
+      peer.ask(peer.make_endpoint_request(erth, id), [](const Record& r) { return r.as<Eeth>() != nullptr; });
   if (response == nullptr) {
     peer.probe(echo);  // The link is alive, so the silence is the device's.
     return nullptr;
@@ -80,7 +85,8 @@ const Record* ask_endpoint(Bench& bench, RequestorPeer& peer, EndpointOp op, Req
   const Eeth& eeth = *response->as<Eeth>();
   bench.check_equal(echo, "bth.psn[15:0] of an endpoint response", id, raw(response->bth().psn) & 0xFFFFU,
                     response->number);
-  bench.check_equal("MRC-7.5.6.2-1", "eeth.op", op, eeth.op, response->number);
+  bench.check_equal("MRC-7.5.6.2-1", "eeth.op (byte 1, bits 3:2), which repeats the request's", op, eeth.op,
+                    response->number);
   bench.check_equal("MRC-7.5.6.2-1", "eeth.tx_timestamp, for a request with tsr = 1", stamp,
                     eeth.tx_timestamp, response->number);
   bench.check_reading("MRC-7.5.6.2-1", OpenPoint::eeth_size,
@@ -141,7 +147,7 @@ std::vector<Case> responder_probes() {
        "Timestamps adjusted for service time."},
       {"responder.port-status",
        "A port status update is answered in the control class.",
-       {"MRC-7.4.8-1"},
+       {"MRC-7.4.8-1", "MRC-7.5.6.2-1"},
        port_status},
   };
 }

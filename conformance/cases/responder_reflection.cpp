@@ -58,7 +58,10 @@ void addressing(Bench& bench) {
     bench.check_reading("MRC-7.5.1.1-1", OpenPoint::pdcid_order,
                         [&](Reading order) { return observed == ids_under(order); },
                         {fmt::format("spdcid and dpdcid of a {}", to_string(reply->opcode)),
-                         ids_under(bench.expected_reading(OpenPoint::pdcid_order)), observed, reply->number});
+                         fmt::format("{} (the low 16 bits of requestor QP {} and responder QP {})",
+                                     ids_under(bench.expected_reading(OpenPoint::pdcid_order)),
+                                     raw(peer.tester_qpn()), raw(peer.device_qpn())),
+                         observed, reply->number});
   }
 }
 
@@ -76,7 +79,7 @@ void control_psns(Bench& bench) {
     bench.check_equal("MRC-7.5.5-1", "bth.psn of a NACK", second[1].bth.psn, nack.bth().psn, nack.number);
   }
   for (const Record* reply : peer.heard()) {
-    if (is_ack(*reply)) {
+    if (is_ack(*reply) && reply->bth().psn != peer.psn(-1)) {
       bench.check("MRC-7.5.5-1", reply->bth().psn == first.last_psn(),
                   {"bth.psn of an ACK while there is a hole", "cack_psn, " + peer.show(first.last_psn()),
                    peer.show(reply->bth().psn), reply->number});
@@ -132,8 +135,9 @@ void congestion_mark(Bench& bench) {
   RequestorPeer peer(bench);
   const Message message = peer.packets(3);
 
-  for (const std::size_t position : {0U, 2U}) {
-    const Record& sack = peer.sack_for(with_ar(with_ce(message[position])));
+  // In order, ahead of a hole, and resent into it.
+  for (const Packet& packet : {message[0], message[2], with_rtx(message[1])}) {
+    const Record& sack = peer.sack_for(with_ar(with_ce(packet)));
     const PathMark m = sack.as<Sack>()->m;
     bench.check("MRC-7.5.2.3-3", m == PathMark::skip_once || m == PathMark::always_skip,
                 {"seth.m for a packet marked CE", "1 or 2", fmt::to_string(raw(m)), sack.number});

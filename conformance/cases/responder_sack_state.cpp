@@ -16,13 +16,14 @@ void deliver(Bench& bench, RequestorPeer& peer, const Message& message,
 }
 
 /// Ends the case unless the device really kept every packet of `message` that it was sent out of order.
-void confirm_kept(RequestorPeer& peer, const Message& message, const std::set<std::size_t>& sent) {
+void confirm_kept(RequestorPeer& peer, const Message& message, const std::set<std::size_t>& sent,
+                  RequirementId requirement = "MRC-6.3.1-2") {
   for (std::size_t i = 0; i < message.packets.size(); ++i) {
     if (!sent.contains(i)) {
       peer.send(with_ar(message[i]));
     }
   }
-  peer.expect_ack("MRC-6.3.1-2", message.last_psn());
+  peer.expect_ack(requirement, message.last_psn());
 }
 
 void cumulative(Bench& bench) {
@@ -59,8 +60,8 @@ std::uint64_t true_bitmap(const Sack& sack, Psn first, const std::set<std::size_
   return bits;
 }
 
-void bitmap(Bench& bench) {
-  RequestorPeer peer(bench);
+void bitmaps_from(Bench& bench, std::optional<Psn> first) {
+  RequestorPeer peer(bench, {.first_psn = first});
   const Message message = peer.packets(120);
   std::set<std::size_t> arrived;
   std::vector<std::pair<const Record*, std::set<std::size_t>>> snapshots;
@@ -70,7 +71,7 @@ void bitmap(Bench& bench) {
     arrived.insert(position);
     snapshots.emplace_back(&peer.sack_for(with_ar(message[position])), arrived);
   }
-  confirm_kept(peer, message, arrived);
+  confirm_kept(peer, message, arrived, first ? RequirementId("MRC-7.5-1") : RequirementId("MRC-6.3.1-2"));
 
   bool informative = false;
   for (const auto& snapshot : snapshots) {
@@ -91,24 +92,38 @@ void bitmap(Bench& bench) {
   }
 }
 
+void bitmap(Bench& bench) {
+  bitmaps_from(bench, std::nullopt);
+  bitmaps_from(bench, Psn(0) - 3);
+}
+
 void ooo_count(Bench& bench) {
-  RequestorPeer peer(bench);
-  const Message message = peer.packets(120);
-  std::vector<std::pair<const Record*, int>> answers;
-  const auto ask = [&](int expected) {
+  RequestorPeer peer(bench, {.window_steps = 3});
+  const Message message = peer.packets(peer.range());
+  std::set<std::size_t> sent;
+  std::vector<std::pair<const Record*, std::size_t>> answers;
+  // Both the SACK that a packet triggers and the answer to a probe must have the count.
+  const auto step = [&](std::size_t position, std::size_t expected) {
+    sent.insert(position);
+    answers.emplace_back(&peer.sack_for(with_ar(message[position])), expected);
     answers.emplace_back(
         &peer.probe_until("MRC-6.3.1-2", [&](const Sack& sack) { return sack.ooo_count == expected; }),
         expected);
   };
 
-  deliver(bench, peer, message, {1, 2, 5, 119});
-  ask(4);
-  deliver(bench, peer, message, {5});  // A duplicate adds nothing.
-  ask(4);
-  deliver(bench, peer, message, {0});  // cack_psn passes two of them.
-  ask(2);
-  confirm_kept(peer, message, {0, 1, 2, 5, 119});
-  ask(0);
+  step(1, 1);
+  step(5, 2);
+  step(5, 2);  // A duplicate adds nothing.
+  step(0, 1);  // cack_psn passes one of them.
+  // All but one of the rest, which is over 255 if the device has such a window.
+  const std::size_t last = message.packets.size() - 1;
+  for (std::size_t position = 6; position < last; ++position) {
+    sent.insert(position);
+    peer.send(message[position]);
+  }
+  bench.settle();
+  step(last, last - 4);
+  confirm_kept(peer, message, sent);
 
   for (const auto& [answer, expected] : answers) {
     bench.check_equal("MRC-7.5.2.2-3", "cc_state.ooo_count", expected, answer->as<Sack>()->ooo_count,
@@ -120,25 +135,32 @@ void rcvd_bytes(Bench& bench) {
   RequestorPeer peer(bench);
   std::uint64_t total = 0;
 
-  // The sums fall just past a multiple of 256, and exactly on one. No probe is sent: whether one counts is
-  // not said.
-  Packet last;
-  for (const std::uint32_t length : {176U, 168U, 256U, 0U, 253U, 8U}) {
-    last = peer.write(length)[0];
-    total += nominal_size(last);
-    const Record& sack = peer.sack_for(last);
-    bench.require(
-        "MRC-7.5.5.4-1", sack.as<Sack>()->rcvd_bytes == rcvd_bytes_field(total),
-        {"cc_state.rcvd_bytes", fmt::format("{} (for {} nominal bytes)", rcvd_bytes_field(total), total),
-         fmt::to_string(sack.as<Sack>()->rcvd_bytes), sack.number});
+  // No probe is sent, because the specification does not say whether one counts.
+  const auto add = [&](const Packet& packet, std::string_view when) {
+    total += nominal_size(packet);
+    const Record& sack = peer.sack_for(packet);
+    bench.require("MRC-7.5.5.4-1", sack.as<Sack>()->rcvd_bytes == rcvd_bytes_field(total),
+                  {fmt::format("cc_state.rcvd_bytes {}", when),
+                   fmt::format("{} (for {} nominal bytes)", rcvd_bytes_field(total), total),
+                   fmt::to_string(sack.as<Sack>()->rcvd_bytes), sack.number});
+  };
+
+  // The sums fall just past a multiple of 256, and exactly on one.
+  for (const std::uint32_t length : {176U, 168U, 256U, 0U, 253U}) {
+    add(peer.write(length)[0], "after packets in order");
   }
+  const Packet late = peer.write(256)[0];
+  add(peer.write(256)[0], "after a packet beyond a hole");
+  peer.send_trimmed(late, bench.profile().codepoints.trimmed);
+  bench.settle();
+  add(with_rtx(late), "after a trimmed packet and its retransmission");
 
   // A duplicate may count or not. The next new packet shows which.
   const Packet large = peer.write(256)[0];
   peer.sack_for(large);
   peer.send(with_rtx(large));
   bench.settle();
-  last = peer.write(8)[0];
+  const Packet last = peer.write(8)[0];
   total += nominal_size(large) + nominal_size(last);
   const Record& sack = peer.sack_for(last);
   const auto field = [&](Reading reading) {

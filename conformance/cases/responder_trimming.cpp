@@ -12,17 +12,22 @@ void not_processed(Bench& bench) {
   // nothing but the DSCP says that it was trimmed.
   for (const std::uint32_t length : {8U, 256U}) {
     for (const IpLength ip_length : {IpLength::corrected, IpLength::stale}) {
-      RequestorPeer peer(bench, {.immediates = 1});
-      peer.post_receives(1);
-      const Message message = peer.write_imm(length);
+      RequestorPeer peer(bench);
+      peer.post_receives(2);
+      const Message message = peer.write_imm_if_offered(length);
+      // The trimmed copy aims elsewhere, so that even a slow device cannot hide it behind the whole one.
+      Packet copy = peer.write_imm_if_offered(length)[0];
+      copy.bth.psn = message.last_psn();
+      copy.as<Write>()->meth = message[0].as<Write>()->meth;
 
-      const FrameNumber sent = peer.send_trimmed(message[0], mark, ip_length);
-      expect_no_completion(bench, peer, "MRC-7.5.3-1", "after a trimmed WriteIMM", sent);
-      bench.require("MRC-7.5.3-1", peer.is_untouched(message[0]),
-                    {"Payload of a trimmed packet", "not placed", "placed", sent});
+      const FrameNumber sent = peer.send_trimmed(copy, mark, ip_length);
+      const std::string what = fmt::format("a packet with DSCP {} (the profile's dscp.trimmed)", raw(mark));
+      expect_no_completion(bench, peer, "MRC-7.5.3-1", "after " + what, sent);
 
       peer.send(with_rtx(message[0]));
       peer.expect_ack("MRC-7.5.3-1", message.last_psn());
+      bench.require("MRC-7.5.3-1", peer.is_untouched(copy),
+                    {"Payload of " + what, "not placed", "placed", sent});
       peer.expect_placed("MRC-7.5.3-1", message);
     }
   }
@@ -60,9 +65,9 @@ void trim_nack(Bench& bench) {
   RequestorPeer peer(bench, {.pmtu = pmtu});
   const Message message = peer.write(2 * pmtu + 200);
 
-  // At ePSN, and then ahead of it, shorter, resent and with a timestamp.
-  for (const Packet& packet :
-       {message[0], with_rtx(with_timestamp(message[2], {.tx_timestamp = 0x5A5A, .tsr = true}))}) {
+  // At ePSN; the same again; and ahead of it, shorter and with a timestamp.
+  for (const Packet& packet : {message[0], with_rtx(message[0]),
+                               with_timestamp(message[2], {.tx_timestamp = 0x5A5A, .tsr = true})}) {
     const Record& reply = peer.nack_for("MRC-7.5.3-3", packet, bench.profile().codepoints.trimmed);
     const Neth& nack = *reply.as<Neth>();
     bench.check(
@@ -107,7 +112,8 @@ std::vector<Case> responder_trimming() {
       {"responder.trim-not-tracked",
        "A trimmed packet changes no reception state.",
        {"MRC-7.5-3"},
-       not_tracked},
+       not_tracked,
+       "max_rcv_psn, which shows only in the bitmap's anchor."},
       {"responder.trim-nack",
        "A trimmed packet gets a well-formed NACK TRIMMED with the original UDP length.",
        {"MRC-7.5.3-3", "MRC-7.5.3-5", "MRC-7.5.5.6-1", "MRC-7.5.5.6-2"},

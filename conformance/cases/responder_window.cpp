@@ -17,6 +17,16 @@ void window_edge(Bench& bench) {
     peer.expect_ack("MRC-6.3.1-3", edge.last_psn());
     peer.expect_placed("MRC-6.3.1-3", edge);
   }
+
+  // Filling the largest window takes thousands of packets, so it is filled only if there is doubt.
+  RequestorPeer peer(bench, {.window_steps = UINT8_MAX});
+  const Message filler = peer.packets(peer.range() - 1);
+  const Message edge = peer.write(8);
+  peer.send(edge);
+  if (!bench.wait_until([&] { return peer.is_placed(edge[0]); })) {
+    peer.send(filler);
+    peer.expect_ack("MRC-6.3.1-3", edge.last_psn());
+  }
 }
 
 void beyond_window(Bench& bench) {
@@ -25,6 +35,7 @@ void beyond_window(Bench& bench) {
   const Message opener = peer.write(8);
   peer.send(opener);
   peer.expect_ack("MRC-6.3.1-4", opener.last_psn());
+  bench.settle();
 
   const Message filler = peer.packets(peer.range());
   const Message beyond = peer.write(8);
@@ -34,8 +45,18 @@ void beyond_window(Bench& bench) {
   const FrameNumber sent = peer.send({beyond[0], far_behind});
   bench.settle();
   peer.probe("MRC-6.3.1-6");
-  bench.require("MRC-6.3.1-6", peer.is_untouched(beyond[0]) && peer.is_untouched(far_behind),
-                {"Payload of a packet outside the window", "not placed", "placed", sent});
+  for (const Packet& packet : {beyond[0], far_behind}) {
+    bench.require("MRC-6.3.1-6", peer.is_untouched(packet),
+                  {fmt::format("Payload of {}, when the window ran from {} to {}", peer.show(packet.bth.psn),
+                               peer.show(filler[0].bth.psn), peer.show(filler.last_psn())),
+                   "not placed", "placed", peer.frame_of(packet.bth.psn)});
+  }
+
+  if (const Record* reply =
+          peer.find([](const Record& r) { return is_ack(r) || is_nak(r) || is_sack(r); }, sent)) {
+    bench.fail("MRC-6.3.1-6", {"Answer to a packet outside the window", "silence or a NACK",
+                               summarise(*reply), reply->number});
+  }
 
   // Had the device tracked it, filling the window would carry cack_psn over it.
   peer.send(filler);
@@ -70,17 +91,17 @@ std::optional<Claim> send_duplicate(Bench& bench, RequestorPeer& peer, const Pac
 }
 
 void duplicates(Bench& bench) {
-  RequestorPeer peer(bench, {.immediates = 1});
+  RequestorPeer peer(bench);
   peer.post_receives(6);
 
-  const Message first = peer.write_imm(8);
+  const Message first = peer.write_imm_if_offered(8);
   peer.send(first);
   peer.expect_ack("MRC-6.3.1-4", first.last_psn());
   const auto near = send_duplicate(bench, peer, first[0], "just behind ePSN", /*sack_will_do=*/false);
 
   // With a hole before it there is nothing new for a transport ACK to say.
   const Message hole = peer.packets(peer.range() - 8);
-  const Message second = peer.write_imm(8);
+  const Message second = peer.write_imm_if_offered(8);
   peer.send(second);
   const auto inside = send_duplicate(bench, peer, second[0], "inside the window", /*sack_will_do=*/true);
   peer.send(hole);
@@ -97,7 +118,7 @@ void duplicates(Bench& bench) {
     bench.check("MRC-6.3.1-5", !fault, fault.value_or(Claim{}));
   }
   bench.settle();
-  bench.check("MRC-6.3.1-5", peer.await_immediates(2).size() <= 2,
+  bench.check("MRC-6.3.1-5", peer.completions().size() <= 2,
               {"Completions of two WriteIMMs and their duplicates", "two", to_string(peer.completions()),
                bench.latest()});
 }
@@ -134,7 +155,7 @@ std::vector<Case> responder_window() {
        "The last PSN of the window is accepted.",
        {"MRC-6.3.1-3"},
        window_edge,
-       "Windows other than the device's two smallest."},
+       "Windows between the device's two smallest and its largest."},
       {"responder.beyond-window",
        "A PSN outside the window is neither placed nor tracked.",
        {"MRC-6.3.1-6"},

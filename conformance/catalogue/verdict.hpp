@@ -28,6 +28,7 @@ enum class FrameNumber : std::uint32_t {};
 
 /// What a check compared, in words that a vendor can act on.
 struct Claim {
+  /// Names the check. With the same seed it is the same in every run, so it holds no QPN or measurement.
   std::string what;
   std::string expected;
   std::string observed;

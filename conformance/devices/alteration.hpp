@@ -40,6 +40,8 @@ struct Transit {
   /// The device inside, for its memory.
   bench::Agent& device;
   const wire::Codepoints& codepoints;
+  /// Whether it is for a known QP and passes RC's header checks.
+  bool sound;
 
   bool drop = false;
   Duration delay{};

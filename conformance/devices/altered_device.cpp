@@ -96,7 +96,8 @@ void AlteredDevice::pass(Way way, Instant now, Plane plane, Bytes frame, const w
     return;
   }
   QpFacts& qp = facts_for(way, parsed->packet);
-  Transit transit{parsed->packet, qp, cause, *inner_, codepoints_};
+  Transit transit{parsed->packet, qp,          cause,
+                  *inner_,        codepoints_, &qp != &blank_ && passes_header_checks(*parsed, p_key_)};
   for (const auto& hook : way == Way::in ? alteration_.ingress : alteration_.egress) {
     hook(transit);
   }

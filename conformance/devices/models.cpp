@@ -66,7 +66,7 @@ std::vector<std::string> all_models() {
 }
 
 bench::Profile default_profile(std::string_view model) {
-  return {.name = std::string(model), .model = std::string(model), .pmtu = 4096};
+  return {.name = std::string(model), .model = std::string(model), .pmtu = 4096, .sprays_by_default = true};
 }
 
 std::unique_ptr<Device> make_device(const bench::Profile& profile, const Attachment& attachment, Seed seed) {

@@ -60,6 +60,8 @@ std::vector<Mutant> feedback_mutants() {
          t.scratch[1] = raw(eeth.op);
          t.packet.body = Opaque{t.scratch};
        })},
+      {"eeth-timestamp-zero", "MRC-7.5.6.2-1", "An endpoint response does not reflect the timestamp.",
+       on_egress<Eeth>([](Transit& /*t*/, Eeth& eeth) { eeth.tx_timestamp = 0; })},
       {"port-status-ignored", "MRC-7.4.8-1", "Port status updates get no answer.",
        on_ingress<Erth>([](Transit& t, Erth& erth) { t.drop = erth.op == EndpointOp::port_status; })},
       {"cack-starts-at-rq-psn", "MRC-7.5-2", "Before any packet, cack_psn is rq_psn.",
@@ -77,6 +79,22 @@ std::vector<Mutant> feedback_mutants() {
          if (sack.ooo_count > 0) {
            sack.ooo_count = static_cast<std::uint16_t>(t.qp.arrived.rbegin()->first + 1 - t.qp.expected);
          }
+       })},
+      {"bitmap-blank-past-wrap",
+       "MRC-7.5.2.2-1",
+       "Bitmap bits for PSNs past the wrap are 0.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) {
+         const std::uint32_t before_wrap = Psn::modulus - raw(sack.cack_psn + sack.sack_offset);
+         sack.sack_bitmap &= before_wrap < 64 ? (1ULL << before_wrap) - 1 : ~0ULL;
+       }),
+       {"MRC-7.5-1"}},
+      {"ooo-count-8-bits", "MRC-7.5.2.2-3", "ooo_count wraps at 256.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.ooo_count &= 0xFFU; })},
+      {"ooo-count-only-for-probes", "MRC-7.5.2.2-3", "Only the answer to a probe has an ooo_count.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.ooo_count = sack.pr ? sack.ooo_count : 0; })},
+      {"rcvd-bytes-counts-trims", "MRC-7.5.5.4-1", "Each trimmed packet adds a unit to rcvd_bytes.",
+       on_egress<Sack>([](Transit& t, Sack& sack) {
+         sack.rcvd_bytes += static_cast<std::uint32_t>(t.qp.trimmed.size());
        })},
       {"rcvd-bytes-payload-only", "MRC-7.5.5.4-1", "rcvd_bytes counts payload and no headers.",
        counts_bytes(
@@ -126,6 +144,8 @@ std::vector<Mutant> feedback_mutants() {
        })},
       {"ce-not-reported", "MRC-7.5.2.3-3", "seth.m is always 0.",
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.m = PathMark::none; })},
+      {"ce-lost-on-retransmission", "MRC-7.5.2.3-3", "seth.m is 0 for a retransmission.",
+       on_egress<Sack>([](Transit& t, Sack& sack) { sack.m = t.packet.bth.rtx ? PathMark::none : sack.m; })},
       {"sack-rtx-clear", "MRC-7.5.2.3-2", "A SACK's rtx is always 0.",
        on_egress<Sack>([](Transit& t, Sack& /*sack*/) { t.packet.bth.rtx = false; })},
       {"timestamp-not-reflected", "MRC-7.4.4-10", "A 128 ns timestamp comes back as 0.",
@@ -143,6 +163,9 @@ std::vector<Mutant> feedback_mutants() {
        })},
       {"trim-not-nacked", "MRC-7.5.3-3", "Trim NACKs are offered and not sent.",
        drops_nacks(NackReason::trimmed)},
+      {"second-trim-not-nacked", "MRC-7.5.3-3", "A PSN gets only one trim NACK.",
+       on_ingress<Trimmed>(
+           [](Transit& t, Trimmed& /*body*/) { t.drop = t.qp.trimmed.contains(t.position()); })},
       {"last-hop-trim-not-nacked", "MRC-7.5.3-4", "A last-hop trim gets no NACK.",
        drops_nacks(NackReason::trimmed_lasthop)},
       {"nack-rtx-clear", "MRC-7.5.3-5", "A NACK's rtx is always 0.",

@@ -25,7 +25,7 @@ Alteration places_in_order() {
         t.device.call(waiting);
       }
       held.clear();
-    } else if (t.ahead() > 0 && t.ahead() < t.qp.range()) {
+    } else if (t.sound && t.ahead() > 0 && t.ahead() < t.qp.range()) {
       held.push_back({write.reth.va, Buffer(write.payload.begin(), write.payload.end())});
       t.scratch =
           t.device.call(bench::ReadMemory{{write.reth.va, static_cast<std::uint32_t>(write.payload.size())}})
@@ -84,8 +84,18 @@ std::vector<Mutant> receiving_mutants() {
        })},
       {"window-one-short", "MRC-6.3.1-3", "The last PSN of the window is dropped.",
        drops_writes([](const Transit& t) { return t.ahead() == t.qp.range() - 1; })},
+      {"window-at-most-512", "MRC-6.3.1-3", "No window is wider than 512 PSNs.",
+       drops_writes([](const Transit& t) { return t.ahead() >= 512; })},
+      {"beyond-window-acked", "MRC-6.3.1-6", "A PSN past the window is acknowledged like a duplicate.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) {
+         if (t.ahead() == t.qp.range()) {
+           t.packet.bth.psn = t.packet.bth.psn - (t.qp.range() + 1);
+         }
+       })},
       {"window-too-wide", "MRC-6.3.1-6", "The window is 128 PSNs wider than agreed.",
-       on_connect([](Connection& connection) { ++connection.mpr_dest; })},
+       on_connect([](Connection& connection) {
+         connection.mpr_dest = static_cast<std::uint8_t>(std::min(connection.mpr_dest + 1, 32));
+       })},
       {"window-aliases", "MRC-6.3.1-6", "A PSN past the window is taken modulo the window.",
        on_ingress<Write>([](Transit& t, Write& /*write*/) {
          if (t.ahead() == t.qp.range()) {
@@ -109,6 +119,8 @@ std::vector<Mutant> receiving_mutants() {
            [](bench::RegisterMemory& call) { call.extent.length -= call.remote_write ? 1 : 0; })},
       {"icrc-not-checked", "MRC-6.3.1-1", "A packet with a wrong iCRC is accepted.",
        on_ingress<Write>([](Transit& t, Write& /*write*/) { t.repair_icrc = true; })},
+      {"icrc-checked-only-in-order", "MRC-6.3.1-1", "A packet with a wrong iCRC is accepted ahead of ePSN.",
+       on_ingress<Write>([](Transit& t, Write& /*write*/) { t.repair_icrc = t.ahead() > 0; })},
       {"tver-not-checked", "MRC-6.3.1-1", "Any transport version is accepted.",
        on_ingress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.tver = 0; })},
       {"p-key-not-checked", "MRC-6.3.1-1", "Bit 8 of the P_Key is not compared.",
@@ -125,6 +137,15 @@ std::vector<Mutant> receiving_mutants() {
        on_call<bench::RegisterMemory>([](bench::RegisterMemory& call) { call.remote_write = true; })},
       {"access-error-as-invalid", "MRC-6.3.5-2", "An access error gets NAK invalid request.",
        replaces_nak(Syndrome::remote_access, Syndrome::invalid_request)},
+      {"access-nak-psn-zero", "MRC-6.3.5-2", "NAK remote access error has PSN 0.",
+       on_egress<Aeth>([](Transit& t, Aeth& aeth) {
+         t.packet.bth.psn = aeth.syndrome == Syndrome::remote_access ? Psn() : t.packet.bth.psn;
+       })},
+      {"r-key-from-first", "MRC-6.3.5-2", "Only a message's first packet has its r_key checked.",
+       on_ingress<Write>([first = MemoryKey{}](Transit& t, Write& write) mutable {
+         first = starts_message(t.packet.bth.opcode) ? write.reth.r_key : first;
+         write.reth.r_key = t.ahead() == 0 && !t.qp.arrived.empty() ? first : write.reth.r_key;
+       })},
       {"dmalen-not-checked", "MRC-6.3.5-3", "An Only packet's payload is not compared with dmalen.",
        on_ingress<Write>([](Transit& t, Write& write) {
          if (t.packet.bth.opcode == Opcode::write_only) {
@@ -156,6 +177,15 @@ std::vector<Mutant> receiving_mutants() {
        })},
       {"one-slot-short", "MRC-6.3.3-1", "One immediate fewer than agreed can be held.",
        on_connect([](Connection& connection) { --connection.max_wimm_dest; })},
+      {"empty-immediate-lost", "MRC-6.3.3-1", "A WriteIMM of no bytes does not complete.",
+       on_result<bench::Polled>([](const QpFacts& qp, bench::Polled& polled) {
+         std::erase_if(polled.completions, [&](const Completion& completion) {
+           return completion.immediate &&
+                  std::any_of(qp.arrived.begin(), qp.arrived.end(), [&](const auto& entry) {
+                    return entry.second.immediate == completion.immediate && entry.second.payload_size == 0;
+                  });
+         });
+       })},
       {"excess-immediate-lost", "MRC-6.3.5-4", "An immediate with no slot is lost without a word.",
        on_ingress<Write>([](Transit& t, Write& write) {
          const auto held =

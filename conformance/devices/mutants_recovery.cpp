@@ -1,4 +1,6 @@
 // Defects in how a requestor retransmits: NACKs, timers and retry counts.
+#include <utility>
+
 #include "conformance/devices/mutants.hpp"
 
 namespace mrc::devices {
@@ -55,8 +57,23 @@ std::vector<Mutant> recovery_mutants() {
        })},
       {"rtx-always-set", "MRC-6.2.2.1-3", "First transmissions have rtx.",
        on_egress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.rtx = true; })},
-      {"retransmission-new-msn", "MRC-7.4.4-12", "A retransmission has the next MSN.",
-       on_retransmission([](Transit& /*t*/, Write& write) { ++write.meth.msn; })},
+      {"retransmission-new-msn",
+       "MRC-7.4.4-12",
+       "A retransmission has the next MSN.",
+       on_retransmission([](Transit& /*t*/, Write& write) { ++write.meth.msn; }),
+       {"MRC-6.2.2.4-1"}},
+      {"retransmission-new-rqmsn",
+       "MRC-6.2.2.4-2",
+       "A retransmitted WriteIMM has the next RQMSN.",
+       on_retransmission([](Transit& /*t*/, Write& write) { ++write.meth.rqmsn; }),
+       {"MRC-7.4.4-12"}},
+      {"retransmitted-middle-wrong-va",
+       "MRC-6.2.2.2-2",
+       "A retransmitted Middle has the address of the packet before.",
+       on_retransmission([](Transit& t, Write& write) {
+         write.reth.va -= t.packet.bth.opcode == Opcode::write_middle ? t.qp.connection.pmtu : 0;
+       }),
+       {"MRC-7.4.4-12"}},
       {"retransmission-same-path", "MRC-7.4.4-9", "A retransmission keeps the original's entropy.",
        on_retransmission([](Transit& t, Write& /*write*/) {
          set_entropy(t.packet, t.qp.sent.at(t.packet.bth.psn - t.qp.connection.sq_psn));
@@ -91,6 +108,18 @@ std::vector<Mutant> recovery_mutants() {
        on_connect([](Connection& connection) {
          connection.retry.timeout =
              connection.retry.timeout < RetryPolicy::max_timeout ? 18 : connection.retry.timeout;
+       })},
+      {"timeout-of-last-qp", "MRC-7.4.1-1",
+       "A QP gets the timeout of the one connected before it, if both are short.",
+       on_call<bench::ConnectQp>([previous = RetryPolicy::max_timeout](bench::ConnectQp& call) mutable {
+         std::uint8_t& timeout = call.connection.retry.timeout;
+         const std::uint8_t inherited = std::exchange(previous, timeout);
+         timeout = std::max(timeout, inherited) < RetryPolicy::max_timeout ? inherited : timeout;
+       })},
+      {"slow-timer-never-doubles", "MRC-7.4.2-1",
+       "The timeout is four times too long, and does not double in the first seven retries.",
+       resplits_retries(7) + on_connect([](Connection& connection) {
+         connection.retry.timeout = static_cast<std::uint8_t>(std::min(connection.retry.timeout + 2, 24));
        })},
       {"backoff-late", "MRC-7.4.2-1", "There are always seven linear retries.", resplits_retries(7)},
       {"backoff-at-once", "MRC-7.4.2-1", "The timeout doubles from the first retry, as in UET.",

@@ -27,6 +27,13 @@ std::vector<Mutant> sending_mutants() {
        on_egress<Write>([](Transit& /*t*/, Write& write) {
          write.reth.dmalen = static_cast<std::uint32_t>(write.payload.size());
        })},
+      {"dmalen-16-bits", "MRC-6.2.2.2-3", "After a message's first packet, dmalen has only 16 bits.",
+       on_egress<Write>([](Transit& t, Write& write) {
+         write.reth.dmalen &= starts_message(t.packet.bth.opcode) ? ~0U : 0xFFFFU;
+       })},
+      {"msn-8-bits", "MRC-6.2.2.4-1", "MSN wraps at 256.", on_egress<Write>([](Transit& /*t*/, Write& write) {
+         write.meth.msn = Msn(raw(write.meth.msn) & 0xFFU);
+       })},
       {"msn-per-packet", "MRC-6.2.2.4-1", "MSN advances with every packet.",
        on_egress<Write>([](Transit& t, Write& write) {
          write.meth.msn = Msn(1) + (t.packet.bth.psn - t.qp.connection.sq_psn);
@@ -40,6 +47,12 @@ std::vector<Mutant> sending_mutants() {
        on_egress<Write>([](Transit& t, Write& /*write*/) {
          t.packet.bth.a = t.packet.bth.a && t.packet.bth.opcode != Opcode::write_last;
        })},
+      {"last-immediate-without-ar", "MRC-7.5.2-5", "A Last with Immediate does not have AR.",
+       on_egress<Write>([](Transit& t, Write& /*write*/) {
+         t.packet.bth.a = t.packet.bth.a && t.packet.bth.opcode != Opcode::write_last_imm;
+       })},
+      {"obeys-own-mpr", "MRC-7.4.4-11", "The requestor keeps to its own window, not the responder's.",
+       on_connect([](Connection& connection) { connection.mpr = connection.mpr_dest; })},
       {"psn-range-exceeded", "MRC-7.4.4-11", "The requestor sends 128 PSNs past the responder's range.",
        on_connect([](Connection& connection) { ++connection.mpr; })},
       {"single-path", "MRC-9.3.1-1", "First transmissions all have the same entropy.",
@@ -69,14 +82,17 @@ std::vector<Mutant> sending_mutants() {
          const Psn last = t.qp.connection.sq_psn + (std::ssize(t.qp.sent) - 1);
          t.packet.bth.psn = t.packet.bth.psn - last > 0 ? last : t.packet.bth.psn;
        })},
-      {"sack-completes", "MRC-7.2.1-1", "A SACK counts as an ACK of its cack_psn.",
+      {"sack-completes",
+       "MRC-7.2.1-1",
+       "A SACK counts as an ACK of its cack_psn.",
        on_ingress<Sack>([](Transit& t, Sack& sack) {
          Packet ack = t.packet;
          ack.bth.opcode = Opcode::ack;
          ack.bth.psn = sack.cack_psn;
          ack.body = Aeth{};
          t.extra.emplace_back(ack, Duration::zero());
-       })},
+       }),
+       {"MRC-6.2.4-1"}},
       {"requestor-wrap-compare", "MRC-7.5-1", "An ACK from after the wrap is taken for an old one.",
        on_ingress<Aeth>(
            [](Transit& t, Aeth& /*aeth*/) { t.drop = raw(t.packet.bth.psn) < raw(t.qp.connection.sq_psn); })},

@@ -78,6 +78,42 @@ Alteration sends_cnps() {
   });
 }
 
+Alteration acks_before_any_packet() {
+  return on_ingress<Write>([](Transit& t, Write& /*write*/) {
+    if (t.qp.arrived.empty()) {
+      Packet& ack = t.replies.emplace_back(t.reply(Opcode::ack));
+      ack.bth.psn = t.qp.connection.rq_psn - 1;
+      ack.body = Aeth{};
+    }
+  });
+}
+
+/// As a responder it takes RQMSN for an index into its receive queue, so one too many loses the immediate.
+Alteration counts_rqmsn_from_zero() {
+  return on_egress<Write>([](Transit& /*t*/, Write& write) { write.meth.rqmsn = write.meth.rqmsn - 1; }) +
+         on_ingress<Write>([](Transit& t, Write& write) {
+           const auto before =
+               std::count_if(t.qp.arrived.begin(), t.qp.arrived.lower_bound(t.position()),
+                             [](const auto& entry) { return entry.second.immediate.has_value(); });
+           if (write.immdt && t.ahead() == 0 && write.meth.rqmsn != Msn() + before) {
+             write.immdt->value = 0;
+           }
+         });
+}
+
+Alteration one_completion_a_poll() {
+  return on_result<bench::Polled>(
+      [waiting = std::map<Qpn, std::deque<Completion>>()](const QpFacts& qp, bench::Polled& polled) mutable {
+        std::deque<Completion>& queue = waiting[qp.qpn];
+        queue.insert(queue.end(), polled.completions.begin(), polled.completions.end());
+        polled.completions.clear();
+        if (!queue.empty()) {
+          polled.completions.push_back(queue.front());
+          queue.pop_front();
+        }
+      });
+}
+
 std::vector<Variant> make_variants() {
   std::vector<Variant> variants{
       {"sack-every-packet", "Every packet gets a SACK.", [](Settings& s) { s.sack_threshold = 0; }},
@@ -116,6 +152,12 @@ std::vector<Variant> make_variants() {
        {},
        resends_tails()},
       {"short-of-buffers", "Every fifth write gets NACK NO_PKT_BUFFER.", {}, runs_out_of_buffers()},
+      {"initial-ack", "An unsolicited ACK of rq_psn - 1 comes first.", {}, acks_before_any_packet()},
+      {"rqmsn-from-zero", "MSN starts at 1 and RQMSN at 0.", {}, counts_rqmsn_from_zero()},
+      {"one-completion-a-poll", "Each poll returns at most one completion.", {}, one_completion_a_poll()},
+      {"slow-timer", "Timers run twice as long as asked, which RC allows.", {}, on_connect([](Connection& c) {
+         c.retry.timeout = static_cast<std::uint8_t>(std::min(c.retry.timeout + 1, 24));
+       })},
       {"sends-cnps", "A CE mark also brings a RoCEv2 congestion notification.", {}, sends_cnps()},
   };
   for (const ReadingInfo& entry : all_readings()) {

@@ -136,7 +136,7 @@ Outcome data_class(const Sighting& s) {
   return verdict(
       dscp == points.no_trim || dscp == points.trimmable || (again && dscp == points.trimmable_retx), [&] {
         return Claim{
-            again ? "DSCP of a retransmitted write" : "DSCP of a write",
+            fmt::format("DSCP of a write with rtx = {:d}", again),
             fmt::format("the profile's no_trim ({}) or trimmable ({}){}", raw(points.no_trim),
                         raw(points.trimmable),
                         again ? fmt::format(" or trimmable_retx ({})", raw(points.trimmable_retx)) : ""),

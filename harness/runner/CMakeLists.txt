@@ -1,5 +1,5 @@
 mrc_library(runner
-  SOURCES live_stage.cpp preflight.cpp results.cpp runner.cpp selftest.cpp virtual_stage.cpp
+  SOURCES live_stage.cpp preflight.cpp results.cpp runner.cpp selftest.cpp survey.cpp virtual_stage.cpp
   PUBLIC mrc::cases mrc::config mrc::devices mrc::rules
   PRIVATE mrc::agent mrc::ports)
 

@@ -4,6 +4,7 @@
 
 #include "conformance/bench/requestor_peer.hpp"
 #include "conformance/bench/responder_peer.hpp"
+#include "harness/runner/survey.hpp"
 
 namespace mrc::runner {
 namespace {
@@ -44,6 +45,17 @@ DeviceInfo identify(Agent& agent, const Profile& profile) {
   return device;
 }
 
+/// Memory is the evidence of many cases, so the agent's handling of it is tried before any is believed.
+void check_memory_calls(Agent& agent) {
+  const Extent buffer{agent.call(AllocateBuffer{4, 0x5A}).address, 4};
+  const bool filled = agent.call(ReadMemory{buffer}).data == Buffer(4, 0x5A);
+  agent.call(WriteMemory{buffer.address + 1, {1, 2}});
+  if (!filled || agent.call(ReadMemory{buffer}).data != Buffer{0x5A, 1, 2, 0x5A}) {
+    throw RigError(fmt::format("the agent's read_memory does not return what {}; mend the agent",
+                               filled ? "write_memory wrote" : "allocate_buffer was told to fill"));
+  }
+}
+
 /// Whether the device has sent, after frame `after`, something that only a responder sends. It may be
 /// malformed.
 bool answered_since(const Bench& bench, FrameNumber after) {
@@ -54,25 +66,29 @@ bool answered_since(const Bench& bench, FrameNumber after) {
   });
 }
 
-/// Whether a write of `length` bytes, or else a probe if `or_probe`, gets any answer in three tries.
-bool answers(Bench& bench, std::uint32_t length, bool or_probe) {
+/// Whether a small write or a probe gets any answer in three tries.
+bool answers(Bench& bench) {
   const FrameNumber start = bench.latest();
   step([&] {
-    RequestorPeer peer(bench, {.pmtu = bench.profile().pmtu});
-    const Message message = peer.write(length);
-    for (int attempt = 0; attempt < 3; ++attempt) {
-      peer.send(attempt == 0 ? message[0] : with_rtx(message[0]));
-      if (or_probe) {
-        peer.send(peer.make_probe());
-      }
-      if (bench.wait_until([&] { return answered_since(bench, start); })) {
-        break;
-      }
+    RequestorPeer peer(bench);
+    const Message message = peer.write(8);
+    for (int attempt = 0; attempt < 3 && !answered_since(bench, start); ++attempt) {
+      peer.send({attempt == 0 ? message[0] : with_rtx(message[0]), peer.make_probe()});
+      bench.wait_until([&] { return answered_since(bench, start); });
     }
-    bench.settle();
-    bench.agent().call(DestroyQp{peer.device_qpn()});
   });
   return answered_since(bench, start);
+}
+
+/// Whether a write reaches memory in three tries.
+bool places(Bench& bench, RequestorPeer& peer, const wire::Packet& write) {
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    peer.send(attempt == 0 ? write : with_rtx(write));
+    if (bench.wait_until([&] { return peer.is_placed(write); })) {
+      return true;
+    }
+  }
+  return false;
 }
 
 [[noreturn]] void explain_silence(const Bench& bench) {
@@ -98,78 +114,108 @@ bool answers(Bench& bench, std::uint32_t length, bool or_probe) {
                   to_string(bench.addressing().device), port));
 }
 
-/// Adopts the one reading of `point` that fits, unless the profile has pinned another.
-void learn(Readings& dialect, OpenPoint point, const std::function<bool(Reading)>& fits) {
-  std::vector<Reading> fitting = dialect.of(point);
-  std::erase_if(fitting, [&](Reading reading) { return !fits(reading); });
-  if (fitting.size() == 1) {
-    dialect.choose(fitting.front());
-  }
-}
-
-void survey_requestor(Bench& bench, Readings& dialect) {
-  ResponderPeer peer(bench);
-  peer.answer(ResponderPeer::Answers::nothing);
-  const Msn first = peer.await_packet(peer.post_write(8).first_psn).as<wire::Write>()->meth.msn;
-  learn(dialect, OpenPoint::first_msn,
-        [&](Reading reading) { return first == Msn(reading == Reading::msn_one ? 1 : 0); });
-  bench.agent().call(DestroyQp{peer.device_qpn()});
-}
-
-void survey_responder(Bench& bench, Readings& dialect) {
-  RequestorPeer peer(bench);
-  Message message = peer.packets(4);
-  message.packets.erase(message.packets.begin() + 1);
-  message.packets.push_back(peer.make_probe());
-  const wire::Entropy entropy = entropy_of(message[0]);
-  for (wire::Packet& packet : message.packets) {
-    set_entropy(packet, entropy);
-  }
-  peer.send(message);
-  peer.await([](const Record& record) {
-    return record.as<wire::Sack>() != nullptr && record.as<wire::Sack>()->ooo_count >= 2;
-  });
-
-  for (const Record* record : peer.heard()) {
-    const auto* sack = record->as<wire::Sack>();
-    if (sack == nullptr) {
-      continue;
+/// If the simplest exchange fails, a mistake in the profile or the agent cannot be told from a defect.
+[[noreturn]] void fail_baseline(const Bench& bench, std::string_view what, std::string_view suspects) {
+  for (const Record& record : bench.trace()) {
+    const bool from_device = record.direction == Direction::from_device && record.parsed && *record.parsed;
+    if (from_device && is_write(record.opcode) &&
+        ((record.bth().p_key ^ bench.profile().p_key) & 0x7FFF) != 0) {
+      throw RigError(fmt::format("{0}, and its own P_Key is {1:#06x}; set p_key = {1:#06x} in the profile",
+                                 what, record.bth().p_key));
     }
-    learn(dialect, OpenPoint::entropy_halves,
-          [&](Reading halves) { return sack->entropy == reflect(entropy, halves); });
-    learn(dialect, OpenPoint::pdcid_order, [&](Reading order) {
-      return sack->spdcid ==
-             wire::pdcid(order == Reading::requestor_first ? peer.tester_qpn() : peer.device_qpn());
-    });
-    // The wrong order would have the bitmap claim packets that were never sent.
-    learn(dialect, OpenPoint::bitmap_order, [&](Reading order) {
-      for (std::int32_t i = 0; i < wire::bitmap_bits; ++i) {
-        if ((sack->sack_bitmap & wire::bitmap_bit(i, order)) != 0 &&
-            sack->cack_psn + sack->sack_offset + i - peer.psn(3) > 0) {
-          return false;
-        }
-      }
-      return true;
-    });
+  }
+  throw RigError(fmt::format("{}; check {}, and see captures/preflight.pcapng", what, suspects));
+}
+
+void check_simplest_receive(Bench& bench) {
+  RequestorPeer peer(bench);
+  peer.post_receives(1);
+  const Message message = peer.write_imm_if_offered(8);
+  if (!places(bench, peer, message[0])) {
+    const Record* nak = peer.find(is_nak);
+    fail_baseline(bench,
+                  "the device does not place even one small, valid write" +
+                      (nak != nullptr ? " (" + summarise(*nak) + ")" : ""),
+                  "the r_key and address that the agent returns, and the profile's DSCPs");
+  }
+  if (message.immediate && peer.await_immediates(1) != std::vector{*message.immediate}) {
+    fail_baseline(bench,
+                  fmt::format("one small WriteIMM with immediate {:#x} gave {}", *message.immediate,
+                              to_string(peer.completions())),
+                  "the agent's post_receive and poll, and its byte order");
   }
 }
 
-void survey(Bench& bench, Knowledge& knowledge) {
+void check_mtu(Bench& bench) {
+  constexpr std::uint32_t most_overhead = 104;
+  const std::uint32_t pmtu = bench.profile().pmtu;
+  RequestorPeer peer(bench, {.pmtu = pmtu});
+  if (!places(bench, peer, peer.write(pmtu)[0])) {
+    throw RigError(
+        fmt::format("the device places a small write but not one of {} bytes; raise the MTU along the path "
+                    "to {} or more, or lower pmtu in the profile",
+                    pmtu, pmtu + most_overhead));
+  }
+}
+
+void check_simplest_send(Bench& bench) {
+  ResponderPeer peer(bench);
+  const Work work = peer.post_write(8);
+  if (!bench.wait_until([&] { return !peer.originals().empty(); })) {
+    fail_baseline(bench, "the device sends no write when one is posted",
+                  "the agent's connect_qp and post_send");
+  }
+  if (!std::ranges::equal(peer.originals().front()->as<wire::Write>()->payload, work.data)) {
+    fail_baseline(bench, "the device does not send the 8 bytes that were posted", "the agent's post_send");
+  }
+  if (!bench.wait_until([&] { return !peer.completions().empty(); })) {
+    fail_baseline(bench, "the device does not complete even one small, acknowledged write",
+                  "the agent's poll, and the profile's control_p_key");
+  }
+}
+
+/// Whether a device that answers probes misses one among some hundreds, sent one at a time.
+bool loses_a_probe(Bench& bench) {
+  RequestorPeer peer(bench);
+  if (peer.try_probe(peer.make_probe()) == nullptr) {
+    return false;
+  }
+  const Instant deadline = bench.now() + std::chrono::seconds(2);
+  for (int sent = 0; sent < 500 && bench.now() < deadline; ++sent) {
+    const std::size_t heard = peer.heard().size();
+    peer.send(peer.make_probe());
+    if (!bench.wait_until([&] { return peer.heard().size() > heard; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void check_loss(Bench& bench) {
+  if (loses_a_probe(bench) && loses_a_probe(bench)) {
+    throw RigError(
+        "the link loses frames, which would look like defects of the device; check the cable and the "
+        "error counters, and that nothing else loads the path");
+  }
+}
+
+void run_steps(Bench& bench, Knowledge& knowledge, Environment environment) {
   knowledge.device = identify(bench.agent(), knowledge.profile);
   knowledge.dialect = knowledge.profile.readings;
-  step([&] { survey_requestor(bench, knowledge.dialect); });
+  check_memory_calls(bench.agent());
+  step([&] { survey_requestor(bench, knowledge); });
 
-  const std::uint32_t pmtu = knowledge.profile.pmtu;
-  if (!answers(bench, 8, /*or_probe=*/true)) {
+  if (!answers(bench)) {
     explain_silence(bench);
   }
-  if (!answers(bench, pmtu, /*or_probe=*/false) && answers(bench, 8, /*or_probe=*/false)) {
-    throw RigError(
-        fmt::format("the device answers a small write but not one of {} bytes; raise the MTU along the path "
-                    "to {} or more, or lower pmtu in the profile",
-                    pmtu, pmtu + 104));
+  if (environment == Environment::live) {
+    step([&] { check_loss(bench); });
   }
+  step([&] { check_simplest_receive(bench); });
+  step([&] { check_mtu(bench); });
+
   step([&] { survey_responder(bench, knowledge.dialect); });
+  step([&] { check_simplest_send(bench); });
 }
 
 /// Outside a case, a refusal means that nothing can be tested.
@@ -187,7 +233,7 @@ void preflight(Stage& stage, Seed seed, Knowledge& knowledge, Trace& trace) {
   as_rig_error([&] {
     Bench bench(stage.prepare(seed), knowledge, seed);
     try {
-      survey(bench, knowledge);
+      run_steps(bench, knowledge, stage.environment());
     } catch (...) {
       trace = bench.take_trace();
       throw;
@@ -199,7 +245,7 @@ void preflight(Stage& stage, Seed seed, Knowledge& knowledge, Trace& trace) {
 void check_link(Stage& stage, Seed seed, const Knowledge& knowledge) {
   as_rig_error([&] {
     Bench bench(stage.prepare(seed), knowledge, seed);
-    if (!answers(bench, 8, /*or_probe=*/true)) {
+    if (!answers(bench)) {
       throw RigError(
           "the device has stopped answering, even on a new QP; check the link, and that the device is still "
           "running");

@@ -48,6 +48,11 @@ RequirementResult judge(RequirementId requirement, const RunResult& run) {
   if (result.verdict == Verdict::pass && cases_run < result.cases.size()) {
     result.verdict = Verdict::inconclusive;
     result.note = fmt::format("Only {} of its {} cases ran.", cases_run, result.cases.size());
+  } else if (result.verdict == Verdict::pass && result.cases.empty() &&
+             (!run.complete() || run.cases.size() < cases::all_cases().size())) {
+    result.verdict = Verdict::inconclusive;
+    result.note =
+        "No packet broke it, but only the whole suite brings every kind of packet that it applies to.";
   } else if (result.verdict == Verdict::not_tested) {
     result.note = why_not_tested(result);
   }

@@ -14,6 +14,22 @@ using bench::Stop;
 
 /// On a real wire a case that was INCONCLUSIVE, through jitter or a lost frame, gets this many tries.
 constexpr int live_tries = 3;
+/// On a real wire a failure must recur this many times.
+constexpr int live_repeats = 2;
+
+bool has_violation(const Ledger& ledger) {
+  return std::ranges::any_of(ledger.findings(),
+                             [](const Finding& finding) { return is_violation(finding.verdict); });
+}
+
+/// Whether the very same check of `requirement` failed in both.
+bool recurs(RequirementId requirement, const Ledger& first, const Ledger& second) {
+  const auto same = [&](const Finding& a, const Finding& b) {
+    return a.requirement == requirement && b.requirement == requirement && is_violation(a.verdict) &&
+           is_violation(b.verdict) && a.claim.what == b.claim.what;
+  };
+  return std::ranges::find_first_of(first.findings(), second.findings(), same) != first.findings().end();
+}
 
 void apply_rules(CaseResult& result, const wire::Codepoints& codepoints) {
   for (const bench::Record& record : result.trace) {
@@ -61,15 +77,13 @@ void run_case(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseRe
     }
   } while (live && result.verdict() == Verdict::inconclusive && ++tries < live_tries);
 
-  // One frame lost on the cable looks like a defect too, but does not happen twice.
-  const std::vector<Finding>& findings = result.checks.findings();
-  if (live && std::any_of(findings.begin(), findings.end(),
-                          [](const Finding& f) { return is_violation(f.verdict); })) {
+  // A frame lost on the cable looks like a defect too, but the same one is not lost three times.
+  for (int repeat = 0; live && repeat < live_repeats && has_violation(result.checks); ++repeat) {
     CaseResult again{result.spec};
     attempt(stage, knowledge, seed, again);
     check_link(stage, derive(seed, "link"), knowledge);
     for (const RequirementId requirement : result.checks.requirements()) {
-      if (!is_violation(again.checks.verdict(requirement))) {
+      if (!recurs(requirement, result.checks, again.checks)) {
         result.checks.withdraw(requirement, "It did not happen again when the case was repeated");
       }
     }
@@ -89,9 +103,15 @@ void abandon(CaseResult& result, const std::optional<std::string>& error) {
 }  // namespace
 
 std::vector<const bench::Case*> select_cases(const std::optional<std::string>& pattern) {
+  const std::string glob = pattern.value_or("*");
+  const auto matches = [&](std::string_view id) {
+    return fnmatch(glob.c_str(), std::string(id).c_str(), 0) == 0;
+  };
   std::vector<const bench::Case*> selected;
   for (const bench::Case& spec : cases::all_cases()) {
-    if (!pattern || fnmatch(pattern->c_str(), std::string(spec.id).c_str(), 0) == 0) {
+    if (matches(spec.id) ||
+        (glob.starts_with("MRC-") &&
+         std::ranges::any_of(spec.covers, [&](RequirementId r) { return matches(r->id); }))) {
       selected.push_back(&spec);
     }
   }

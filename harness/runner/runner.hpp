@@ -13,7 +13,8 @@ struct Progress {
   std::function<void(const CaseResult&)> finished;
 };
 
-/// The cases whose ids match a shell pattern, or with none, all.
+/// The cases whose ids match a shell pattern, or with none, all. A pattern that starts with "MRC-"
+/// matches the requirements that they cover.
 std::vector<const bench::Case*> select_cases(const std::optional<std::string>& pattern = std::nullopt);
 
 /// Always returns a result. A broken rig or an interrupt ends the run, and the result says so.

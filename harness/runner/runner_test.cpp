@@ -131,12 +131,6 @@ TEST(Runner, ANetworkThatDuplicatesEveryFrameFailsNothing) {
   }
 }
 
-TEST(Runner, OnARealWireADefectThatRecursFails) {
-  const Alteration defect =
-      devices::on_egress<wire::Sack>([](Transit& /*t*/, wire::Sack& sack) { sack.mpr = 99; });
-  EXPECT_EQ(exit_code(FaultyStage(defect, Environment::live).run("responder.static-mpr")), ExitCode::failed);
-}
-
 TEST(Runner, PreflightNamesASmallMtuAndAWrongPort) {
   const RunResult mtu =
       FaultyStage({.ingress = {[](Transit& t) { t.drop = encoded_size(t.packet) > 1514; }}}).run();
@@ -147,6 +141,58 @@ TEST(Runner, PreflightNamesASmallMtuAndAWrongPort) {
   const RunResult port =
       run_suite(*make_virtual_stage(factory_for(roce)), reference, select_cases(), Seed{1});
   EXPECT_THAT(port.error.value_or(""), HasSubstr("set udp_port = 4791"));
+}
+
+TEST(Runner, PreflightKeepsAMistakeInTheProfileOrTheAgentFromFailingTheDevice) {
+  using namespace bench;
+  using devices::on_call, devices::on_result, devices::QpFacts;
+  Profile partitioned = reference;
+  partitioned.p_key = 0x8001;
+  EXPECT_THAT(run_suite(*make_virtual_stage(factory_for(reference)), partitioned, select_cases(), Seed{1})
+                  .error.value_or(""),
+              HasSubstr("set p_key = 0xffff"));
+
+  const auto on_completions = [](auto change) {
+    return on_result<Polled>([change](const QpFacts& /*qp*/, Polled& polled) {
+      std::ranges::for_each(polled.completions, change);
+    });
+  };
+  for (const auto& [bug, message] : std::vector<std::pair<Alteration, std::string>>{
+           {on_call<AllocateBuffer>([](AllocateBuffer& call) { call.fill = 0; }), "told to fill"},
+           {on_call<WriteMemory>([](WriteMemory& call) { call.data.clear(); }), "write_memory wrote"},
+           {on_result<Keys>([](const QpFacts& /*qp*/, Keys& keys) { keys.r_key = {}; }),
+            "NAK remote access error"},
+           {on_result<Polled>([](const QpFacts& /*qp*/, Polled& polled) { polled = {}; }),
+            "gave no completion"},
+           {on_completions([](Completion& c) { c.immediate.reset(); }), "no immediate"},
+           {on_completions([](Completion& c) { c.immediate = __builtin_bswap32(c.immediate.value_or(0)); }),
+            "byte order"},
+           {on_call<PostSend>([](PostSend& call) { ++call.request.address; }),
+            "does not send the 8 bytes"}}) {
+    const RunResult result = FaultyStage(bug).run();
+    EXPECT_THAT(result.error.value_or(""), HasSubstr(message));
+    EXPECT_EQ(exit_code(result), ExitCode::error);
+  }
+}
+
+TEST(Runner, OnARealWireSteadyLossFailsNothing) {
+  for (const std::uint32_t one_in : {30U, 100U, 1000U, 3000U}) {
+    for (std::uint64_t seed = 0; seed < 5; ++seed) {
+      Random random(Seed{seed});
+      const auto lose = [&](Transit& t) { t.drop = random.below(one_in) == 0; };
+      const RunResult result = FaultyStage({.ingress = {lose}, .egress = {lose}}, Environment::live).run();
+      EXPECT_EQ(count(result, Verdict::fail) + count(result, Verdict::warn), 0U)
+          << "1 in " << one_in << ", seed " << seed;
+      EXPECT_TRUE(one_in > 100 || result.error);
+    }
+  }
+}
+
+TEST(Runner, OnARealWireEveryMutantsFailureRecurs) {
+  for (const devices::Mutant& mutant : devices::all_mutants()) {
+    const RunResult result = FaultyStage(mutant.alteration, Environment::live).run();
+    EXPECT_TRUE(is_violation(requirement(result, mutant.requirement).verdict)) << mutant.name;
+  }
 }
 
 TEST(Runner, AnotherDeviceIsNotPassedOffAsTheOneNamed) {
@@ -184,8 +230,10 @@ TEST(Runner, AMissingCapabilityIsNotApplicableAndAloneJudgesNothing) {
 
 TEST(Runner, ARequirementPassesOnlyWhenAllItsCasesRan) {
   EXPECT_EQ(requirement(run(reference, "responder.psn-wrap"), "MRC-7.5-1").verdict, Verdict::inconclusive);
-  EXPECT_EQ(requirement(run(reference, "*.psn-wrap"), "MRC-7.5-1").verdict, Verdict::pass);
+  EXPECT_EQ(requirement(run(reference, "MRC-7.5-1"), "MRC-7.5-1").verdict, Verdict::pass);
   EXPECT_EQ(requirement(run(reference, "*.psn-wrap"), "MRC-6.3.5-1").verdict, Verdict::not_tested);
+  EXPECT_EQ(requirement(run(reference, "responder.*"), "MRC-6.2.2-1").verdict, Verdict::inconclusive)
+      << "a rule needs them all";
 }
 
 TEST(Runner, AnInterruptKeepsWhatWasFinishedAndIsNoPass) {

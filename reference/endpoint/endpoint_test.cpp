@@ -71,6 +71,28 @@ TEST(Endpoint, AnErrorThatOvertakesGoodRequestsDoesNotFailThem) {
   EXPECT_EQ(net.b.qp().state(), QpState::error);
 }
 
+TEST(Endpoint, AFatalReplyAboutACompletedRequestIsIgnored) {
+  for (const wire::Body& fatal :
+       {wire::Body(wire::Aeth{wire::Syndrome::remote_access}),
+        wire::Body(wire::Neth{.nack_reason = wire::NackReason::unexpected_event})}) {
+    Network net({.retry = quick});
+    net.a.qp().post_send(net.a.write(net.b, 1, 0, 4096));
+    ASSERT_TRUE(net.run());
+    net.a.qp().post_send(net.a.write(net.b, 2, 0, 8));
+    net.fate = [&](Buffer& frame, Packet p) {
+      if (p.bth.opcode == Opcode::sack) {
+        p.bth = {.opcode = std::holds_alternative<wire::Aeth>(fatal) ? Opcode::ack : Opcode::nack,
+                 .dqp = p.bth.dqp};
+        p.body = fatal;
+        frame = encode(p);
+      }
+      return Network::deliver();
+    };
+    ASSERT_TRUE(net.run());
+    EXPECT_THAT(net.a.qp().poll_completions(), ElementsAre(sent(1), sent(2)));
+  }
+}
+
 TEST(Endpoint, ALostAckIsAskedForAgain) {
   Network net({.retry = quick});
   net.a.qp().post_send(net.a.write(net.b, 1, 0, 3000));

@@ -59,14 +59,14 @@ void Requestor::handle_response(Instant now, const Packet& response) {
 
 void Requestor::handle_ack(Psn psn, const wire::Aeth& aeth) {
   const Index index = index_of(psn);
-  const std::optional<Index> oldest = queue_.oldest_end();
-  if (index >= board_.next() || !oldest) {
+  // A NAK may name cack_psn (Table 7-6), which is one before the request that it ends.
+  if (!is_open(index) && (is_positive(aeth.syndrome) || !is_open(index + 1))) {
     return;  // A ghost (Table 6-11).
   }
   if (is_positive(aeth.syndrome)) {
     board_.handle_received_before(index + 1);
     queue_.complete_before(index + 1);
-  } else if (const std::optional<Status> status = status_of(aeth.syndrome); status && index >= -1) {
+  } else if (const std::optional<Status> status = status_of(aeth.syndrome)) {
     // Some responders NAK a packet that overtook others, so the PSN alone does not vouch for those.
     queue_.complete_before(index, aeth.msn);
     fail(*status);
@@ -91,11 +91,11 @@ void Requestor::handle_sack(const wire::Sack& sack) {
 }
 
 void Requestor::handle_nack(const wire::Bth& bth, const wire::Neth& nack) {
-  if (nack.nack_reason == wire::NackReason::unexpected_event) {
+  const Index index = index_of(nack.nack_psn);
+  if (nack.nack_reason == wire::NackReason::unexpected_event && is_open(index)) {
     fail(Status::remote_operation_error);
     return;
   }
-  const Index index = index_of(nack.nack_psn);
   const Scoreboard::Entry* entry = board_.find(index);
   // A NACK without rtx for a packet that was sent again is about the first copy: old news.
   if (is_retriable(nack.nack_reason) && entry != nullptr && entry->fate == Scoreboard::Fate::in_flight &&
@@ -171,6 +171,10 @@ Packet Requestor::send_data(Instant now, Index index) {
 
 Index Requestor::index_of(Psn psn) const {
   return board_.next() + (psn - (connection_.sq_psn + board_.next()));
+}
+
+bool Requestor::is_open(Index index) const {
+  return index >= queue_.oldest_start().value_or(board_.next()) && index < board_.next();
 }
 
 /// 7.4.4, and open point A17.

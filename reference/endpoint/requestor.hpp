@@ -36,6 +36,8 @@ class Requestor {
   void fail(Status status);
 
   Index index_of(Psn psn) const;
+  /// Whether the packet was sent, and its request is not complete.
+  bool is_open(Index index) const;
   bool in_psn_range(Index index) const;
   bool window_open() const { return board_.bytes_in_flight() < context_.settings.window_bytes; }
   void restart_probe_timer(Instant now);

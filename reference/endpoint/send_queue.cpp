@@ -45,6 +45,10 @@ void SendQueue::fill(wire::Packet& packet, Index index, std::optional<wire::Tset
        .payload = message.data.subspan(offset, std::min<std::size_t>(pmtu_, request.length - offset))});
 }
 
+std::optional<Index> SendQueue::oldest_start() const {
+  return messages_.empty() ? std::nullopt : std::optional(messages_.front().first);
+}
+
 std::optional<Index> SendQueue::oldest_end() const {
   return messages_.empty() ? std::nullopt : std::optional(messages_.front().end - 1);
 }

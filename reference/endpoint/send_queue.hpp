@@ -21,7 +21,8 @@ class SendQueue {
   bool can_send(Index index) const;
   /// Sets the opcode and body of packet `index`, which belongs to a request that is not complete.
   void fill(wire::Packet& packet, Index index, std::optional<wire::Tseth> tseth) const;
-  /// The last packet of the oldest request.
+  /// The first and the last packet of the oldest request.
+  std::optional<Index> oldest_start() const;
   std::optional<Index> oldest_end() const;
 
   /// Completes, with success, each request that ends before `end`.

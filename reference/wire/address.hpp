@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <array>
-#include <compare>
+
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "reference/wire/types.hpp"
 
@@ -32,7 +33,10 @@ class IpAddress {
 
   bool is_v4() const { return v4_; }
   Bytes octets() const { return {octets_.data(), v4_ ? 4U : 16U}; }
-  auto operator<=>(const IpAddress&) const = default;
+  bool operator==(const IpAddress&) const = default;
+  bool operator<(const IpAddress& other) const {
+    return std::tie(v4_, octets_) < std::tie(other.v4_, other.octets_);
+  }
 
  private:
   std::array<std::uint8_t, 16> octets_{};

@@ -86,9 +86,9 @@ class Lister {
   void add(const Header& header) {
     Header::layout(header, [this]<class At>(std::string_view name, At /*bits*/, auto value) {
       if constexpr (At::width == 64) {
-        put(name, fmt::format("{:#018x}", value));
+        this->put(name, fmt::format("{:#018x}", value));
       } else {
-        number(name, value);
+        this->number(name, value);
       }
     });
   }

@@ -1,0 +1,14 @@
+// Learns how a device reads the open points that decide what the tester sends, on the assumption that it
+// reads what it writes. A point that cannot be learned is left as it was. Both may throw bench::Stop.
+#pragma once
+
+#include "conformance/bench/bench.hpp"
+
+namespace mrc::runner {
+
+/// The first MSN and RQMSN.
+void survey_requestor(bench::Bench& bench, bench::Knowledge& knowledge);
+/// The order of the QPNs, of the bitmap and of the reflected entropy.
+void survey_responder(bench::Bench& bench, Readings& dialect);
+
+}  // namespace mrc::runner
