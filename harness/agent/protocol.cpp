@@ -102,6 +102,14 @@ Buffer read_bytes(const Json& json, std::string_view key) {
   return bytes;
 }
 
+/// A newer agent may know more capabilities. One of ours in another spelling is a mistake.
+bool is_later_capability(const Json& json) {
+  std::string text = text_or_empty(json);
+  std::ranges::transform(text, text.begin(),
+                         [](unsigned char c) { return static_cast<char>(c == '-' ? '_' : std::tolower(c)); });
+  return !text.empty() && !named<bench::Capability>(text);
+}
+
 /// Keys that this version does not know are ignored.
 template <class T>
 T read(const Json& json, std::string_view key) {
@@ -136,9 +144,7 @@ T read(const Json& json, std::string_view key) {
     expect(json.is_array(), key, "a list", json);
     T list;
     for (const Json& element : json) {
-      // A newer agent may know more capabilities.
-      if (!std::is_same_v<typename T::value_type, bench::Capability> ||
-          named<bench::Capability>(read<std::string>(element, key))) {
+      if (!std::is_same_v<typename T::value_type, bench::Capability> || !is_later_capability(element)) {
         list.push_back(read<typename T::value_type>(element, key));
       }
     }

@@ -90,6 +90,12 @@ TEST(Protocol, KeysAndCapabilitiesOfLaterVersionsAreIgnored) {
       "capabilities":["warp","service_time"],"max_mpr":8,"mpr_resolution":2,"max_wimm":1,"max_wimm_dest":1,"later":2}})",
                                    1, QueryDevice{});
   EXPECT_EQ(std::get<DeviceInfo>(reply).capabilities, std::vector{Capability::service_time});
+  const auto misspelt = [] {
+    decode_reply(
+        R"({"id":1,"result":{"name":"x","firmware":"1","kind":"hardware","capabilities":["trim-nack"]}})", 1,
+        QueryDevice{});
+  };
+  EXPECT_THAT(misspelt, ThrowsMessage<ProtocolError>(HasSubstr("one of trim_nack")));
 }
 
 }  // namespace

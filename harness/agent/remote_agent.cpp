@@ -81,9 +81,9 @@ void RemoteAgent::read_errors() {
 void RemoteAgent::fail(std::string problem) {
   read_errors();
   last_errors_.erase(last_errors_.find_last_not_of(" \r\n") + 1);
-  std::replace(last_errors_.begin(), last_errors_.end(), '\n', ' ');
+  last_errors_.erase(0, last_errors_.rfind('\n') + 1);
   throw bench::RigError(
-      last_errors_.empty() ? problem : problem.append(" (it wrote: ").append(last_errors_).append(")"));
+      last_errors_.empty() ? problem : problem.append(" (its last words: ").append(last_errors_).append(")"));
 }
 
 }  // namespace mrc::agent

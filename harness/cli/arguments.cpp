@@ -78,8 +78,9 @@ Arguments Command::parse(const std::vector<std::string>& words) const {
     }
     if (given.position_key >= 0) {
       if (operand.empty() || arguments.operand) {
-        throw InputError(fmt::format("mrc {} did not expect '{}'; put quotes around a pattern, and {}", name,
-                                     word, see_help));
+        throw InputError(fmt::format(
+            "mrc {} did not expect '{}'; a value follows its option, and a pattern needs quotes; {}", name,
+            word, see_help));
       }
       arguments.operand = word;
       continue;

@@ -30,10 +30,8 @@ void ProgressLine::show(std::size_t index, std::size_t total, std::string_view w
     return;
   }
   // A line that wraps could not be erased.
-  winsize window{};
-  const std::size_t width =
-      ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
-  std::cerr << erase_line << fmt::format("[{}/{}] {}", index + 1, total, what).substr(0, width - 1)
+
+  std::cerr << erase_line << fmt::format("[{}/{}] {}", index + 1, total, what).substr(0, output_width() - 1)
             << std::flush;
 }
 
@@ -45,6 +43,14 @@ void ProgressLine::clear() const {
 
 bool output_is_terminal() {
   return is_terminal(STDOUT_FILENO);
+}
+
+std::size_t output_width() {
+  winsize window{};
+  if (!output_is_terminal()) {
+    return SIZE_MAX;
+  }
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
 }
 
 report::Colour output_colour() {

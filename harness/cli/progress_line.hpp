@@ -24,6 +24,8 @@ class ProgressLine {
 
 /// Whether standard output is a terminal that can do more than plain text.
 bool output_is_terminal();
+/// Its columns. Anything else has no limit.
+std::size_t output_width();
 /// On for such a terminal, unless NO_COLOR is set.
 report::Colour output_colour();
 

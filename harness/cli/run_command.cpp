@@ -41,14 +41,14 @@ void check_backend(const std::optional<std::string>& backend) {
 
 /// A veth pair in a namespace of our own, with `mrc endpoint` on the far end.
 config::Rig private_rig(const std::string& dut, Seed seed) {
-  const std::string tester_end = "tester0";
-  const std::string device_end = "device0";
-  ports::enter_private_veth(tester_end, device_end);
+  const std::string near_end = "tester0";
+  const std::string far_end = "device0";
+  ports::enter_private_veth(near_end, far_end);
   const bench::Addressing addressing = runner::default_addressing();
-  return {.agent_command = {own_path().string(), "endpoint", "--dut", dut, "--interface", device_end,
+  return {.agent_command = {own_path().string(), "endpoint", "--dut", dut, "--interface", far_end,
                             "--address", to_string(addressing.device), "--seed", std::to_string(raw(seed))},
           .addressing = addressing,
-          .planes = {{tester_end}}};
+          .planes = {{near_end}}};
 }
 
 std::unique_ptr<runner::Stage> make_stage(const Arguments& arguments, const std::string& dut,
@@ -120,7 +120,9 @@ int run(const Arguments& arguments) {
   // The verdicts are printed even if the files cannot be written.
   const report::Report report(result, std::move(how));
   const auto print = [&](const std::optional<std::string>& written_to) {
-    std::cout << (arguments.has("json") ? to_json(report) : summary(report, written_to, output_colour()));
+    std::cout << (arguments.has("json")
+                      ? to_json(report)
+                      : report::wrapped(summary(report, written_to, output_colour()), output_width()));
   };
   try {
     if (folder) {
@@ -149,7 +151,7 @@ Command run_command() {
        {"rig", "FILE", "Run live, on the interfaces and with the agent that this file names"},
        {"live", "", "Without --rig: run a built-in device in another process, over a private veth pair"},
        {"backend", "pcap", "How frames are sent and received in a live run"},
-       {"filter", "GLOB", "Run only the cases whose ids match"},
+       {"filter", "GLOB", "Run only the cases whose ids match, or the cases for requirements like MRC-7.5-1"},
        {"seed", "N", "Decides PSNs, entropy and payloads (default 1)"},
        {"out", "DIR", "Write report.html, report.json, junit.xml and the captures here"},
        {"json", "", "Print report.json and nothing else"}},

@@ -31,7 +31,7 @@ interface = "eth1"
 struct Config : ::testing::Test {
   ~Config() override { std::filesystem::remove(path); }
 
-  const std::filesystem::path& file(const std::string& content) {
+  const std::filesystem::path& file(const std::string& content) const {
     std::ofstream(path, std::ios::binary) << content;
     return path;
   }
@@ -149,7 +149,7 @@ TEST_F(Config, AWrongRigGivesItsLineAndAMend) {
   EXPECT_THAT(rig_error("192.0.2.1", "192.0.2.1/24"),
               StartsWith("5: network.tester_address \"192.0.2.1/24\" is not an IP"));
   EXPECT_THAT(rig_error("192.0.2.2", "2001:db8::2"),
-              StartsWith("6: network.device_address should be another IPv4"));
+              StartsWith("6: network.device_address is of another IP version"));
   EXPECT_THAT(rig_error(R"(["ssh", "dut"])", "\"ssh dut\""), StartsWith("3: agent.command should be a list"));
   EXPECT_THAT(rig_error(R"(["ssh", "dut"])", "[]"), StartsWith("3: agent.command should be a list"));
   EXPECT_THAT(rig_error(R"(["ssh", "dut"])", "[\"ssh dut\"]"),

@@ -21,7 +21,8 @@ std::size_t distance(std::string_view a, std::string_view b) {
       row[j + 1] = std::min({substituted, row[j] + 1, row[j + 1] + 1});
     }
   }
-  return row.back();
+  // Two letters in each other's place are one slip.
+  return row.back() == 2 && std::is_permutation(a.begin(), a.end(), b.begin(), b.end()) ? 1 : row.back();
 }
 
 }  // namespace
@@ -31,10 +32,10 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
   const std::string* best = nullptr;
   std::size_t best_score = 3 + word.size() / 8;
   for (const std::string& candidate : candidates) {
-    // A part of a name, such as "timeout" for "timeout_ms", is as near as two slips.
+    // A part of a name, such as "timeout" for "timeout_ms", is as near as one slip.
     const bool part = word.size() >= 4 && candidate.find(word) != std::string::npos;
-    const std::size_t score = std::min(distance(word, candidate), part ? 2 : best_score);
-    if (score < best_score && score < word.size()) {
+    const std::size_t score = std::min(distance(word, candidate), part ? 1 : best_score);
+    if (score < best_score && 2 * score < word.size()) {
       best = &candidate;
       best_score = score;
     }

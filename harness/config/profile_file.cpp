@@ -99,8 +99,13 @@ std::map<RequirementId, std::string> read_deviations(const std::vector<Section>&
     const std::string reason = *section.text("reason");
     const std::optional<RequirementId> requirement = RequirementId::find(id);
     if (!requirement) {
-      section.fail("requirement",
-                   fmt::format("\"{}\" is not in the catalogue; see mrc list requirements", id));
+      std::vector<std::string> ids;
+      ids.reserve(catalogue.size());
+      for (const Requirement& known : catalogue) {
+        ids.emplace_back(known.id);
+      }
+      section.fail("requirement", fmt::format("\"{}\" is not in the catalogue; {}", id,
+                                              suggest(id, ids, "see mrc list requirements")));
     }
     if (reason.find_first_not_of(" \t\r\n") == std::string::npos) {
       section.fail("reason", "is empty; say why the deviation is known");
@@ -116,8 +121,8 @@ std::map<RequirementId, std::string> read_deviations(const std::vector<Section>&
 
 bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models) {
   const Section top = Section::load(path, "mrc-profile/1");
-  top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "dscp", "capabilities",
-             "readings", "timing", "known_deviations"});
+  top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "sprays_by_default",
+             "dscp", "capabilities", "readings", "timing", "known_deviations"});
 
   bench::Profile profile{.name = top.text("name").value_or(path.stem().string()), .model = top.text("model")};
   if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
@@ -132,6 +137,7 @@ bench::Profile load_profile(const std::filesystem::path& path, const std::vector
   }
   top.update(profile.p_key, "p_key", 0x8001, 0xFFFF);
   top.update(profile.control_p_key, "control_p_key", 0, 0xFFFF);
+  profile.sprays_by_default = top.flag("sprays_by_default").value_or(false);
   profile.codepoints = read_codepoints(top.section("dscp"));
   profile.capabilities = read_capabilities(top.section("capabilities"));
   profile.readings = read_pins(top.section("readings"));

@@ -21,10 +21,14 @@ std::optional<IpAddress> read_address(const Section& section, std::string_view k
                              "with no prefix length",
                              *text));
   }
-  if (address && like != nullptr && (address->is_v4() != like->is_v4() || *address == *like)) {
-    section.fail(key, fmt::format("should be another IPv{} address than the tester's {}",
-                                  like->is_v4() ? 4 : 6, to_string(*like)));
+  if (address && like != nullptr && address->is_v4() != like->is_v4()) {
+    section.fail(key,
+                 fmt::format("is of another IP version than the tester's {}; change one", to_string(*like)));
   }
+  if (address && like != nullptr && *address == *like) {
+    section.fail(key, "is the tester's own address; give it another");
+  }
+
   return address;
 }
 
@@ -52,7 +56,7 @@ RigPlane read_plane(const Section& section, const Rig& so_far, const Host& host)
     plane.next_hop_mac = MacAddress::parse(*text);
     if (!plane.next_hop_mac) {
       section.fail("next_hop_mac",
-                   fmt::format("\"{}\" is not a MAC address; write it like \"02:00:00:00:00:02\"", *text));
+                   fmt::format(R"("{}" is not a MAC address; write it like "02:00:00:00:00:02")", *text));
     }
     if (plane.gateway) {
       section.fail("next_hop_mac", "and gateway both name the next hop; remove one");

@@ -1,6 +1,6 @@
 #include "harness/config/section.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -56,7 +56,7 @@ Section Section::load(const std::filesystem::path& path, std::string_view schema
   top.require("schema", fmt::format("\"{}\" as the first line", schema));
   if (const std::string found = *top.text("schema"); found != schema) {
     const bool same_kind = found.starts_with(schema.substr(0, schema.find('/') + 1));
-    top.fail("schema", fmt::format("is \"{}\", not \"{}\"; {}", found, schema,
+    top.fail("schema", fmt::format(R"(is "{}", not "{}"; {})", found, schema,
                                    same_kind ? "a newer mrc may read this file"
                                              : "profiles go with --dut, and rigs with --rig"));
   }
@@ -77,7 +77,16 @@ void Section::fail(std::string_view key, std::string_view problem) const {
 void Section::allow(const std::vector<std::string>& keys) const {
   for (const auto& [key, value] : *node_->table) {
     if (std::find(keys.begin(), keys.end(), key.str()) == keys.end()) {
-      fail(key.str(), "is an unknown key; " + suggest(key.str(), keys));
+      fail(
+          key.str(),
+          "is an unknown key; " +
+              suggest(
+                  key.str(), keys,
+                  fmt::format(
+                      "the keys here are {}{}", fmt::join(keys, ", "),
+                      node_->prefix.empty()
+                          ? ""
+                          : ". One that belongs elsewhere must move out from under this table's [heading]")));
     }
   }
 }

@@ -17,6 +17,10 @@ void catch_interrupts() {
   action.sa_flags = static_cast<int>(SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Under nohup, a hang-up is meant to be ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+    sigaction(SIGHUP, &action, nullptr);
+  }
   std::signal(SIGPIPE, SIG_IGN);
 }
 

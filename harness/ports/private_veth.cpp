@@ -60,33 +60,32 @@ void change_link(std::uint16_t flags, const std::function<void(nlmsghdr*)>& fill
   message->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | flags;
   fill(message);
 
-  ssize_t size = 0;
-  if (!socket || mnl_socket_sendto(socket.get(), message, message->nlmsg_len) < 0 ||
-      (size = mnl_socket_recvfrom(socket.get(), buffer.data(), buffer.size())) < 0 ||
-      mnl_cb_run(buffer.data(), static_cast<std::size_t>(size), 0, 0, nullptr, nullptr) < 0) {
+  const bool sent = socket && mnl_socket_sendto(socket.get(), message, message->nlmsg_len) >= 0;
+  const ssize_t size = sent ? mnl_socket_recvfrom(socket.get(), buffer.data(), buffer.size()) : -1;
+  if (size < 0 || mnl_cb_run(buffer.data(), static_cast<std::size_t>(size), 0, 0, nullptr, nullptr) < 0) {
     fail("make a veth pair", "check that the kernel has the veth module");
   }
 }
 
 }  // namespace
 
-void enter_private_veth(const std::string& one_end, const std::string& other_end) {
+void enter_private_veth(const std::string& near_end, const std::string& far_end) {
   enter_namespace();
   // This keeps the kernel's router solicitations out of the captures. They would do no other harm.
   write_setting("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
 
   change_link(NLM_F_CREATE | NLM_F_EXCL, [&](nlmsghdr* message) {
-    put_link(message, one_end, 0);
+    put_link(message, near_end, 0);
     nlattr* info = mnl_attr_nest_start(message, IFLA_LINKINFO);
     mnl_attr_put_strz(message, IFLA_INFO_KIND, "veth");
     nlattr* data = mnl_attr_nest_start(message, IFLA_INFO_DATA);
     nlattr* peer = mnl_attr_nest_start(message, VETH_INFO_PEER);
-    put_link(message, other_end, 0);
+    put_link(message, far_end, 0);
     for (nlattr* nest : {peer, data, info}) {
       mnl_attr_nest_end(message, nest);
     }
   });
-  for (const std::string& end : {one_end, other_end}) {
+  for (const std::string& end : {near_end, far_end}) {
     change_link(0, [&](nlmsghdr* message) { put_link(message, end, IFF_UP); });
   }
 }

@@ -9,6 +9,6 @@ namespace mrc::ports {
 /// and makes a veth pair there with both ends up and an MTU of 9000. The namespace has no name, so the
 /// kernel removes it when the process and its children are gone. The process must have one thread.
 /// Throws bench::RigError with the cause.
-void enter_private_veth(const std::string& one_end, const std::string& other_end);
+void enter_private_veth(const std::string& near_end, const std::string& far_end);
 
 }  // namespace mrc::ports

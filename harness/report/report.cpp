@@ -53,7 +53,7 @@ std::vector<const runner::RequirementResult*> Report::problems() const {
   std::vector<const runner::RequirementResult*> list;
   for (const runner::RequirementResult& result : requirements) {
     if (result.verdict > Verdict::pass && !result.findings.empty() &&
-        !(run.error && result.verdict == Verdict::error)) {
+        (!run.error || result.verdict != Verdict::error)) {
       list.push_back(&result);
     }
   }
@@ -81,9 +81,11 @@ std::string Report::headline() const {
     case runner::ExitCode::passed:
       break;
   }
-  return fmt::format("No failure: {} of the {} requirements passed{}.", count(Verdict::pass),
-                     requirements.size(),
-                     count(Verdict::warn) > 0 ? fmt::format(", and {} warned", count(Verdict::warn)) : "");
+  const auto others = std::ssize(requirements) - count(Verdict::pass) - count(Verdict::warn);
+  return fmt::format("No failure{}. Requirements passed: {}{}; not tested or not decided: {}.",
+                     invocation.filter ? " in the cases selected" : "", count(Verdict::pass),
+                     count(Verdict::warn) > 0 ? fmt::format("; warned: {}", count(Verdict::warn)) : "",
+                     others);
 }
 
 Verdict Report::outcome() const {
@@ -95,7 +97,7 @@ std::string Report::subject() const {
   const bench::DeviceInfo& device = run.knowledge.device;
   const std::string& profile = run.knowledge.profile.name;
   const std::string_view how =
-      run.environment == runner::Environment::live ? "live, on a real wire" : "in virtual time, with no wire";
+      run.environment == runner::Environment::live ? "live over network interfaces" : "in virtual time";
   if (device.name.empty()) {
     return fmt::format("{} (device not identified), {}", profile, how);
   }

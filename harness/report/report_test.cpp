@@ -26,6 +26,11 @@ TEST(Escape, KeepsUtf8AndDefusesEverythingElse) {
   EXPECT_EQ(shell_word(""), "''");
 }
 
+TEST(Terminal, WrapsBetweenWordsButNeverACommand) {
+  EXPECT_EQ(wrapped("    observed: one two three\n    rerun:    mrc run --seed 1\n", 22),
+            "    observed: one two\n              three\n    rerun:    mrc run --seed 1\n");
+}
+
 TEST(Report, EveryFormatExplainsAFailure) {
   const runner::RunResult result = run(devices::default_profile("mutant:ack-credit-zero"), "responder.write");
   const Report report(result, {.command = {"mrc", "run", "--dut", "my nic.toml"}});

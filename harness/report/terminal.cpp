@@ -66,6 +66,26 @@ std::string problem(const Report& report, const runner::RequirementResult& resul
 
 }  // namespace
 
+std::string wrapped(std::string_view text, std::size_t width) {
+  std::string out;
+  while (!text.empty()) {
+    std::string line(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    const bool labelled = line.starts_with("    ") || line.starts_with("Device:");
+    const std::size_t indent = labelled ? 14 : 4;
+    while (line.size() > width && !line.starts_with("    rerun:")) {
+      const std::size_t space = line.rfind(' ', width);
+      if (space == std::string::npos || space <= indent) {
+        break;
+      }
+      out.append(line, 0, space) += '\n';
+      line.replace(0, space + 1, indent, ' ');
+    }
+    out.append(line) += '\n';
+  }
+  return out;
+}
+
 std::string case_line(const runner::CaseResult& result, Colour colour) {
   return fmt::format("{} {}\n",
                      paint(fmt::format("{:<14}", name(result.verdict())), result.verdict(), colour),
@@ -74,18 +94,25 @@ std::string case_line(const runner::CaseResult& result, Colour colour) {
 
 std::string summary(const Report& report, const std::optional<std::string>& folder, Colour colour) {
   // What is undecided comes first, so that the failures are what is left on the screen.
-  std::string undecided;
+  constexpr std::size_t most_undecided = 8;
+  std::size_t undecided = 0;
+  std::string text;
   std::string violations;
   bool policy_applies = false;
   for (const runner::RequirementResult* result : report.problems()) {
-    const std::string text = problem(report, *result, folder, colour);
-    (is_violation(result->verdict) ? violations : undecided) +=
-        is_violation(result->verdict) ? "\n" + text : text;
-    policy_applies =
-        policy_applies || (result->verdict == Verdict::fail && result->requirement->level == Level::format);
+    if (is_violation(result->verdict)) {
+      violations += "\n" + problem(report, *result, folder, colour);
+      policy_applies = policy_applies || result->requirement->level == Level::format;
+    } else if (++undecided <= most_undecided) {
+      text += (undecided == 1 ? "\n" : "") + problem(report, *result, folder, colour);
+    }
   }
+  if (undecided > most_undecided) {
+    text += fmt::format("And {} more requirements are undecided; the reports say why.\n",
+                        undecided - most_undecided);
+  }
+  text += violations;
 
-  std::string text = (undecided.empty() ? "" : "\n") + undecided + violations;
   text += policy_applies ? fmt::format("\n{}\n", format_policy) : "";
   text += fmt::format("\nDevice:       {}\nCases:        {} (seed {})\nRequirements: {}\n{}\n",
                       printable(report.subject()), report.case_counts(), raw(report.run.seed),

@@ -7,6 +7,9 @@ namespace mrc::report {
 
 enum class Colour : bool { off, on };
 
+/// A summary with its lines broken between words. Commands stay whole, so that they can be copied.
+std::string wrapped(std::string_view text, std::size_t width);
+
 std::string case_line(const runner::CaseResult& result, Colour colour);
 
 /// `folder` is where the files were written, if they were.
