@@ -44,6 +44,7 @@ void beyond_window(Bench& bench) {
 
   const FrameNumber sent = peer.send({beyond[0], far_behind});
   bench.settle();
+  const Record* reply = peer.find([](const Record& r) { return is_ack(r) || is_nak(r) || is_sack(r); }, sent);
   peer.probe("MRC-6.3.1-6");
   for (const Packet& packet : {beyond[0], far_behind}) {
     bench.require("MRC-6.3.1-6", peer.is_untouched(packet),
@@ -52,8 +53,7 @@ void beyond_window(Bench& bench) {
                    "not placed", "placed", peer.frame_of(packet.bth.psn)});
   }
 
-  if (const Record* reply =
-          peer.find([](const Record& r) { return is_ack(r) || is_nak(r) || is_sack(r); }, sent)) {
+  if (reply != nullptr) {
     bench.fail("MRC-6.3.1-6", {"Answer to a packet outside the window", "silence or a NACK",
                                summarise(*reply), reply->number});
   }

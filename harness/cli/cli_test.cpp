@@ -124,7 +124,7 @@ TEST_F(Cli, EverythingListedCanBeUsed) {
 }
 
 TEST_F(Cli, SelftestReportsEveryMutantAndVariant) {
-  const Output run = sh("mrc selftest --seed 2 --json");
+  const Output run = sh("mrc selftest --seed 4 --json");
   EXPECT_EQ(run.code, 0);
   const json result = run.json();
   EXPECT_GE(result["mutants"].size(), 30U);
