@@ -129,8 +129,8 @@ void Bench::settle() {
   wait_until([] { return false; }, now() + profile().timing.settle);
 }
 
-bool Bench::check_interval(RequirementId requirement, std::string what, Duration measured,
-                           std::optional<Duration> least, Duration most, FrameNumber frame) {
+Verdict Bench::check_interval(RequirementId requirement, std::string what, Duration measured,
+                              std::optional<Duration> least, Duration most, FrameNumber frame) {
   uncertainty_ = std::max(uncertainty_, fixture_.clock.take_uncertainty());
   const bool inside = (!least || measured - uncertainty_ >= *least) && measured + uncertainty_ <= most;
   const bool outside = (least && measured + uncertainty_ < *least) || measured - uncertainty_ > most;
@@ -140,9 +140,10 @@ bool Bench::check_interval(RequirementId requirement, std::string what, Duration
   if (!inside && !outside) {
     undecided(requirement, fmt::format("{}: the tester is too jittery to tell whether {} is within {}", what,
                                        observed, bounds));
-    return false;
+    return Verdict::inconclusive;
   }
-  return check(requirement, inside, {std::move(what), bounds, observed, frame});
+  return check(requirement, inside, {std::move(what), bounds, observed, frame}) ? Verdict::pass
+                                                                                : violation_of(requirement);
 }
 
 std::uint64_t Bench::frames_lost() const {

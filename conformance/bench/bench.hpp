@@ -69,8 +69,8 @@ class Bench : public Judge {
   void settle();
 
   /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
-  bool check_interval(RequirementId requirement, std::string what, Duration measured,
-                      std::optional<Duration> least, Duration most, FrameNumber frame);
+  Verdict check_interval(RequirementId requirement, std::string what, Duration measured,
+                         std::optional<Duration> least, Duration most, FrameNumber frame);
 
   void add_listener(Listener& listener) { listeners_.push_back(&listener); }
   void remove_listener(Listener& listener) { std::erase(listeners_, &listener); }

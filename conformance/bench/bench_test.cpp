@@ -96,7 +96,7 @@ TEST_F(BenchTest, SpeakingAnUnknownDialectVoidsFailuresOnly) {
 
 TEST_F(BenchTest, AnIntervalIsUndecidedWhenJitterStraddlesABound) {
   fake.jitter = 10ms;
-  EXPECT_TRUE(bench.check_interval(subject, "gap", 110ms, 100ms, 400ms, {}));
+  EXPECT_EQ(bench.check_interval(subject, "gap", 110ms, 100ms, 400ms, {}), Verdict::pass);
   EXPECT_EQ(verdict(), Verdict::pass);
   bench.check_interval(subject, "gap", 95ms, 100ms, 400ms, {});
   EXPECT_EQ(verdict(), Verdict::inconclusive);

@@ -60,7 +60,7 @@ class Silence {
   }
 
   /// Checks the next wait. The case is over if there is none.
-  bool check_wait(RequirementId requirement, std::string_view which, Duration least, Duration most) {
+  Verdict check_wait(RequirementId requirement, std::string_view which, Duration least, Duration most) {
     const std::optional<Duration> wait = next_wait(most);
     if (!wait) {
       bench_.fail("MRC-7.4.2-2", {"A request with retries left", "a retransmission",
@@ -118,14 +118,14 @@ void timeout_length(Bench& bench) {
   }
 }
 
-/// Checks the waits before retries `from` to `to`. Returns whether all were right.
+/// Checks the waits before retries `from` to `to`. Returns false at the first that is wrong.
 bool check_waits(Silence& silence, int linear, int from, int to) {
   // The text leaves open whether doubling starts before the first exponential retry or after it.
   const auto doubled = [&](int times) { return silence.timeout() * (1 << std::max(times, 0)); };
   for (int retry = from; retry <= to; ++retry) {
-    if (!silence.check_wait("MRC-7.4.2-1",
-                            fmt::format("retry {} on a QP with {} linear retries", retry, linear),
-                            doubled(retry - linear - 1), doubled(retry - linear))) {
+    if (is_violation(silence.check_wait("MRC-7.4.2-1",
+                                        fmt::format("retry {} on a QP with {} linear retries", retry, linear),
+                                        doubled(retry - linear - 1), doubled(retry - linear)))) {
       return false;
     }
   }
@@ -136,7 +136,7 @@ void backoff(Bench& bench) {
   Silence silence(bench, {.timeout = exponent(bench), .linear = 4, .exponential = 5});
   const Duration nominal = silence.timeout();
   for (int retry = 1; retry <= 2; ++retry) {
-    if (!silence.check_wait("MRC-7.4.1-1", "a retry", nominal, nominal)) {
+    if (silence.check_wait("MRC-7.4.1-1", "a retry", nominal, nominal) != Verdict::pass) {
       throw Stop(Verdict::inconclusive,
                  "The base timeout was not confirmed, so its multiples cannot be judged");
     }
