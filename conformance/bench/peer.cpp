@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "conformance/bench/target_region.hpp"
+
 namespace mrc::bench {
 
 Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(bench) {

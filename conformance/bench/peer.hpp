@@ -62,12 +62,11 @@ class Peer : private Listener {
   /// Each completion poll that finds something takes a snapshot of `extent`.
   void watch(Extent extent) { watch_ = extent; }
   const std::optional<Buffer>& snapshot() const { return snapshot_; }
-  /// Random bytes, none of them `canary`, that live as long as the peer.
+  /// Random bytes, none of them a canary, that live as long as the peer.
   Bytes make_payload(std::size_t length);
   virtual bool is_for_this_qp(const Record& record) { return record.bth().dqp == tester_qpn(); }
   virtual void handle_packet(const Record& record) = 0;
 
-  static constexpr std::uint8_t canary = 0xA5;
   Bench& bench() const { return bench_; }
 
  private:

@@ -6,6 +6,29 @@
 
 namespace mrc::bench {
 
+bool is_probe_answer(const Record& record) {
+  const auto* sack = record.as<wire::Sack>();
+  return sack != nullptr && sack->pr;
+}
+
+bool is_ack(const Record& record) {
+  const auto* aeth = record.as<wire::Aeth>();
+  return aeth != nullptr && is_positive(aeth->syndrome);
+}
+
+bool is_nak(const Record& record) {
+  const auto* aeth = record.as<wire::Aeth>();
+  return aeth != nullptr && !is_positive(aeth->syndrome) && aeth->syndrome != wire::Syndrome::sequence_error;
+}
+
+bool is_sack(const Record& record) {
+  return record.as<wire::Sack>() != nullptr && !is_probe_answer(record);
+}
+
+bool is_nack(const Record& record) {
+  return record.as<wire::Neth>() != nullptr;
+}
+
 std::string summarise(const Record& record) {
   if (record.parsed) {
     const auto& parsed = *record.parsed;

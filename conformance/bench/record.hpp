@@ -38,6 +38,15 @@ struct Record {
 /// Frame n is element n - 1.
 using Trace = std::deque<Record>;
 
+/// Kinds of reply, for a record that was parsed.
+bool is_ack(const Record& record);
+/// A NAK or an RNR NAK. A sequence NAK is left out: it ends nothing, and a passive rule reports it.
+bool is_nak(const Record& record);
+/// A SACK that a write triggered.
+bool is_sack(const Record& record);
+bool is_probe_answer(const Record& record);
+bool is_nack(const Record& record);
+
 /// The frame in one line, whatever it holds.
 std::string summarise(const Record& record);
 

@@ -11,47 +11,13 @@ namespace {
 using wire::Opcode;
 using wire::Packet;
 
-/// Canaries between two messages, and on each side of the region.
-constexpr std::uint32_t gap = 64;
-constexpr std::uint32_t guard = 8192;
-
-bool is_probe_answer(const Record& record) {
-  const auto* sack = record.as<wire::Sack>();
-  return sack != nullptr && sack->pr;
-}
-
-Extent target_of(const Packet& packet) {
-  const auto* write = packet.as<wire::Write>();
-  return {write->reth.va, static_cast<std::uint32_t>(write->payload.size())};
-}
-
 }  // namespace
 
-bool is_ack(const Record& record) {
-  const auto* aeth = record.as<wire::Aeth>();
-  return aeth != nullptr && is_positive(aeth->syndrome);
-}
-
-bool is_nak(const Record& record) {
-  const auto* aeth = record.as<wire::Aeth>();
-  return aeth != nullptr && !is_positive(aeth->syndrome) && aeth->syndrome != wire::Syndrome::sequence_error;
-}
-
-bool is_sack(const Record& record) {
-  return record.as<wire::Sack>() != nullptr && !is_probe_answer(record);
-}
-
-bool is_nack(const Record& record) {
-  return record.as<wire::Neth>() != nullptr;
-}
-
 RequestorPeer::RequestorPeer(Bench& bench, const QpOptions& options)
-    : Peer(bench, options, Role::responder), first_unsent_(psn(0)), highest_sent_(psn(-1)) {
-  const std::uint32_t size = 2 * static_cast<std::uint32_t>(range()) * (options.pmtu + gap);
-  const std::uint64_t buffer = bench.agent().call(AllocateBuffer{size + 2 * guard, canary}).address;
-  region_ = {buffer + guard, size};
-  r_key_ = bench.agent().call(RegisterMemory{region_, /*remote_write=*/true}).r_key;
-}
+    : Peer(bench, options, Role::responder),
+      region_(bench.agent(), 2 * static_cast<std::uint32_t>(range()), options.pmtu),
+      first_unsent_(psn(0)),
+      highest_sent_(psn(-1)) {}
 
 Message RequestorPeer::write(std::uint32_t length, std::optional<std::uint64_t> address) {
   return make_message(length, address, /*immediate=*/false);
@@ -63,13 +29,7 @@ Message RequestorPeer::write_imm(std::uint32_t length) {
 
 Message RequestorPeer::make_message(std::uint32_t length, std::optional<std::uint64_t> address,
                                     bool immediate) {
-  Message message{.address = address.value_or(region_.address + used_ + gap), .data = make_payload(length)};
-  if (!address) {
-    used_ += gap + length;
-    if (used_ > region_.length) {
-      throw std::logic_error("the case writes more than its region holds");
-    }
-  }
+  Message message{.address = address ? *address : region_.take(length), .data = make_payload(length)};
 
   wire::Meth meth{.msn = bench().first_msn() + messages_made_++};
   if (immediate) {
@@ -77,7 +37,7 @@ Message RequestorPeer::make_message(std::uint32_t length, std::optional<std::uin
     message.immediate = static_cast<std::uint32_t>(bench().random().next() << 8U) |
                         static_cast<std::uint8_t>(immediates_made_);
     meth.rqmsn = bench().first_rqmsn() + immediates_made_++;
-    watch({region_.address, used_});
+    watch(region_.taken());
   }
 
   const std::size_t pmtu = connection().pmtu;
@@ -89,7 +49,7 @@ Message RequestorPeer::make_message(std::uint32_t length, std::optional<std::uin
     made.bth.a = ends_message(opcode);
     set_write(made, opcode,
               {.meth = meth,
-               .reth = {.va = message.address + i * pmtu, .r_key = r_key_, .dmalen = length},
+               .reth = {.va = message.address + i * pmtu, .r_key = region_.r_key(), .dmalen = length},
                .immdt = has_immediate(opcode) ? std::optional(wire::ImmDt{*message.immediate}) : std::nullopt,
                .payload = message.data.subspan(i * pmtu, std::min(pmtu, length - i * pmtu))});
   }
@@ -333,47 +293,18 @@ const Record& RequestorPeer::expect_nak(RequirementId requirement, wire::Syndrom
   return *nak;
 }
 
-Buffer RequestorPeer::read(Extent extent) {
-  Buffer data = bench().agent().call(ReadMemory{extent}).data;
-  if (data.size() != extent.length) {
-    throw RigError(
-        fmt::format("the agent returned {} bytes from read_memory, not {}", data.size(), extent.length));
-  }
-  return data;
-}
-
 void RequestorPeer::expect_placed(RequirementId requirement, const Message& message) {
-  Buffer expected(message.data.size() + std::size_t{2} * gap, canary);
-  std::copy(message.data.begin(), message.data.end(), expected.begin() + gap);
   // An ACK may overtake its data on the way to memory.
-  Buffer found;
-  const Extent around{message.address - gap, static_cast<std::uint32_t>(expected.size())};
-  if (bench().wait_until([&] { return (found = read(around)) == expected; })) {
-    bench().check(requirement, true, {});
-    return;
-  }
-  const auto [want, got] = std::mismatch(expected.begin(), expected.end(), found.begin());
-  bench().fail(requirement,
-               {fmt::format("Memory at offset {} of the {}-byte write that ends with {}",
-                            want - expected.begin() - gap, message.data.size(), show(message.last_psn())),
-                fmt::format("{:#04x}{}", *want, *want == canary ? " (untouched)" : ""),
-                fmt::format("{:#04x}{}", *got, *got == canary ? " (untouched)" : ""), last_write_});
-}
-
-bool RequestorPeer::is_placed(const Packet& packet) {
-  const Buffer found = read(target_of(packet));
-  return std::equal(found.begin(), found.end(), packet.as<wire::Write>()->payload.begin());
-}
-
-bool RequestorPeer::is_untouched(const Packet& packet) {
-  const Buffer found = read(target_of(packet));
-  return std::all_of(found.begin(), found.end(), [](std::uint8_t byte) { return byte == canary; });
-}
-
-bool RequestorPeer::was_placed_at_completion(const Message& message) const {
-  const std::size_t offset = message.address - region_.address;
-  return snapshot() && offset + message.data.size() <= snapshot()->size() &&
-         std::equal(message.data.begin(), message.data.end(), snapshot()->data() + offset);
+  std::optional<TargetRegion::Mismatch> wrong;
+  bench().wait_until([&] { return !(wrong = region_.compare(message)); });
+  const TargetRegion::Mismatch shown = wrong.value_or(TargetRegion::Mismatch{});
+  const auto byte = [](std::uint8_t value) {
+    return fmt::format("{:#04x}{}", value, value == canary ? " (untouched)" : "");
+  };
+  bench().require(requirement, !wrong,
+                  {fmt::format("Memory at offset {} of the {}-byte write that ends with {}", shown.offset,
+                               message.data.size(), show(message.last_psn())),
+                   byte(shown.expected), byte(shown.found), last_write_});
 }
 
 std::vector<std::uint32_t> RequestorPeer::await_immediates(std::size_t count) {

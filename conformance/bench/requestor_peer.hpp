@@ -5,18 +5,17 @@
 // requirement that is really at fault, which may not be the one that it was given.
 #pragma once
 
-#include "conformance/bench/message.hpp"
 #include "conformance/bench/peer.hpp"
+#include "conformance/bench/target_region.hpp"
 #include "reference/wire/trim.hpp"
 
 namespace mrc::bench {
 
 class RequestorPeer : public Peer {
  public:
-  /// Registers a region full of canaries on the device, with more canaries on both sides of it.
   explicit RequestorPeer(Bench& bench, const QpOptions& options = {});
 
-  Extent region() const { return region_; }
+  Extent region() const { return region_.extent(); }
 
   /// The next request: it takes the next PSNs, and the next part of the region unless given an address.
   Message write(std::uint32_t length, std::optional<std::uint64_t> address = std::nullopt);
@@ -66,23 +65,23 @@ class RequestorPeer : public Peer {
   /// The message's bytes are in memory, and the canaries on both sides are whole.
   void expect_placed(RequirementId requirement, const Message& message);
   /// Whether the payload of this write is in memory now.
-  bool is_placed(const wire::Packet& packet);
+  bool is_placed(const wire::Packet& packet) { return region_.holds(packet); }
   /// Whether every byte that this write aims at is still a canary.
-  bool is_untouched(const wire::Packet& packet);
+  bool is_untouched(const wire::Packet& packet) { return region_.is_untouched(packet); }
   /// Whether the message was in memory when the latest completion was polled.
-  bool was_placed_at_completion(const Message& message) const;
+  bool was_placed_at_completion(const Message& message) const {
+    return snapshot() && region_.shows(*snapshot(), message);
+  }
   /// Waits for `count` successful receives, and returns the immediates of all that there are.
   std::vector<std::uint32_t> await_immediates(std::size_t count);
 
  private:
   Message make_message(std::uint32_t length, std::optional<std::uint64_t> address, bool immediate);
-  Buffer read(Extent extent);
+
   bool is_for_this_qp(const Record& record) override;
   void handle_packet(const Record& record) override;
 
-  Extent region_;
-  MemoryKey r_key_{};
-  std::uint32_t used_ = 0;
+  TargetRegion region_;
   std::int32_t packets_made_ = 0;
   std::int32_t messages_made_ = 0;
   std::int32_t immediates_made_ = 0;
@@ -98,13 +97,5 @@ class RequestorPeer : public Peer {
   Psn highest_sent_;
   FrameNumber last_write_{};
 };
-
-/// Matchers for Peer::find() and Peer::await().
-bool is_ack(const Record& record);
-/// A NAK or an RNR NAK. A sequence NAK is left out: it ends nothing, and a passive rule reports it.
-bool is_nak(const Record& record);
-/// A SACK that a write triggered.
-bool is_sack(const Record& record);
-bool is_nack(const Record& record);
 
 }  // namespace mrc::bench

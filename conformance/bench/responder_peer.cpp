@@ -2,31 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "conformance/bench/copy_checks.hpp"
+
 namespace mrc::bench {
 namespace {
 
 using wire::Opcode;
 using wire::Packet;
-
-/// The first thing that differs between two writes, leaving out the METH and what a retransmission may
-/// change.
-std::optional<std::string_view> difference(const Record& a, const Record& b) {
-  const wire::Write& x = *a.as<wire::Write>();
-  const wire::Write& y = *b.as<wire::Write>();
-  if (a.bth().opcode != b.bth().opcode) {
-    return "opcode";
-  }
-  if (x.reth.va != y.reth.va || x.reth.r_key != y.reth.r_key || x.reth.dmalen != y.reth.dmalen) {
-    return "RETH";
-  }
-  if (x.immdt && x.immdt->value != y.immdt->value) {
-    return "immediate";
-  }
-  if (!std::equal(x.payload.begin(), x.payload.end(), y.payload.begin(), y.payload.end())) {
-    return "payload";
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -58,49 +40,14 @@ void ResponderPeer::handle_packet(const Record& record) {
   if (record.as<wire::Peth>() != nullptr && answers_ != Answers::nothing) {
     send_sack(record);
   } else if (record.as<wire::Write>() != nullptr) {
-    check_copy(record);
-    distinct_ += copies(record.bth().psn).empty() ? 1U : 0U;
+    const std::vector<const Record*>& earlier = copies(record.bth().psn);
+    check_copy(bench(), earlier.empty() ? nullptr : earlier.front(), record);
+    distinct_ += earlier.empty() ? 1U : 0U;
     copies_[record.bth().psn - psn(0)].push_back(&record);
     if (answers_ == Answers::after_a_trim && copies(record.bth().psn).size() == 1) {
       send_nack(record, wire::NackReason::trimmed);
     } else if (record.bth().psn != lost_ && answers_ != Answers::nothing) {
       accept(record);
-    }
-  }
-}
-
-void ResponderPeer::check_copy(const Record& record) {
-  const std::vector<const Record*>& earlier = copies(record.bth().psn);
-  if (earlier.empty()) {
-    bench().check_equal("MRC-6.2.2.1-3", "bth.rtx of a first transmission", false, record.bth().rtx,
-                        record.number);
-    return;
-  }
-  // An exact copy on the heels of the first may be the network's, and not the device's.
-  const Record& previous = *earlier.front();
-  if (!record.bth().rtx && record.time - previous.time < bench().profile().timing.settle &&
-      std::ranges::equal((*record.parsed)->inner.last(wire::icrc_size),
-                         (*previous.parsed)->inner.last(wire::icrc_size))) {
-    bench().doubt_everything(fmt::format("The network seems to duplicate frames: frame {} repeats frame {}",
-                                         raw(record.number), raw(previous.number)));
-    return;
-  }
-  bench().check_equal("MRC-7.4.4-1", "bth.rtx of a retransmission", true, record.bth().rtx, record.number);
-  const auto changed = difference(*earlier.front(), record);
-  bench().check("MRC-7.4.4-12", !changed,
-                {"Content of a retransmission", fmt::format("that of frame {}", raw(earlier.front()->number)),
-                 fmt::format("another {}", changed.value_or("")), record.number});
-
-  const wire::Write& first = *earlier.front()->as<wire::Write>();
-  const wire::Meth& meth = record.as<wire::Write>()->meth;
-  for (const RequirementId requirement : {RequirementId("MRC-7.4.4-12"), RequirementId("MRC-6.2.2.4-1")}) {
-    bench().check_equal(requirement, "meth.msn of a retransmission", first.meth.msn, meth.msn, record.number);
-  }
-  // RQMSN is undefined outside a WriteIMM, which only its last packet shows it to be.
-  if (first.immdt) {
-    for (const RequirementId requirement : {RequirementId("MRC-7.4.4-12"), RequirementId("MRC-6.2.2.4-2")}) {
-      bench().check_equal(requirement, "meth.rqmsn of a retransmission", first.meth.rqmsn, meth.rqmsn,
-                          record.number);
     }
   }
 }

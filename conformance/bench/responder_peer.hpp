@@ -69,7 +69,7 @@ class ResponderPeer : public Peer {
  private:
   Work post(std::uint32_t length, bool immediate);
   void handle_packet(const Record& record) override;
-  void check_copy(const Record& record);
+
   void accept(const Record& write);
   void send_sack(const Record& request);
   std::uint32_t messages_before(std::int32_t end) const;
