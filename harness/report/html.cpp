@@ -127,7 +127,7 @@ std::string requirement_table(const Report& report, bool tested) {
     std::string notes =
         note("", result.findings.empty() || rig_broke ? result.note : result.findings[0].finding->message());
     for (const bench::Case* spec : result.cases) {
-      notes += tested ? note("Not covered: ", spec->leaves_out) : "";
+      notes += tested ? note(link(spec->id) + " leaves out: ", spec->leaves_out) : "";
     }
     rows += fmt::format(
         R"(<tr id="{0}"><td class="key">{0}</td><td>{1}</td><td>{2}</td><td>{3}</td><td>{4}{5}</td></tr>)"
