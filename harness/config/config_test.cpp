@@ -47,11 +47,11 @@ struct Config : ::testing::Test {
     return "no error";
   }
 
-  std::string profile_error(const std::string& content) {
+  std::string profile_error(const std::string& content) const {
     return error([&] { load_profile(file(content), models); });
   }
 
-  std::string rig_error(const std::string& from, const std::string& to) {
+  std::string rig_error(const std::string& from, const std::string& to) const {
     std::string content = rig;
     content.replace(content.find(from), from.size(), to);
     return error([&] { load_rig(file(content), host); });

@@ -192,11 +192,15 @@ bool loses_a_probe(Bench& bench) {
 }
 
 void check_loss(Bench& bench) {
-  if (loses_a_probe(bench) && loses_a_probe(bench)) {
-    throw RigError(
-        "the link loses frames, which would look like defects of the device; check the cable and the "
-        "error counters, and that nothing else loads the path");
+  // One loss may be chance.
+  for (int round = 0; round < 2; ++round) {
+    if (!loses_a_probe(bench)) {
+      return;
+    }
   }
+  throw RigError(
+      "the link loses frames, which would look like defects of the device; check the cable and the "
+      "error counters, and that nothing else loads the path");
 }
 
 void run_steps(Bench& bench, Knowledge& knowledge, Environment environment) {
