@@ -22,11 +22,6 @@ inline wire::Packet with_ar(wire::Packet packet) {
   return packet;
 }
 
-inline wire::Packet without_ar(wire::Packet packet) {
-  packet.bth.a = false;
-  return packet;
-}
-
 inline wire::Packet with_rtx(wire::Packet packet) {
   packet.bth.rtx = true;
   return packet;

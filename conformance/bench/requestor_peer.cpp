@@ -6,12 +6,9 @@
 #include "reference/wire/text.hpp"
 
 namespace mrc::bench {
-namespace {
 
 using wire::Opcode;
 using wire::Packet;
-
-}  // namespace
 
 RequestorPeer::RequestorPeer(Bench& bench, const QpOptions& options)
     : Peer(bench, options, Role::responder),
@@ -41,7 +38,7 @@ Message RequestorPeer::make_message(std::uint32_t length, std::optional<std::uin
   }
 
   const std::size_t pmtu = connection().pmtu;
-  const std::size_t count = std::max<std::size_t>((length + pmtu - 1) / pmtu, 1);
+  const std::size_t count = wire::packet_count(length, connection().pmtu);
   for (std::size_t i = 0; i < count; ++i) {
     const Opcode opcode = wire::write_opcode(i, count, immediate);
     Packet& made = message.packets.emplace_back(packet(opcode, bench().profile().codepoints.trimmable));
@@ -217,8 +214,7 @@ const Record& RequestorPeer::sack_for(const Packet& packet) {
   const auto is_its = [&](const Record& record) {
     const auto* sack = record.as<wire::Sack>();
     return is_sack(record) && (sack->cack_psn + sack->ack_psn_offset == packet.bth.psn ||
-                               sack->entropy == reflect(entropy_of(packet), Reading::label_high) ||
-                               sack->entropy == reflect(entropy_of(packet), Reading::port_high));
+                               reflects(sack->entropy, entropy_of(packet)));
   };
   if (const Record* sack = await(is_its, sent)) {
     return *sack;

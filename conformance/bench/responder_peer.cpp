@@ -5,12 +5,9 @@
 #include "conformance/bench/copy_checks.hpp"
 
 namespace mrc::bench {
-namespace {
 
 using wire::Opcode;
 using wire::Packet;
-
-}  // namespace
 
 Work ResponderPeer::post(std::uint32_t length, bool immediate) {
   Agent& agent = bench().agent();
@@ -28,8 +25,7 @@ Work ResponderPeer::post(std::uint32_t length, bool immediate) {
           (std::uint64_t{1 + random.below(0x7FFF)} << 32U) - 1 - random.below(connection().pmtu),
       .r_key = MemoryKey{static_cast<std::uint32_t>(random.next())},
       .immediate = immediate ? std::optional(static_cast<std::uint32_t>(random.next())) : std::nullopt};
-  const auto count =
-      static_cast<std::int32_t>(std::max((length + connection().pmtu - 1) / connection().pmtu, 1U));
+  const auto count = static_cast<std::int32_t>(wire::packet_count(length, connection().pmtu));
   const Work work{request, data, psn(packets_posted_), count};
   packets_posted_ += count;
   agent.call(PostSend{device_qpn(), request});
@@ -40,11 +36,12 @@ void ResponderPeer::handle_packet(const Record& record) {
   if (record.as<wire::Peth>() != nullptr && answers_ != Answers::nothing) {
     send_sack(record);
   } else if (record.as<wire::Write>() != nullptr) {
-    const std::vector<const Record*>& earlier = copies(record.bth().psn);
-    check_copy(bench(), earlier.empty() ? nullptr : earlier.front(), record);
-    distinct_ += earlier.empty() ? 1U : 0U;
-    copies_[record.bth().psn - psn(0)].push_back(&record);
-    if (answers_ == Answers::after_a_trim && copies(record.bth().psn).size() == 1) {
+    std::vector<const Record*>& seen = copies_[record.bth().psn - psn(0)];
+    const bool first = seen.empty();
+    check_copy(bench(), first ? nullptr : seen.front(), record);
+    distinct_ += first ? 1U : 0U;
+    seen.push_back(&record);
+    if (answers_ == Answers::after_a_trim && first) {
       send_nack(record, wire::NackReason::trimmed);
     } else if (record.bth().psn != lost_ && answers_ != Answers::nothing) {
       accept(record);
@@ -76,7 +73,8 @@ void ResponderPeer::recover() {
   accept(late);
 }
 
-void ResponderPeer::accept_held() {
+void ResponderPeer::resume() {
+  answers_ = Answers::everything;
   for (const Record* write : originals()) {
     if (!accepted_.contains(write->bth().psn - psn(0))) {
       accept(*copies(write->bth().psn).back());

@@ -36,8 +36,8 @@ class ResponderPeer : public Peer {
   void lose(Psn psn) { lost_ = psn; }
   /// The lost packet turns up after all.
   void recover();
-  /// Accepts, as if they had just arrived, the packets that came while the peer answered nothing.
-  void accept_held();
+  /// Answers everything again, starting with the packets that came while the peer answered nothing.
+  void resume();
 
   /// Request ids count from 0.
   Work post_write(std::uint32_t length) { return post(length, /*immediate=*/false); }

@@ -17,4 +17,14 @@ const std::vector<bench::Case>& all_cases() {
   return all;
 }
 
+std::vector<const bench::Case*> cases_for(RequirementId requirement) {
+  std::vector<const bench::Case*> found;
+  for (const bench::Case& spec : all_cases()) {
+    if (spec.is_for(requirement)) {
+      found.push_back(&spec);
+    }
+  }
+  return found;
+}
+
 }  // namespace mrc::cases

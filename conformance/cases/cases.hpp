@@ -8,6 +8,8 @@ namespace mrc::cases {
 
 /// In the order in which they run.
 const std::vector<bench::Case>& all_cases();
+/// Those that cover `requirement`, in the same order.
+std::vector<const bench::Case*> cases_for(RequirementId requirement);
 
 /// One for each file in this folder.
 std::vector<bench::Case> responder_placement();

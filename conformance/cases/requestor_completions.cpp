@@ -65,8 +65,7 @@ void ghost_ack(Bench& bench) {
   }
 
   // The device was listening: the true ACK does complete the request.
-  peer.answer(Answers::everything);
-  peer.accept_held();
+  peer.resume();
   peer.expect_statuses("MRC-6.2.4-2", "two ghost ACKs and the true one", {Status::success}, bench.latest());
 }
 

@@ -46,8 +46,7 @@ void trim_nacks(Bench& bench) {
     expect_resend(bench, peer, psn, reason);
     expect_resend(bench, peer, psn, reason);
 
-    peer.answer(Answers::everything);
-    peer.accept_held();
+    peer.resume();
     peer.expect_statuses("MRC-7.5.3-6", "two trim NACKs and an ACK", {Status::success}, bench.latest());
   }
 }

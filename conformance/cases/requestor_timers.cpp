@@ -98,8 +98,7 @@ void retransmission(Bench& bench) {
                 {"An unacknowledged packet", "a retransmission", to_string(silence.peer().completions()),
                  silence.frame()});
 
-  silence.peer().answer(Answers::everything);
-  silence.peer().accept_held();
+  silence.peer().resume();
   silence.peer().expect_statuses("MRC-6.2.3-1", "an ACK of the retransmission", {Status::success},
                                  bench.latest());
 }

@@ -109,23 +109,19 @@ void ack_psn_offset(Bench& bench) {
 void triggering_entropy(Bench& bench) {
   RequestorPeer peer(bench);
   const Message message = peer.packets(6);
-  const auto reflects = [](const Record& sack, const Packet& packet) {
-    return sack.as<Sack>()->entropy == reflect(entropy_of(packet), Reading::label_high) ||
-           sack.as<Sack>()->entropy == reflect(entropy_of(packet), Reading::port_high);
-  };
 
   // Each packet has its own entropy, and two that ask for nothing come before each that asks.
   for (const std::size_t trigger : {2U, 5U}) {
     peer.send({message[trigger - 2], message[trigger - 1]});
     const Record& sack = peer.sack_for(with_ar(message[trigger]));
-    const auto source = std::find_if(message.packets.begin(), message.packets.end(),
-                                     [&](const Packet& p) { return reflects(sack, p); });
+    const auto reflected = [&](const Packet& p) { return reflects(sack.as<Sack>()->entropy, entropy_of(p)); };
+    const auto source = std::find_if(message.packets.begin(), message.packets.end(), reflected);
     if (source == message.packets.end()) {
       throw Stop(Verdict::inconclusive,
                  fmt::format("The entropy in frame {} is that of no packet; see responder.entropy",
                              raw(sack.number)));
     }
-    bench.check("MRC-7.5.2.3-1", reflects(sack, message[trigger]),
+    bench.check("MRC-7.5.2.3-1", reflected(message[trigger]),
                 {"seth.entropy", "that of the triggering " + peer.show(message[trigger].bth.psn),
                  "that of " + peer.show(source->bth.psn), sack.number});
   }

@@ -36,13 +36,6 @@ void Ledger::add(Finding finding) {
   findings_.push_back(std::move(finding));
 }
 
-void Ledger::add(const Ledger& other) {
-  passed_.insert(other.passed_.begin(), other.passed_.end());
-  for (const Finding& finding : other.findings_) {
-    add(finding);
-  }
-}
-
 void Ledger::withdraw(RequirementId requirement, std::string_view reason) {
   for (Finding& finding : findings_) {
     if (finding.requirement == requirement && is_violation(finding.verdict)) {

@@ -17,7 +17,6 @@ class Ledger {
   /// The requirement could not be judged. `verdict` is INCONCLUSIVE, NOT_APPLICABLE or ERROR.
   void add_reason(RequirementId requirement, Verdict verdict, std::string reason);
   void add(Finding finding);
-  void add(const Ledger& other);
 
   /// Turns each violation of `requirement` into INCONCLUSIVE, for the reason given.
   void withdraw(RequirementId requirement, std::string_view reason);

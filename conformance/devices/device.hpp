@@ -1,6 +1,6 @@
 // Software devices to run the suite against: the reference endpoint, its mutants and its variants.
 //
-// They do no I/O. Read `Device` first, then `Model` in models.hpp.
+// They do no I/O. Read `Device` first, then `Mutant` and `Variant` in models.hpp.
 #pragma once
 
 #include "conformance/bench/agent.hpp"

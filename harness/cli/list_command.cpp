@@ -31,10 +31,8 @@ Listing list_requirements() {
   for (const Requirement& requirement : catalogue) {
     const RequirementId id(requirement);
     std::vector<std::string_view> cases;
-    for (const bench::Case& spec : cases::all_cases()) {
-      if (spec.is_for(id)) {
-        cases.push_back(spec.id);
-      }
+    for (const bench::Case* spec : cases::cases_for(id)) {
+      cases.push_back(spec->id);
     }
     const bool tested = !cases.empty() || rules::can_pass(id);
     listing.add({{"id", requirement.id},

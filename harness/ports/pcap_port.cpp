@@ -28,8 +28,8 @@ PcapPort::PcapPort(std::string interface) : interface_(std::move(interface)), ha
   pcap_set_snaplen(handle, snap_length);
   pcap_set_buffer_size(handle, buffer_bytes);
   pcap_set_immediate_mode(handle, 1);
-  pcap_set_promisc(handle,
-                   1);  // Neighbour solicitations go to a multicast group that the kernel has not joined.
+  // Neighbour solicitations go to a multicast group that the kernel has not joined.
+  pcap_set_promisc(handle, 1);
   pcap_set_tstamp_precision(handle, PCAP_TSTAMP_PRECISION_NANO);
 
   const int status = pcap_activate(handle);

@@ -21,7 +21,6 @@ class PcapPort : public bench::Port {
 
   /// Readable when receive() may have a frame.
   int descriptor() const;
-  const std::string& interface() const { return interface_; }
 
  private:
   [[noreturn]] void fail(std::string_view doing) const;

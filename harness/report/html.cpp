@@ -106,7 +106,7 @@ std::string case_table(const Report& report) {
         R"(<tr id="{0}"><td class="key">{0}</td><td>{1}</td><td>{2}{3}{4}</td><td>{5}</td><td>{6}</td></tr>)"
         "\n",
         spec.id, badge(result.verdict()), markup(spec.summary), note("Leaves out: ", spec.leaves_out),
-        findings.empty() || (report.run.error && result.verdict() == Verdict::error)
+        findings.empty() || report.is_rig_error(result.verdict())
             ? ""
             : note(fmt::format("{}: ", findings[0]->requirement->id), findings[0]->message()),
         covers,
@@ -123,7 +123,7 @@ std::string requirement_table(const Report& report, bool tested) {
     if ((result.verdict != Verdict::not_tested) != tested) {
       continue;
     }
-    const bool rig_broke = report.run.error && result.verdict == Verdict::error;
+    const bool rig_broke = report.is_rig_error(result.verdict);
     std::string notes =
         note("", result.findings.empty() || rig_broke ? result.note : result.findings[0].finding->message());
     for (const bench::Case* spec : result.cases) {

@@ -52,8 +52,7 @@ std::vector<Reading> Report::readings(OpenPoint point) const {
 std::vector<const runner::RequirementResult*> Report::problems() const {
   std::vector<const runner::RequirementResult*> list;
   for (const runner::RequirementResult& result : requirements) {
-    if (result.verdict > Verdict::pass && !result.findings.empty() &&
-        (!run.error || result.verdict != Verdict::error)) {
+    if (result.verdict > Verdict::pass && !result.findings.empty() && !is_rig_error(result.verdict)) {
       list.push_back(&result);
     }
   }

@@ -29,8 +29,9 @@ struct Report {
   /// The readings that the device showed, for each open point.
   std::vector<Reading> readings(OpenPoint point) const;
 
-  /// The requirements with findings that need attention, the worst first. A broken rig's many ERRORs are
-  /// left out, because `run.error` says it once.
+  /// Whether `verdict` is the ERROR of a broken rig, which `run.error` explains once for all.
+  bool is_rig_error(Verdict verdict) const { return run.error && verdict == Verdict::error; }
+  /// The requirements with findings that need attention, the worst first. A broken rig's ERRORs are left out.
   std::vector<const runner::RequirementResult*> problems() const;
   /// The outcome in one sentence.
   std::string headline() const;

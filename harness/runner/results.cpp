@@ -22,12 +22,7 @@ std::string why_not_tested(const RequirementResult& result) {
 }
 
 RequirementResult judge(RequirementId requirement, const RunResult& run) {
-  RequirementResult result{requirement};
-  for (const bench::Case& spec : cases::all_cases()) {
-    if (spec.is_for(requirement)) {
-      result.cases.push_back(&spec);
-    }
-  }
+  RequirementResult result{.requirement = requirement, .cases = cases::cases_for(requirement)};
   std::size_t cases_run = 0;
   for (const CaseResult& source : run.cases) {
     result.verdict =

@@ -12,7 +12,7 @@ void SendQueue::post(const SendRequest& request, Bytes data) {
   if (request.immediate && max_wimm_ == 0) {
     throw Refused("the responder accepts no WriteIMM: max_wimm is 0");
   }
-  const Index packets = std::max<Index>((Index{request.length} + pmtu_ - 1) / pmtu_, 1);
+  const Index packets = wire::packet_count(request.length, pmtu_);
   messages_.push_back({request, data, end_, end_ + packets, posted_++, immediates_posted_});
   end_ += packets;
   immediates_posted_ += request.immediate ? 1 : 0;

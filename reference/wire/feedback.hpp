@@ -30,6 +30,11 @@ constexpr std::uint32_t reflect(Entropy entropy, Reading halves) {
   return halves == Reading::port_high ? port << 16U | label : label << 16U | port;
 }
 
+/// Whether `field` reflects `entropy` under either reading.
+constexpr bool reflects(std::uint32_t field, Entropy entropy) {
+  return field == reflect(entropy, Reading::label_high) || field == reflect(entropy, Reading::port_high);
+}
+
 /// The bit of `sack_bitmap` that stands for PSN cack_psn + sack_offset + index (open point A7).
 constexpr std::uint64_t bitmap_bit(std::int32_t index, Reading order) {
   return std::uint64_t{1} << (order == Reading::msb_first ? bitmap_bits - 1 - index : index);

@@ -40,6 +40,11 @@ constexpr bool ends_message(Opcode op) {
   return op >= Opcode::write_last && op <= Opcode::write_only_imm;
 }
 
+/// How many packets a message of `length` bytes takes. An empty one takes one.
+constexpr std::uint32_t packet_count(std::uint32_t length, std::uint32_t pmtu) {
+  return length == 0 ? 1 : (length - 1) / pmtu + 1;
+}
+
 /// The opcode of packet `index` in a message of `count` packets.
 constexpr Opcode write_opcode(std::size_t index, std::size_t count, bool immediate) {
   if (index + 1 < count) {
