@@ -21,7 +21,8 @@ void probe_answer(Bench& bench) {
     Packet probe = peer.make_probe();
     probe.as<Peth>()->probe_id = id;
     const FrameNumber before = bench.latest();
-    bench.require("MRC-7.4.6-1", peer.try_probe(probe) != nullptr,
+    const bool answered = peer.try_probe(probe) != nullptr;
+    bench.require("MRC-7.4.6-1", answered,
                   {fmt::format("Answer to probe {:#06x}", id), "a SACK with pr = 1", peer.heard_since(before),
                    bench.latest()});
   }

@@ -136,7 +136,8 @@ void disorder_from(Bench& bench, std::optional<Psn> first, RequirementId require
 
   bench.settle();
   const FrameNumber again = peer.send(with_ar(with_rtx(message[1])));
-  bench.require(first ? requirement : "MRC-6.3.1-5", peer.await(is_ack, again) != nullptr,
+  const bool acknowledged = peer.await(is_ack, again) != nullptr;
+  bench.require(first ? requirement : "MRC-6.3.1-5", acknowledged,
                 {fmt::format("Answer to a duplicate of {}", peer.show(message[1].bth.psn)), "an ACK",
                  peer.heard_since(again), again});
 }
