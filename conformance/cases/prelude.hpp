@@ -14,6 +14,10 @@ using namespace bench;
 using namespace wire;
 using Answers = ResponderPeer::Answers;
 
+inline constexpr std::string_view one_ev_may_be_all =
+    "The device used one EV, which its default set may be (9.4.1). If the set is larger, put "
+    "sprays_by_default = true in the profile";
+
 /// Sets every BTH field that Table 7-11 tells the receiver of a control packet to ignore.
 inline Packet with_ignored_bits(Packet packet) {
   packet.bth.se = true;

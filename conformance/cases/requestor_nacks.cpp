@@ -117,6 +117,11 @@ void new_entropy(Bench& bench) {
   for (int round = 0; round < 4; ++round) {
     const Entropy reported = entropy_of(peer.copies(psn).back()->packet());
     const Record& copy = expect_resend(bench, peer, psn);
+    // A device that has shown only one EV may have no other (9.4.1).
+    const auto same = [&](const Record* other) { return entropy_of(other->packet()) == reported; };
+    if (std::ranges::all_of(peer.copies(psn), same) && !bench.profile().sprays_by_default) {
+      throw Stop(Verdict::inconclusive, std::string(one_ev_may_be_all));
+    }
     bench.check("MRC-7.4.4-9", entropy_of(copy.packet()) != reported,
                 {"Entropy of a retransmission", "other than the one in the NACK",
                  fmt::format("the same: flow label {:#06x}, UDP source port {}", reported.flow_label,

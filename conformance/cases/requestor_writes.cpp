@@ -188,9 +188,7 @@ void spraying(Bench& bench) {
     entropies.emplace(packet->plane, reflect(entropy_of(packet->packet()), Reading::label_high));
   }
   if (entropies.size() == 1 && !bench.profile().sprays_by_default) {
-    throw Stop(Verdict::inconclusive,
-               "The device used one EV, which its default set may be (9.4.1). If the set is larger, put "
-               "sprays_by_default = true in the profile");
+    throw Stop(Verdict::inconclusive, std::string(one_ev_may_be_all));
   }
   bench.check(
       "MRC-9.3.1-1", entropies.size() > 1,
