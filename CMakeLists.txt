@@ -64,6 +64,7 @@ function(mrc_test name)
 endfunction()
 
 add_subdirectory(reference/wire)
+add_subdirectory(reference/congestion)
 add_subdirectory(reference/endpoint)
 add_subdirectory(conformance/catalogue)
 add_subdirectory(conformance/rules)

@@ -24,9 +24,8 @@ endpoint::Settings settings_for(const bench::Profile& profile, const Attachment&
   for (const OpenPoint point : all_open_points()) {
     settings.readings.choose(profile.readings[point]);
   }
-  if (const auto claim = profile.capabilities.find(bench::Capability::trim_nack);
-      claim != profile.capabilities.end()) {
-    settings.trim_nack = claim->second;
+  for (const auto& [capability, claimed] : profile.capabilities) {
+    switch_for(capability, settings) = claimed;
   }
   return settings;
 }
@@ -66,7 +65,14 @@ std::vector<std::string> all_models() {
 }
 
 bench::Profile default_profile(std::string_view model) {
-  return {.name = std::string(model), .model = std::string(model), .pmtu = 4096, .sprays_by_default = true};
+  endpoint::Settings settings;
+  if (const Variant* variant = find(all_variants(), model); variant != nullptr && variant->configure) {
+    variant->configure(settings);
+  }
+  return {.name = std::string(model),
+          .model = std::string(model),
+          .pmtu = 4096,
+          .sprays_by_default = settings.ev_profile.count > 1};
 }
 
 std::unique_ptr<Device> make_device(const bench::Profile& profile, const Attachment& attachment, Seed seed) {

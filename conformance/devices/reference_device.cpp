@@ -16,14 +16,20 @@ Reply ReferenceDevice::execute(const Call& call) {
 }
 
 DeviceInfo ReferenceDevice::run(const QueryDevice& /*call*/) const {
-  return {
-      .name = name_,
-      .firmware = MRC_VERSION,
-      .kind = DeviceKind::software,
-      .capabilities = settings_.trim_nack ? std::vector{Capability::trim_nack} : std::vector<Capability>{},
-      .max_mpr = settings_.max_mpr,
-      .max_wimm = settings_.max_wimm,
-      .max_wimm_dest = settings_.max_wimm};
+  std::vector<Capability> capabilities;
+  for (const Capability capability :
+       {Capability::trim_nack, Capability::dynamic_mpr, Capability::service_time}) {
+    if (switch_for(capability, settings_)) {
+      capabilities.push_back(capability);
+    }
+  }
+  return {.name = name_,
+          .firmware = MRC_VERSION,
+          .kind = DeviceKind::software,
+          .capabilities = capabilities,
+          .max_mpr = settings_.max_mpr,
+          .max_wimm = settings_.max_wimm,
+          .max_wimm_dest = settings_.max_wimm};
 }
 
 Done ReferenceDevice::run(const Reset& /*call*/) {
@@ -81,9 +87,8 @@ QpNumber ReferenceDevice::run(const CreateQp& /*call*/) {
 
 Done ReferenceDevice::run(const ConnectQp& call) {
   endpoint::QueuePair& qp = endpoint_->qp(call.qpn);
-  const MacAddress next_hop = resolver_(call.connection.peer_address);
-  qp.to_rtr(call.connection);
-  qp.to_rts(call.connection, next_hop);
+  qp.to_rtr(call.connection, resolver_(call.connection.peer_address));
+  qp.to_rts();
   return {};
 }
 

@@ -8,8 +8,13 @@
 
 namespace mrc::devices {
 
-/// The MAC address of the next hop towards a peer. May throw Refused.
-using Resolver = std::function<MacAddress(const IpAddress&)>;
+/// The next hops towards a peer. May throw Refused.
+using Resolver = std::function<endpoint::NextHops(const IpAddress&)>;
+
+/// The member of an endpoint::Settings that turns `capability` on.
+auto& switch_for(bench::Capability capability, auto& settings) {
+  return *std::array{&settings.trim_nack, &settings.dynamic_mpr, &settings.service_time}.at(raw(capability));
+}
 
 class ReferenceDevice : public Device {
  public:

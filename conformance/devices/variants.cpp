@@ -129,9 +129,28 @@ std::vector<Variant> make_variants() {
          s.max_mpr = 1;
          s.max_wimm = 3;
        }},
-      {"two-paths", "A QP sprays over two EVs.", [](Settings& s) { s.ev_count = 2; }},
+      {"two-paths", "A QP sprays over two EVs.", [](Settings& s) { s.ev_profile.count = 2; }},
+      {"one-path", "A QP has one EV.", [](Settings& s) { s.ev_profile.count = 1; }},
       {"one-packet-window", "The congestion window holds one packet.",
-       [](Settings& s) { s.window_bytes = 1; }},
+       [](Settings& s) { s.fixed_window = 1; }},
+      {"fixed-window", "NSCC is off, and the window is 256 KiB.",
+       [](Settings& s) { s.fixed_window = 256 * 1024; }},
+      {"no-dynamic-mpr", "The device has no dynamic MPR.", [](Settings& s) { s.dynamic_mpr = false; }},
+      {"service-time", "Replies account for the responder's service time.",
+       [](Settings& s) { s.service_time = true; }},
+      {"a5-every-nack", "Open points A3 and A5: NACK PSN_OOR_WINDOW has its request's UDP length too.",
+       [](Settings& s) {
+         s.readings.choose(Reading::window_nack);
+         s.other_readings.length_in_every_nack = true;
+       }},
+      {"a9-control-probes", "Open point A9: reliability probes travel in the control class.",
+       [](Settings& s) { s.other_readings.probes_as_control = true; }},
+      {"a9-answers-in-kind", "Open point A9: the answer to an EV probe has the probe's DSCP.",
+       [](Settings& s) { s.other_readings.answers_in_kind = true; }},
+      {"a10-swapped", "Open point A10: BTH.se and BTH.m change places.",
+       [](Settings& s) { s.other_readings.se_and_m_swapped = true; }},
+      {"a15-bit-set", "Open point A15: the bitmap's bit for rq_psn - 1 is 1.",
+       [](Settings& s) { s.other_readings.first_cack_bit_set = true; }},
       {"coalesced-acks", "ACKs wait 2 ms, and only the newest is sent.", {}, coalesces_acks()},
       {"bitmap-after-cack", "The bitmap always starts at ePSN.", {}, anchors_bitmap([](const Sack& /*sack*/) {
          return 1;

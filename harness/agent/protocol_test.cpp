@@ -14,11 +14,12 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 std::unique_ptr<devices::Device> make_reference() {
-  return devices::make_device(devices::default_profile("reference"),
-                              {.address = *IpAddress::parse("2001:db8::2"),
-                               .macs = {MacAddress{}},
-                               .resolver = [](const IpAddress& /*peer*/) { return MacAddress{}; }},
-                              Seed{1});
+  return devices::make_device(
+      devices::default_profile("reference"),
+      {.address = *IpAddress::parse("2001:db8::2"),
+       .macs = {MacAddress{}},
+       .resolver = [](const IpAddress& /*peer*/) { return endpoint::NextHops{MacAddress{}}; }},
+      Seed{1});
 }
 
 /// Records the call that it gets, as a line again.

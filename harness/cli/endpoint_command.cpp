@@ -69,7 +69,12 @@ int serve_endpoint(const Arguments& arguments) {
       throw Refused(fmt::format("{} is not reachable from {} on {}", to_string(neighbour),
                                 to_string(*address), interfaces.front()));
     }
-    return *mac;
+    // A plane on which the neighbour is silent carries no requests to this peer.
+    endpoint::NextHops next_hops{mac};
+    while (next_hops.size() < link.planes()) {
+      next_hops.push_back(link.resolve(static_cast<Plane>(next_hops.size()), neighbour, /*attempts=*/2));
+    }
+    return next_hops;
   };
 
   const auto device = make_device(profile, attachment, arguments.seed());

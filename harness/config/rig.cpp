@@ -8,7 +8,6 @@ namespace mrc::config {
 namespace {
 
 /// A port_status_mask has 32 bits.
-constexpr std::size_t max_planes = 32;
 
 /// `like`, if given, fixes the IP version.
 std::optional<IpAddress> read_address(const Section& section, std::string_view key,

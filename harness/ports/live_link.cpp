@@ -56,9 +56,9 @@ LiveLink::LiveLink(const std::vector<std::string>& interfaces, IpAddress address
   }
 }
 
-std::optional<MacAddress> LiveLink::resolve(Plane plane, const IpAddress& neighbour) {
+std::optional<MacAddress> LiveLink::resolve(Plane plane, const IpAddress& neighbour, int attempts) {
   LivePort& port = ports_.at(raw(plane));
-  for (int attempt = 0; attempt < 30 && !port.neighbours.find(neighbour); ++attempt) {
+  for (int attempt = 0; attempt < attempts && !port.neighbours.find(neighbour); ++attempt) {
     port.send(port.neighbours.solicit(neighbour));
     for (const Instant deadline = now() + 100ms; now() < deadline && !port.neighbours.find(neighbour);) {
       wait({}, deadline);

@@ -21,8 +21,8 @@ class LiveLink : public bench::Clock {
   bench::Port& port(Plane plane) { return ports_.at(raw(plane)); }
   MacAddress mac(Plane plane) const { return ports_.at(raw(plane)).mac; }
 
-  /// Asks for the MAC address of `neighbour`, unless it is known, for up to three seconds.
-  std::optional<MacAddress> resolve(Plane plane, const IpAddress& neighbour);
+  /// Asks for the MAC address of `neighbour`, unless it is known. Each attempt takes 100 ms.
+  std::optional<MacAddress> resolve(Plane plane, const IpAddress& neighbour, int attempts = 30);
   /// Returns when a frame has arrived, one of `others` is ready (see its revents), or at `deadline`.
   void wait(std::span<pollfd> others, Instant deadline);
 

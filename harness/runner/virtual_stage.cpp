@@ -18,7 +18,7 @@ class VirtualStage : public Stage {
     device_ = factory_({addressing_.device,
                         {device_mac},
                         addressing_.vlan,
-                        [](const IpAddress& /*peer*/) { return tester_mac; }},
+                        [](const IpAddress& /*peer*/) { return endpoint::NextHops{tester_mac}; }},
                        derive(seed, "device"));
     wire_.emplace(*device_, 1);
     return fixture_.emplace(

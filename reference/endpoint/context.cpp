@@ -1,17 +1,17 @@
 #include "reference/endpoint/context.hpp"
 
-#include "reference/wire/feedback.hpp"
-
 namespace mrc::endpoint {
 
-Outgoing reply_to(const wire::Packet& request, Plane plane, const Settings& settings) {
-  wire::Packet reply;
-  reply.ethernet = {.dst = request.ethernet.src, .src = settings.macs.at(raw(plane)), .vlan = settings.vlan};
-  reply.ip = {.src = settings.address, .dst = request.ip.src, .dscp = settings.codepoints.control};
-  reply.udp.dport = settings.udp_port;
-  set_entropy(reply, entropy_of(request));
-  reply.bth.p_key = settings.control_p_key;
-  return {plane, reply};
+wire::Packet& queue_reply(Nic& nic, const Arrival& request, const EvSet* evs, Dscp dscp) {
+  const wire::Packet& packet = request.packet;
+  const bool source_routed = evs != nullptr && is_srv6(evs->path(EvId{}).format);
+  const Path path =
+      source_routed ? evs->for_reply(request.plane, entropy_of(packet)) : path_back(packet, request.plane);
+  Outgoing& reply = nic.control.emplace_back(packet_on(path, nic.settings, packet.ip.src, dscp));
+  if (nic.settings.service_time && !has_private_timestamp(packet)) {
+    reply.serving_since = request.time;
+  }
+  return reply.packet;
 }
 
 }  // namespace mrc::endpoint

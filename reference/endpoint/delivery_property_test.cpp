@@ -18,7 +18,7 @@ Network::Fate impair(Impairments mix, Random& random) {
   return [mix, &random](Buffer& frame, const wire::Packet& packet) {
     const wire::Codepoints codepoints;
     if (codepoints.is_data(packet.ip.dscp) && random.below(100) < mix.trimming) {
-      trim(frame, 74 + random.below(200),
+      trim(frame, (packet.outer ? 138 : 74) + random.below(200),
            random.below(2) == 0 ? codepoints.trimmed : codepoints.trimmed_lasthop,
            wire::IpLength(random.below(2)));
     }
@@ -83,11 +83,19 @@ RC_GTEST_PROP(Delivery, AnyImpairmentLeavesMemoryRightAndCompletesEachRequestOnc
   const auto lengths = *rc::gen::container<std::vector<std::uint32_t>>(
       rc::gen::oneOf(rc::gen::inRange<std::uint32_t>(0, 8000), rc::gen::element(0U, 256U, 1024U)));
 
-  Settings settings{.sack_threshold = random.below(32768),
+  const auto toss = [&] { return random.below(2) == 0; };
+  Settings settings{.macs = std::vector<MacAddress>(1 + random.below(4)),
+                    .other_readings = {toss(), toss(), toss(), toss(), toss(), toss()},
                     .trim_nack = random.below(4) != 0,
-                    .timestamps = random.below(2) == 0,
-                    .probes = random.below(2) == 0,
-                    .window_bytes = 1 + random.below(100'000)};
+                    .service_time = toss(),
+                    .sack_threshold = random.below(32768),
+                    .timestamps = toss(),
+                    .probes = toss(),
+                    .ev_profile = {.mode = EvMode::generated,
+                                   .format = EvFormat(random.below(4)),
+                                   .count = static_cast<std::uint16_t>(1 + random.below(20)),
+                                   .fields = {{.width = 16, .mask = 0xFFFF, .max = 0xFFFF}}},
+                    .fixed_window = toss() ? std::optional(1 + random.below(100'000)) : std::nullopt};
   for (const ReadingInfo& entry : all_readings()) {
     if (random.below(2) == 0) {
       settings.readings.choose(entry.reading);
@@ -103,7 +111,9 @@ RC_GTEST_PROP(Delivery, AnyImpairmentLeavesMemoryRightAndCompletesEachRequestOnc
                .mpr_dest = 1,
                .max_wimm = wimm,
                .max_wimm_dest = wimm,
-               .retry = {.timeout = 7, .exponential = RetryPolicy::forever}},
+               .retry = {.timeout = 7, .exponential = RetryPolicy::forever},
+               .peer_service_time = settings.service_time,
+               .dynamic_mpr = toss()},
               settings, Seed{seed}, 2 * half);
   net.fate = impair(mix, random);
 

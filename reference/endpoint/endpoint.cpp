@@ -26,12 +26,16 @@ bool passes_header_checks(const wire::Parsed& parsed) {
 }  // namespace
 
 Endpoint::Endpoint(Settings settings, Seed seed)
-    : settings_(std::move(settings)), random_(seed), memory_(derive(seed, "keys")) {}
+    : nic_{std::move(settings), MemoryTable(derive(seed, "keys"))},
+      random_(seed),
+      operations_(nic_, [this](const IpAddress& peer) { return paths_to(peer); }) {
+  expect_within("the number of planes", nic_.settings.macs.size(), 1, max_planes);
+}
 
 Qpn Endpoint::create_qp() {
   while (true) {
     const Qpn qpn{first_qpn + random_.below(multicast_qpn - first_qpn)};
-    if (qps_.try_emplace(qpn, Context{settings_, memory_, control_, qpn}, Seed{random_.next()}).second) {
+    if (qps_.try_emplace(qpn, nic_, qpn, Seed{random_.next()}).second) {
       return qpn;
     }
   }
@@ -47,17 +51,39 @@ QueuePair& Endpoint::qp(Qpn qpn) {
 
 void Endpoint::destroy_qp(Qpn qpn) {
   qp(qpn);
+  nic_.scheduler.remove(qpn);
+  nic_.completed.erase(qpn);
   qps_.erase(qpn);
 }
 
+EvSet* Endpoint::paths_to(const IpAddress& peer) {
+  const auto found =
+      std::find_if(qps_.begin(), qps_.end(), [&](const auto& entry) { return entry.second.peer() == peer; });
+  return found == qps_.end() ? nullptr : found->second.evs();
+}
+
+void Endpoint::set_port(Instant now, Plane plane, bool up) {
+  expect_within("the plane", raw(plane), 0, settings().macs.size() - 1);
+  nic_.ports_up[raw(plane)] = up;
+  for (auto& [qpn, pair] : qps_) {
+    pair.handle_ports();
+    if (pair.peer() && settings().port_status) {
+      operations_.announce_ports(now, *pair.peer());
+    }
+  }
+  operations_.handle_timeout(now);
+}
+
 void Endpoint::handle_frame(Instant now, Plane plane, Bytes frame) {
-  const wire::Result<wire::Parsed> parsed = wire::parse(frame, settings_.codepoints);
+  const Settings& settings = nic_.settings;
+  wire::Result<wire::Parsed> parsed = wire::parse(frame, settings.codepoints);
   if (!parsed) {
     return;
   }
-  wire::Packet packet = parsed->packet;
-  if (packet.ethernet.dst != settings_.macs.at(raw(plane)) || packet.ip.dst != settings_.address ||
-      packet.udp.dport != settings_.udp_port || !passes_header_checks(*parsed)) {
+  wire::Packet& packet = parsed->packet;
+  if (packet.ethernet.dst != settings.macs.at(raw(plane)) || !nic_.ports_up[raw(plane)] ||
+      packet.ip.dst != settings.address || packet.udp.dport != settings.udp_port ||
+      !passes_header_checks(*parsed)) {
     return;
   }
   // Switches mark the outer header; decapsulation carries the mark inward (RFC 6040).
@@ -65,73 +91,63 @@ void Endpoint::handle_frame(Instant now, Plane plane, Bytes frame) {
     packet.ip.ecn = wire::Ecn::ce;
   }
 
+  const Arrival arrival{now, plane, packet};
   const wire::Opcode opcode = packet.bth.opcode;
   if (opcode == wire::Opcode::endpoint_request || opcode == wire::Opcode::endpoint_response) {
-    if (const auto* erth = packet.as<wire::Erth>(); erth != nullptr && packet.bth.dqp == wire::endpoint_qpn) {
-      handle_endpoint_request(plane, packet, *erth);
+    if (packet.bth.dqp == wire::endpoint_qpn) {
+      handle_operation(arrival);
     }
   } else if (const auto found = qps_.find(packet.bth.dqp); found != qps_.end()) {
-    found->second.handle_packet(now, plane, packet);
+    found->second.handle_packet(arrival);
   }
 }
 
-/// 7.4.7 and 7.4.8.
-void Endpoint::handle_endpoint_request(Plane plane, const wire::Packet& request, const wire::Erth& erth) {
-  const bool answered =
-      erth.op == wire::EndpointOp::port_status ||
-      (erth.op == wire::EndpointOp::ev_probe && settings_.readings.has(Reading::ev_probes_answered));
-  if (!answered) {
-    return;
+void Endpoint::handle_operation(const Arrival& arrival) {
+  if (const auto* eeth = arrival.packet.as<wire::Eeth>()) {
+    operations_.handle_response(arrival, *eeth);
+  } else if (const auto* erth = arrival.packet.as<wire::Erth>()) {
+    if (const std::optional<PlaneSet> peer_ports = operations_.handle_request(arrival, *erth)) {
+      for (auto& [qpn, pair] : qps_) {
+        if (pair.peer() == arrival.packet.ip.src) {
+          pair.handle_ports(peer_ports);
+        }
+      }
+    }
   }
-  wire::Packet& reply = control_.emplace_back(reply_to(request, plane, settings_)).packet;
-  reply.bth.opcode = wire::Opcode::endpoint_response;
-  reply.bth.dqp = wire::endpoint_qpn;
-  reply.bth.psn = Psn(raw(request.bth.psn) & 0xFFFFU);
-  reply.body = wire::Eeth{.is_short = settings_.readings.has(Reading::eeth_32),
-                          .op = erth.op,
-                          .tx_timestamp = request_timestamp(request).value_or(0)};
 }
 
 void Endpoint::handle_timeout(Instant now) {
-  for (auto& [qpn, pair] : qps_) {
-    pair.handle_timeout(now);
+  for (const Qpn qpn : nic_.scheduler.take_due(now)) {
+    qp(qpn).handle_timeout(now);
   }
+  operations_.handle_timeout(now);
 }
 
 std::optional<Instant> Endpoint::poll_timeout() const {
-  std::optional<Instant> deadline;
-  for (const auto& [qpn, pair] : qps_) {
-    deadline = earliest(deadline, pair.poll_timeout());
-  }
-  return deadline;
+  return earliest(nic_.scheduler.poll_timeout(), operations_.poll_timeout());
 }
 
-std::optional<Plane> Endpoint::poll_transmit(Instant now, Buffer& frame) {
-  const std::optional<Outgoing> outgoing = next_outgoing(now);
-  if (!outgoing) {
-    return std::nullopt;
+std::optional<Plane> Endpoint::poll_transmit(Instant now, Buffer& frame, PlaneSet free) {
+  std::optional<Plane> plane;
+  const auto send = [&](Outgoing& outgoing) {
+    encode(outgoing, now, frame);
+    plane = outgoing.plane;
+  };
+  const auto reply = std::find_if(nic_.control.begin(), nic_.control.end(),
+                                  [free](const Outgoing& waiting) { return free[raw(waiting.plane)]; });
+  if (reply != nic_.control.end()) {
+    send(*reply);
+    nic_.control.erase(reply);
+    return plane;
   }
-  encode(outgoing->packet, frame);
-  return outgoing->plane;
-}
-
-std::optional<Outgoing> Endpoint::next_outgoing(Instant now) {
-  if (!control_.empty()) {
-    const Outgoing reply = control_.front();
-    control_.pop_front();
-    return reply;
-  }
-  auto turn = qps_.upper_bound(last_served_);
-  for (std::size_t asked = 0; asked < qps_.size(); ++asked, ++turn) {
-    if (turn == qps_.end()) {
-      turn = qps_.begin();
+  nic_.scheduler.take_turn([&](Qpn qpn) {
+    std::optional<Outgoing> request = qp(qpn).poll_transmit(now, free);
+    if (request) {
+      send(*request);
     }
-    if (auto request = turn->second.poll_transmit(now)) {
-      last_served_ = turn->first;
-      return request;
-    }
-  }
-  return std::nullopt;
+    return request.has_value();
+  });
+  return plane;
 }
 
 }  // namespace mrc::endpoint

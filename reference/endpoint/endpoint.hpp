@@ -7,20 +7,22 @@
 
 #include <map>
 
+#include "reference/endpoint/operations.hpp"
 #include "reference/endpoint/queue_pair.hpp"
 
 namespace mrc::endpoint {
 
-/// After any input (a frame, a timeout or a verb), call poll_transmit() whenever the link can take a frame,
+/// After any input (a frame, a timeout or a verb), call poll_transmit() whenever a port can take a frame,
 /// until it has none. Then call handle_timeout() no earlier than poll_timeout().
 class Endpoint {
  public:
+  /// Throws Refused unless there are 1 to 32 planes.
   Endpoint(Settings settings, Seed seed);
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
 
-  const Settings& settings() const { return settings_; }
-  MemoryTable& memory() { return memory_; }
+  const Settings& settings() const { return nic_.settings; }
+  MemoryTable& memory() { return nic_.memory; }
 
   /// The QP is in RESET.
   Qpn create_qp();
@@ -28,24 +30,30 @@ class Endpoint {
   QueuePair& qp(Qpn qpn);
   void destroy_qp(Qpn qpn);
 
+  /// A port lost or regained its link, or the controller denied or allowed it (9.3.2.1).
+  void set_port(Instant now, Plane plane, bool up);
+  void post_ev_probe(Instant now, const EvProbe& probe) { operations_.post_probe(now, probe); }
+  std::vector<EvProbeAnswer> poll_ev_probe_answers() { return operations_.poll_answers(); }
+
   /// Takes any bytes. A frame that is not a valid MRC packet for this endpoint is dropped.
   void handle_frame(Instant now, Plane plane, Bytes frame);
   void handle_timeout(Instant now);
 
-  /// Writes the next frame into `frame` and returns its plane. Replies go first; QPs then take turns.
-  std::optional<Plane> poll_transmit(Instant now, Buffer& frame);
+  /// Writes the next frame for one of the `free` planes into `frame`, and returns its plane. Replies go
+  /// first; QPs then take turns, a packet each.
+  std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free = all_planes);
   std::optional<Instant> poll_timeout() const;
+  /// The QPs that have gained completions since the last call.
+  std::set<Qpn> poll_completed_qps() { return std::exchange(nic_.completed, {}); }
 
  private:
-  void handle_endpoint_request(Plane plane, const wire::Packet& request, const wire::Erth& erth);
-  std::optional<Outgoing> next_outgoing(Instant now);
+  void handle_operation(const Arrival& arrival);
+  EvSet* paths_to(const IpAddress& peer);
 
-  Settings settings_;
+  Nic nic_;
   Random random_;
-  MemoryTable memory_;
-  std::deque<Outgoing> control_;
+  Operations operations_;
   std::map<Qpn, QueuePair> qps_;
-  Qpn last_served_{};
 };
 
 }  // namespace mrc::endpoint

@@ -25,8 +25,9 @@ TEST(QueuePair, RefusesVerbsInTheWrongState) {
   EXPECT_THAT([&] { host.qp().post_receive(1); }, ThrowsMessage<Refused>(HasSubstr("reset, not init")));
   host.qp().to_init();
   EXPECT_THAT([&] { host.qp().post_send({}); }, ThrowsMessage<Refused>(HasSubstr("init, not rts")));
-  EXPECT_THAT([&] { host.qp().to_rtr({.pmtu = 1000}); }, ThrowsMessage<Refused>(HasSubstr("pmtu is 1000")));
-  EXPECT_THAT([&] { host.qp().to_rtr({.mpr_dest = 33}); },
+  EXPECT_THAT([&] { host.qp().to_rtr({.pmtu = 1000}, {MacAddress{}}); },
+              ThrowsMessage<Refused>(HasSubstr("pmtu is 1000")));
+  EXPECT_THAT([&] { host.qp().to_rtr({.mpr_dest = 33}, {MacAddress{}}); },
               ThrowsMessage<Refused>(HasSubstr("outside 1..32")));
   EXPECT_EQ(host.qp().state(), QpState::init);
   host.endpoint.destroy_qp(host.qpn);
@@ -142,11 +143,11 @@ TEST(Endpoint, HoldsBackWriteImmsBeyondTheRespondersLimit) {
 }
 
 TEST(Endpoint, StopsAtTheCongestionWindowAndAsksForAnAck) {
-  Network net({}, {.window_bytes = 2000});
+  Network net({}, {.fixed_window = 2000});
   net.a.qp().post_send(net.a.write(net.b, 1, 0, 8192));
   net.transmit(net.a, net.b);
   ASSERT_EQ(net.in_flight.size(), 2U);
-  EXPECT_TRUE(wire::parse(net.in_flight.rbegin()->second.second, {})->packet.bth.a);
+  EXPECT_TRUE(wire::parse(net.in_flight.rbegin()->second.frame, {})->packet.bth.a);
 }
 
 TEST(Endpoint, QpsTakeTurns) {
@@ -165,7 +166,7 @@ TEST(Endpoint, QpsTakeTurns) {
 }
 
 TEST(Endpoint, AcceptsAnSrv6HeaderAndReportsItsCongestionMark) {
-  Network net({});
+  Network net({}, {.probes = false});
   net.a.memory[0] = 42;
   net.a.qp().post_send(net.a.write(net.b, 1, 0, 1));
   std::vector<wire::PathMark> marks;

@@ -1,13 +1,13 @@
 // The endpoint's small state machines, each alone.
 #include <gtest/gtest.h>
 
-#include <set>
-
-#include "reference/endpoint/ev_set.hpp"
+#include "reference/endpoint/flight.hpp"
+#include "reference/endpoint/loss_detector.hpp"
 #include "reference/endpoint/memory.hpp"
 #include "reference/endpoint/receive_window.hpp"
 #include "reference/endpoint/retry.hpp"
-#include "reference/endpoint/scoreboard.hpp"
+#include "reference/endpoint/rtt.hpp"
+#include "reference/endpoint/scheduler.hpp"
 
 namespace mrc::endpoint {
 namespace {
@@ -64,43 +64,118 @@ TEST(Retry, IsLinearThenDoublesUpToTheCap) {
   EXPECT_TRUE(may_retry({.exponential = RetryPolicy::forever}, 1000000));
 }
 
-TEST(Scoreboard, APacketAcknowledgedWhileWaitingIsNotSentAgain) {
+using Cause = Scoreboard::Cause;
+
+/// `count` packets of 1000 bytes that left 1 us apart, each with a timer of 100 us.
+struct Sent {
+  explicit Sent(Index count) {
+    for (Index index = 0; index < count; ++index) {
+      send(index, index * 1us);
+    }
+  }
+  void send(Index index, Duration at) {
+    detector.handle_sent(index, board.handle_sent(Instant(at), index, 1000, {}, 100us));
+  }
+  std::optional<Index> lost_by(Duration sent, Index arrivals) {
+    return detector.poll_lost(board, {Instant(sent), arrivals, 10us});
+  }
+  std::uint64_t in_flight() const { return flight.bytes(board.totals()); }
+
   Scoreboard board;
-  board.handle_sent(0, 100, {}, Instant(5ns));
-  board.handle_sent(1, 100, {}, Instant(6ns));
-  board.handle_lost(0, /*nacked=*/false);
-  EXPECT_EQ(board.oldest_lost(), 0);
-  EXPECT_EQ(board.bytes_in_flight(), 100U);
-  board.handle_received(0);
-  EXPECT_EQ(board.oldest_lost(), std::nullopt);
-  EXPECT_EQ(board.first_hole(), 1);
-  EXPECT_EQ(board.bytes_in_flight(), 100U);
+  LossDetector detector;
+  Flight flight;
+};
+
+TEST(Scoreboard, APacketAcknowledgedWhileWaitingIsNotSentAgain) {
+  Sent s(2);
+  s.board.handle_lost(0, Cause::timeout);
+  EXPECT_EQ(s.board.oldest_lost(), 0);
+  EXPECT_EQ(s.in_flight(), 1000U);
+  s.board.handle_received(0);
+  EXPECT_EQ(s.board.oldest_lost(), std::nullopt);
+  EXPECT_EQ(s.board.first_hole(), 1);
+  EXPECT_EQ(s.in_flight(), 1000U);
 }
 
 TEST(Scoreboard, ARetransmissionReplacesItsTimer) {
-  Scoreboard board;
-  board.handle_sent(0, 100, {}, Instant(5ns));
-  board.handle_sent(1, 100, {}, Instant(6ns));
-  board.handle_lost(1, /*nacked=*/true);
-  board.handle_sent(1, 100, {}, Instant(9ns));
-  board.handle_received(0);
-  EXPECT_EQ(board.next_timer()->deadline, Instant(9ns));
+  Sent s(2);
+  s.board.handle_lost(1, Cause::nack);
+  s.send(1, 9us);
+  s.board.handle_received(0);
+  EXPECT_EQ(s.board.next_timer()->deadline, Instant(109us));
 }
 
-TEST(EvSet, UsesEveryValueBeforeRepeatingOne) {
-  EvSet evs(256, Seed{1});
-  std::set<std::uint16_t> ports;
-  for (int i = 0; i < 256; ++i) {
-    ports.insert(evs.next().udp_port);
+TEST(Flight, FollowsRcvdBytesBeforeAnyBitmapDoesAndIgnoresAStaleValue) {
+  Sent s(10);
+  EXPECT_EQ(s.flight.handle_report(12, s.board.totals()), 3072U);
+  EXPECT_EQ(s.flight.handle_report(8, s.board.totals()), 0U);
+  s.board.handle_received_before(2);
+  EXPECT_EQ(s.in_flight(), 10'000U - 3072);
+}
+
+TEST(Flight, FollowsRcvdBytesAcrossItsWrap) {
+  Flight flight;
+  const Scoreboard::Totals totals{.sent = (1ULL << 32U) + 1024};
+  for (const std::uint32_t report : {0x700000U, 0xE00000U, 0xFFFFFFU}) {
+    flight.handle_report(report, totals);
   }
-  EXPECT_EQ(ports.size(), 256U);
+  EXPECT_EQ(flight.handle_report(1, totals), 512U);
+  EXPECT_EQ(flight.bytes(totals), 768U);
 }
 
-TEST(EvSet, PassesOverTheValueToAvoid) {
-  EvSet evs(2, Seed{1});
-  const wire::Entropy bad = evs.next();
-  EXPECT_NE(evs.next(bad), bad);
-  EXPECT_NE(evs.next(bad), bad);
+TEST(LossDetector, APacketIsLostOnceOneThatLeftLongAfterItHasArrivedAndOnlyOnce) {
+  Sent s(2);
+  s.board.handle_received(1);
+  EXPECT_EQ(s.lost_by(9us, 1), std::nullopt);
+  EXPECT_EQ(s.lost_by(10us, 1), 0);
+  s.board.handle_lost(0, Cause::inference);
+  s.send(0, 20us);
+  EXPECT_EQ(s.lost_by(90us, 1), std::nullopt);
+}
+
+TEST(LossDetector, WaitsLongerWhileTheResponderCountsArrivalsThatNoBitmapNamed) {
+  Sent s(3);
+  EXPECT_EQ(s.lost_by(15us, 1), 0);
+  EXPECT_EQ(s.lost_by(15us, 1), std::nullopt);
+  EXPECT_EQ(s.lost_by(21us, 1), 1);
+}
+
+TEST(RttMeter, TakesOffTheServiceTimeInEitherForm) {
+  const Instant sent(1280us);
+  EXPECT_EQ(RttMeter(12us, RttMeter::Echo::timestamp).sample(sent + 20us, 10'010, sent), 20us - 1280ns);
+  EXPECT_EQ(RttMeter(12us, RttMeter::Echo::service_time).sample(sent + 20us, 10, sent), 20us - 1280ns);
+  EXPECT_EQ(RttMeter(12us, RttMeter::Echo::nothing).sample(sent + 20us, 10, sent), 20us);
+}
+
+TEST(RttMeter, OnlyATimestampThatCannotHaveWrappedDatesAnAmbiguousCopy) {
+  RttMeter meter(12us, RttMeter::Echo::timestamp);
+  EXPECT_EQ(meter.sample(Instant(1280ns), 0xFFFF, std::nullopt), 11 * 128ns);
+  meter.add(10ms);
+  EXPECT_EQ(meter.sample(Instant(1280ns), 0xFFFF, std::nullopt), std::nullopt);
+  EXPECT_EQ(RttMeter(12us, RttMeter::Echo::service_time).sample(Instant(9us), 1, std::nullopt), std::nullopt);
+}
+
+TEST(Scheduler, AQpThatCannotUseTheFreePlaneKeepsItsTurn) {
+  Scheduler scheduler;
+  std::vector<std::uint32_t> served;
+  for (const std::uint32_t qpn : {1U, 2U, 3U, 4U}) {
+    scheduler.update(Qpn{qpn}, qpn != 4, std::nullopt);
+  }
+  for (int turn = 0; turn < 5; ++turn) {
+    scheduler.take_turn(
+        [&](Qpn qpn) { return (turn > 0 || qpn != Qpn{1}) && served.emplace_back(raw(qpn)) > 0; });
+  }
+  EXPECT_EQ(served, (std::vector<std::uint32_t>{2, 1, 3, 2, 1}));
+}
+
+TEST(Scheduler, IsNeverLateAndForgetsAQpWithoutTimers) {
+  Scheduler scheduler;
+  scheduler.update(Qpn{1}, false, Instant(9us));
+  scheduler.update(Qpn{1}, false, Instant(5us));
+  scheduler.update(Qpn{2}, false, Instant(7us));
+  EXPECT_EQ(scheduler.take_due(Instant(5us)), std::vector{Qpn{1}});
+  scheduler.update(Qpn{2}, false, std::nullopt);
+  EXPECT_EQ(scheduler.poll_timeout(), std::nullopt);
 }
 
 TEST(MemoryTable, GrantsOnlyWhatOneRegionCovers) {

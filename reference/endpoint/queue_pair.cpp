@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "reference/endpoint/ev_profile.hpp"
+
 namespace mrc::endpoint {
 namespace {
 
@@ -12,9 +14,16 @@ using wire::Opcode;
 /// RC's largest message.
 constexpr std::uint32_t max_message = 1U << 31U;
 
-void expect_within(std::string_view what, unsigned value, unsigned least, unsigned most) {
-  if (value < least || value > most) {
-    throw Refused(fmt::format("{} is {}, outside {}..{}", what, value, least, most));
+void check_nscc(const NsccConfig& nscc) {
+  const auto is_fraction = [](double value) { return value >= 0 && value <= 1; };
+  const auto is_size = [](std::optional<double> value) { return !value || (*value >= 0 && *value < 1e12); };
+  if (nscc.base_rtt <= Duration::zero() || nscc.target_delay.value_or(nscc.base_rtt) <= Duration::zero() ||
+      !is_fraction(nscc.gamma) || !is_fraction(nscc.max_md_jump) || !is_size(nscc.eta) || !is_size(nscc.fi) ||
+      !is_size(nscc.fi_scale)) {
+    throw Refused(
+        "NSCC needs a base_rtt and a target_delay above 0, gamma and max_md_jump from 0 to 1, and eta, fi "
+        "and "
+        "fi_scale from 0 to 1e12");
   }
 }
 
@@ -41,31 +50,38 @@ void QueuePair::to_init() {
   state_ = QpState::init;
 }
 
-void QueuePair::to_rtr(const Connection& connection) {
+void QueuePair::to_rtr(const Connection& connection, const NextHops& next_hops) {
   expect_state(QpState::init);
-  const Settings& settings = context_.settings;
+  const Settings& settings = context_.settings();
   if (!is_valid_pmtu(connection.pmtu)) {
     throw Refused(fmt::format("pmtu is {}, not 256, 512, 1024, 2048 or 4096", connection.pmtu));
   }
-  if (connection.peer_address.is_v4() != settings.address.is_v4()) {
-    throw Refused(fmt::format("{} cannot reach {}: the IP versions differ", to_string(settings.address),
-                              to_string(connection.peer_address)));
-  }
   expect_within("mpr_dest", connection.mpr_dest, 1, settings.max_mpr);
   expect_within("max_wimm_dest", connection.max_wimm_dest, 0, settings.max_wimm);
-  peer_address_ = connection.peer_address;
-  responder_.emplace(context_, connection);
-  state_ = QpState::rtr;
-}
-
-void QueuePair::to_rts(const Connection& connection, MacAddress next_hop) {
-  expect_state(QpState::rtr);
-  expect_within("mpr", connection.mpr, 1, context_.settings.max_mpr);
-  expect_within("max_wimm", connection.max_wimm, 0, context_.settings.max_wimm);
+  expect_within("mpr", connection.mpr, 1, settings.max_mpr);
+  expect_within("max_wimm", connection.max_wimm, 0, settings.max_wimm);
   expect_within("timeout", connection.retry.timeout, 0, RetryPolicy::max_timeout);
   expect_within("the linear retry count", connection.retry.linear, 0, RetryPolicy::max_linear);
   expect_within("the exponential retry count", connection.retry.exponential, 0, RetryPolicy::forever);
-  requestor_.emplace(context_, connection, next_hop, seed_);
+  expect_within("the number of next hops", next_hops.size(), 1, settings.macs.size());
+  if (connection.dynamic_mpr && !settings.dynamic_mpr) {
+    throw Refused("this device has no dynamic MPR");
+  }
+  check_nscc(connection.nscc.value_or(settings.nscc));
+  const EvProfile& profile = connection.ev_profile ? *connection.ev_profile : settings.ev_profile;
+  const std::vector<Path> paths = make_paths(profile, next_hops, seed_);
+  check_addresses(settings, connection.peer_address, paths.front().format);
+
+  context_.connection = connection;
+  context_.evs.emplace(paths, profile.min_active, derive(seed_, "order"));
+  responder_.emplace(context_);
+  state_ = QpState::rtr;
+  handle_ports(all_planes);
+}
+
+void QueuePair::to_rts() {
+  expect_state(QpState::rtr);
+  requestor_.emplace(context_);
   state_ = QpState::rts;
 }
 
@@ -74,11 +90,13 @@ void QueuePair::to_error() {
     requestor_->flush();
   }
   for (const std::uint64_t id : std::exchange(context_.receives, {})) {
-    context_.completions.push_back({Queue::receive, id, Status::flushed});
+    context_.complete({Queue::receive, id, Status::flushed});
   }
   requestor_.reset();
   responder_.reset();
+  context_.evs.reset();
   context_.failed = false;
+  context_.nic.scheduler.remove(context_.qpn);
   state_ = QpState::error;
 }
 
@@ -90,19 +108,20 @@ void QueuePair::to_reset() {
 
 void QueuePair::post_send(const SendRequest& request) {
   if (state_ == QpState::error) {
-    context_.completions.push_back({Queue::send, request.id, Status::flushed});
+    context_.complete({Queue::send, request.id, Status::flushed});
     return;
   }
   expect_state(QpState::rts);
   expect_within("length", request.length, 0, max_message);
-  const auto data = request.length == 0
-                        ? MutableBytes()
-                        : context_.memory.find(request.l_key, request.address, request.length, Access::local);
+  const auto data = request.length == 0 ? MutableBytes()
+                                        : context_.nic.memory.find(request.l_key, request.address,
+                                                                   request.length, Access::local);
   if (!data) {
     throw Refused(fmt::format("l_key {} does not cover {} bytes at {:#x}", raw(request.l_key), request.length,
                               request.address));
   }
   requestor_->post(request, *data);
+  settle();
 }
 
 void QueuePair::post_receive(std::uint64_t id) {
@@ -110,7 +129,7 @@ void QueuePair::post_receive(std::uint64_t id) {
     expect_state(QpState::init);
   }
   if (state_ == QpState::error) {
-    context_.completions.push_back({Queue::receive, id, Status::flushed});
+    context_.complete({Queue::receive, id, Status::flushed});
   } else {
     context_.receives.push_back(id);
   }
@@ -123,52 +142,81 @@ std::vector<Completion> QueuePair::poll_completions() {
 bool QueuePair::p_key_matches(const wire::Bth& bth) const {
   const bool reliability =
       bth.opcode == Opcode::sack || bth.opcode == Opcode::nack || bth.opcode == Opcode::probe;
-  return p_keys_match(bth.p_key, context_.settings.p_key) ||
-         (reliability && bth.p_key == context_.settings.control_p_key);
+  return p_keys_match(bth.p_key, context_.settings().p_key) ||
+         (reliability && bth.p_key == context_.settings().control_p_key);
 }
 
-void QueuePair::handle_packet(Instant now, Plane plane, const wire::Packet& packet) {
-  if (responder_ && packet.ip.src == peer_address_ && p_key_matches(packet.bth)) {
-    dispatch(now, plane, packet);
-    if (context_.failed) {
-      to_error();
-    }
+Responder& QueuePair::responder() {
+  if (!responder_) {
+    expect_state(QpState::rts);
+  }
+  return *responder_;
+}
+
+std::optional<IpAddress> QueuePair::peer() const {
+  return responder_ ? std::optional(context_.connection.peer_address) : std::nullopt;
+}
+
+void QueuePair::set_ev_denied(const Ev& ev, bool denied) {
+  responder();
+  context_.evs->set_denied(ev, denied);
+  settle();
+}
+
+void QueuePair::handle_ports(std::optional<PlaneSet> peer_ports) {
+  peer_ports_ = peer_ports.value_or(peer_ports_);
+  if (context_.evs) {
+    context_.evs->set_planes(context_.nic.ports_up & peer_ports_);
+    settle();
   }
 }
 
-void QueuePair::dispatch(Instant now, Plane plane, const wire::Packet& packet) {
-  const Opcode opcode = packet.bth.opcode;
-  if (packet.as<wire::Trimmed>() != nullptr) {
+void QueuePair::handle_packet(const Arrival& arrival) {
+  if (peer() == arrival.packet.ip.src && p_key_matches(arrival.packet.bth)) {
+    dispatch(arrival);
+    settle();
+  }
+}
+
+void QueuePair::dispatch(const Arrival& arrival) {
+  const Opcode opcode = arrival.packet.bth.opcode;
+  if (arrival.packet.as<wire::Trimmed>() != nullptr) {
     // Nothing but a write has a PSN that a NACK could name.
     if (is_write(opcode)) {
-      responder_->handle_trimmed(plane, packet);
+      responder_->handle_trimmed(arrival);
     }
   } else if (opcode == Opcode::ack || opcode == Opcode::sack || opcode == Opcode::nack) {
     if (requestor_) {
-      requestor_->handle_response(now, packet);
+      requestor_->handle_response(arrival.time, arrival.packet);
     }
   } else if (opcode == Opcode::probe) {
-    responder_->handle_probe(plane, packet);
+    responder_->handle_probe(arrival);
   } else if (!is_unused_response(opcode)) {
-    responder_->handle_request(plane, packet);
+    responder_->handle_request(arrival);
   }
 }
 
 void QueuePair::handle_timeout(Instant now) {
   if (requestor_) {
     requestor_->handle_timeout(now);
-    if (context_.failed) {
-      to_error();
-    }
+    settle();
   }
 }
 
-std::optional<Outgoing> QueuePair::poll_transmit(Instant now) {
-  return requestor_ ? requestor_->poll_transmit(now) : std::nullopt;
+std::optional<Outgoing> QueuePair::poll_transmit(Instant now, PlaneSet free) {
+  std::optional<Outgoing> outgoing = requestor_->poll_transmit(now, free);
+  if (outgoing) {
+    settle();
+  }
+  return outgoing;
 }
 
-std::optional<Instant> QueuePair::poll_timeout() const {
-  return requestor_ ? requestor_->poll_timeout() : std::nullopt;
+void QueuePair::settle() {
+  if (context_.failed) {
+    to_error();
+  } else if (requestor_) {
+    context_.nic.scheduler.update(context_.qpn, requestor_->ready(), requestor_->poll_timeout());
+  }
 }
 
 }  // namespace mrc::endpoint

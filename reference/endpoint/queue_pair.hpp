@@ -11,16 +11,15 @@ namespace mrc::endpoint {
 class QueuePair {
  public:
   /// Starts in RESET.
-  QueuePair(Context context, Seed seed) : context_(std::move(context)), seed_(seed) {}
+  QueuePair(Nic& nic, Qpn qpn, Seed seed) : context_{nic, qpn}, seed_(seed) {}
   QueuePair(const QueuePair&) = delete;
   QueuePair& operator=(const QueuePair&) = delete;
 
   QpState state() const { return state_; }
   void to_init();
-  /// Uses the responder's part of `connection`.
-  void to_rtr(const Connection& connection);
-  /// Uses the requestor's part. `next_hop` is the MAC address of the peer, or of the router towards it.
-  void to_rts(const Connection& connection, MacAddress next_hop);
+  /// Takes the whole of `connection`, though the requestor's part waits for RTS.
+  void to_rtr(const Connection& connection, const NextHops& next_hops);
+  void to_rts();
   /// Flushes everything outstanding.
   void to_error();
   /// Forgets everything outstanding.
@@ -31,20 +30,37 @@ class QueuePair {
   /// Both queues' completions, in the order in which they came about.
   std::vector<Completion> poll_completions();
 
-  void handle_packet(Instant now, Plane plane, const wire::Packet& packet);
+  /// The controller's and the host's levers, in RTR and RTS.
+  void set_ev_denied(const Ev& ev, bool denied);
+  void set_penalty(WindowPenalty penalty) { responder().set_penalty(penalty); }
+  void set_mpr(std::uint8_t mpr) { responder().set_mpr(mpr); }
+
+  const Counters& counters() const { return context_.counters; }
+  /// These two are empty outside RTR and RTS.
+  std::optional<IpAddress> peer() const;
+  EvSet* evs() { return context_.evs ? &*context_.evs : nullptr; }
+  /// The congestion window in nominal bytes, or 0 outside RTS.
+  std::uint64_t window() const { return requestor_ ? requestor_->window() : 0; }
+
+  void handle_packet(const Arrival& arrival);
   void handle_timeout(Instant now);
-  std::optional<Outgoing> poll_transmit(Instant now);
-  std::optional<Instant> poll_timeout() const;
+  /// One of the endpoint's ports has changed or, with `peer_ports`, one of the peer's.
+  void handle_ports(std::optional<PlaneSet> peer_ports = std::nullopt);
+  /// Only when the scheduler has this QP as ready.
+  std::optional<Outgoing> poll_transmit(Instant now, PlaneSet free);
 
  private:
   void expect_state(QpState needed) const;
+  Responder& responder();
   bool p_key_matches(const wire::Bth& bth) const;
-  void dispatch(Instant now, Plane plane, const wire::Packet& packet);
+  void dispatch(const Arrival& arrival);
+  /// Ends every change: acts on a failure, and tells the scheduler.
+  void settle();
 
   Context context_;
   Seed seed_;
   QpState state_ = QpState::reset;
-  IpAddress peer_address_;
+  PlaneSet peer_ports_ = all_planes;
   std::optional<Responder> responder_;  ///< In RTR and RTS.
   std::optional<Requestor> requestor_;  ///< In RTS.
 };

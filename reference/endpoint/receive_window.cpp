@@ -7,12 +7,13 @@
 
 namespace mrc::endpoint {
 
-ReceiveWindow::ReceiveWindow(Psn rq_psn, std::int32_t range)
+ReceiveWindow::ReceiveWindow(Psn rq_psn, std::int32_t range, bool first_cack_bit)
     : range_(range),
       arrived_(std::bit_ceil(static_cast<std::size_t>(range))),
       cack_(rq_psn - 1),
       max_received_(cack_),
-      lowest_unsacked_(cack_) {}
+      lowest_unsacked_(cack_),
+      cack_arrived_(first_cack_bit) {}
 
 ReceiveWindow::Position ReceiveWindow::locate(Psn psn) const {
   const std::int32_t from_expected = psn - (cack_ + 1);

@@ -17,8 +17,9 @@ class ReceiveWindow {
     std::uint64_t bits;
   };
 
-  /// `range` is max_psn_range in packets, from 128 to 32640.
-  ReceiveWindow(Psn rq_psn, std::int32_t range);
+  /// `range` is max_psn_range in packets, from 128 to 32640. `first_cack_bit` is what a bitmap says of
+  /// rq_psn - 1, which nobody sent (open point A15).
+  ReceiveWindow(Psn rq_psn, std::int32_t range, bool first_cack_bit = false);
 
   Position locate(Psn psn) const;
   /// `psn` is fresh. Advances cack_psn over everything that is now contiguous.
@@ -41,7 +42,7 @@ class ReceiveWindow {
   Psn max_received_;
   Psn lowest_unsacked_;
   std::uint16_t ooo_count_ = 0;
-  bool cack_arrived_ = false;  ///< False while cack_psn is still rq_psn - 1, which nobody sent.
+  bool cack_arrived_;
 };
 
 }  // namespace mrc::endpoint

@@ -1,129 +1,76 @@
+// The requestor's sending side and its timers. requestor_feedback.cpp has the rest.
 #include "reference/endpoint/requestor.hpp"
 
-#include <utility>
-
+#include "reference/congestion/nscc.hpp"
 #include "reference/endpoint/retry.hpp"
 
 namespace mrc::endpoint {
 namespace {
 
-using wire::Packet;
+using Cause = Scoreboard::Cause;
 
-std::uint16_t timestamp(Instant now) {
-  return static_cast<std::uint16_t>(now.time_since_epoch() / wire::timestamp_unit);
+const NsccConfig& nscc_of(const Context& context) {
+  return context.connection.nscc ? *context.connection.nscc : context.settings().nscc;
 }
 
-/// Table 6-12, and RC. The other NAKs do not apply to MRC (Table 6-11) and are ignored.
-std::optional<Status> status_of(wire::Syndrome syndrome) {
-  switch (syndrome) {
-    case wire::Syndrome::invalid_request:
-      return Status::remote_invalid_request;
-    case wire::Syndrome::remote_access:
-      return Status::remote_access_error;
-    case wire::Syndrome::remote_operational:
-      return Status::remote_operation_error;
-    default:
-      return std::nullopt;
+RttMeter::Echo echo_of(const Context& context) {
+  if (context.settings().timestamps) {
+    return RttMeter::Echo::timestamp;
   }
+  return context.connection.peer_service_time ? RttMeter::Echo::service_time : RttMeter::Echo::nothing;
+}
+
+std::unique_ptr<congestion::Controller> make_controller(const Context& context, std::uint32_t mtu) {
+  const Settings& settings = context.settings();
+  if (settings.fixed_window) {
+    return std::make_unique<congestion::FixedWindow>(*settings.fixed_window);
+  }
+  const congestion::Link link{BitRate{raw(settings.port_rate) * settings.macs.size()}, mtu,
+                              context.connection.peer_trim_nack};
+  return std::make_unique<congestion::Nscc>(congestion::NsccParameters(nscc_of(context), link));
 }
 
 }  // namespace
 
-Requestor::Requestor(Context& context, const Connection& connection, MacAddress next_hop, Seed seed)
+Requestor::Requestor(Context& context)
     : context_(context),
-      connection_(connection),
-      next_hop_(next_hop),
-      queue_(context, connection),
-      evs_(context.settings.ev_count, seed) {}
-
-void Requestor::handle_response(Instant now, const Packet& response) {
-  const std::optional<Index> oldest_before = queue_.oldest_end();
-  if (const auto* aeth = response.as<wire::Aeth>()) {
-    handle_ack(response.bth.psn, *aeth);
-  } else if (const auto* sack = response.as<wire::Sack>()) {
-    handle_sack(*sack);
-  } else if (const auto* nack = response.as<wire::Neth>()) {
-    handle_nack(response.bth, *nack);
-  }
-
-  const std::optional<Index> oldest = queue_.oldest_end();
-  if (oldest != oldest_before) {
-    ack_alarm_ = {};
-    ack_retries_ = 0;
-  }
-  if (oldest && *oldest < board_.first_hole() && !ack_alarm_.deadline && !ack_alarm_.due) {
-    ack_alarm_.deadline = now + retry_wait(connection_.retry, 0);
-  }
-  restart_probe_timer(now);
-}
-
-void Requestor::handle_ack(Psn psn, const wire::Aeth& aeth) {
-  const Index index = index_of(psn);
-  // A NAK may name cack_psn (Table 7-6), which is one before the request that it ends.
-  if (!is_open(index) && (is_positive(aeth.syndrome) || !is_open(index + 1))) {
-    return;  // A ghost (Table 6-11).
-  }
-  if (is_positive(aeth.syndrome)) {
-    board_.handle_received_before(index + 1);
-    queue_.complete_before(index + 1);
-  } else if (const std::optional<Status> status = status_of(aeth.syndrome)) {
-    // Some responders NAK a packet that overtook others, so the PSN alone does not vouch for those.
-    queue_.complete_before(index, aeth.msn);
-    fail(*status);
-  }
-}
-
-void Requestor::handle_sack(const wire::Sack& sack) {
-  const Index cack = index_of(sack.cack_psn);
-  if (cack >= board_.next()) {
-    return;
-  }
-  board_.handle_received_before(cack + 1);
-  if (!sack.pr) {
-    board_.handle_received(cack + sack.ack_psn_offset);
-  }
-  const Reading order = context_.settings.readings[OpenPoint::bitmap_order];
-  for (std::int32_t i = 0; i < wire::bitmap_bits; ++i) {
-    if ((sack.sack_bitmap & wire::bitmap_bit(i, order)) != 0) {
-      board_.handle_received(cack + sack.sack_offset + i);
-    }
-  }
-}
-
-void Requestor::handle_nack(const wire::Bth& bth, const wire::Neth& nack) {
-  const Index index = index_of(nack.nack_psn);
-  if (nack.nack_reason == wire::NackReason::unexpected_event && is_open(index)) {
-    fail(Status::remote_operation_error);
-    return;
-  }
-  const Scoreboard::Entry* entry = board_.find(index);
-  // A NACK without rtx for a packet that was sent again is about the first copy: old news.
-  if (is_retriable(nack.nack_reason) && entry != nullptr && entry->fate == Scoreboard::Fate::in_flight &&
-      (bth.rtx || entry->retries == 0)) {
-    declare_lost(index, /*nacked=*/true);
-  }
-}
+      connection_(context.connection),
+      queue_(context),
+      rtt_(nscc_of(context).base_rtt, echo_of(context)),
+      prober_(context),
+      mtu_(wire::write_datagram_size(connection_.pmtu, context.settings().timestamps) +
+           wire::nominal_header_size),
+      congestion_(make_controller(context, mtu_)),
+      mpr_(connection_.mpr) {}
 
 void Requestor::handle_timeout(Instant now) {
   for (auto timer = board_.next_timer(); timer && timer->deadline <= now && !context_.failed;
        timer = board_.next_timer()) {
-    declare_lost(timer->index, /*nacked=*/false);
+    ++context_.counters.timeouts;
+    declare_lost(now, timer->index, Cause::timeout);
   }
-  for (Alarm* alarm : {&ack_alarm_, &probe_alarm_}) {
-    if (alarm->deadline && *alarm->deadline <= now) {
-      *alarm = {.due = true};
+  prober_.handle_timeout(now);
+  if (ack_deadline_ && *ack_deadline_ <= now) {
+    ack_deadline_.reset();
+    ack_overdue_ = true;
+    ++context_.counters.timeouts;
+    if (!may_retry(connection_.retry, ack_retries_)) {
+      fail(Status::retry_exceeded);
     }
-  }
-  if (ack_alarm_.due && !may_retry(connection_.retry, ack_retries_)) {
-    fail(Status::retry_exceeded);
   }
 }
 
-void Requestor::declare_lost(Index index, bool nacked) {
-  if (may_retry(connection_.retry, board_.find(index)->retries)) {
-    board_.handle_lost(index, nacked);
-  } else {
+void Requestor::declare_lost(Instant now, Index index, Cause cause) {
+  const Scoreboard::Entry entry = *board_.find(index);
+  if (!may_retry(connection_.retry, entry.retries)) {
     fail(Status::retry_exceeded);
+    return;
+  }
+  board_.handle_lost(index, cause);
+  // A NACK shows that its path works.
+  if (cause != Cause::nack) {
+    congestion_->handle_loss(entry.size);
+    prober_.handle_loss(now, entry.ev, entry.sent, rtt_.patience());
   }
 }
 
@@ -133,104 +80,86 @@ void Requestor::fail(Status status) {
 }
 
 std::optional<Instant> Requestor::poll_timeout() const {
-  const auto timer = board_.next_timer();
-  return earliest(timer ? std::optional(timer->deadline) : std::nullopt,
-                  earliest(ack_alarm_.deadline, probe_alarm_.deadline));
-}
-
-std::optional<Outgoing> Requestor::poll_transmit(Instant now) {
-  constexpr Plane plane{0};
-  if (std::exchange(probe_alarm_.due, false)) {
-    return Outgoing{plane, make_probe(now)};
-  }
-  if (ack_alarm_.due) {
-    ack_alarm_ = {.deadline = now + retry_wait(connection_.retry, ++ack_retries_)};
-    return Outgoing{plane, make_write(now, *queue_.oldest_end(), /*again=*/true, evs_.next())};
-  }
-  const std::optional<Index> lost = board_.oldest_lost();
-  if (!window_open() || (!lost && !(in_psn_range(board_.next()) && queue_.can_send(board_.next())))) {
+  if (!busy()) {
     return std::nullopt;
   }
-  return Outgoing{plane, send_data(now, lost.value_or(board_.next()))};
+  const auto timer = board_.next_timer();
+  return earliest(timer ? std::optional(timer->deadline) : std::nullopt,
+                  earliest(ack_deadline_, prober_.poll_timeout()));
 }
 
-Packet Requestor::send_data(Instant now, Index index) {
+bool Requestor::ready() const {
+  return busy() && (ack_overdue_ || next_to_send() || prober_.ready());
+}
+
+/// Retransmissions go first, under the same limits as new packets (7.4.4, 7.5.4, 8.3.1).
+std::optional<Index> Requestor::next_to_send() const {
+  const Index index = board_.oldest_lost().value_or(board_.next());
+  const bool allowed = in_flight() < window() && in_psn_range(index) && queue_.can_send(index);
+  return allowed ? std::optional(index) : std::nullopt;
+}
+
+std::optional<Outgoing> Requestor::poll_transmit(Instant now, PlaneSet free) {
+  if (std::optional<Outgoing> probe = prober_.poll_transmit(now, free, rtt_.patience())) {
+    return probe;
+  }
+  const std::optional<Index> index = ack_overdue_ ? queue_.oldest_end() : next_to_send();
+  if (!index) {
+    return std::nullopt;
+  }
+  // A retransmission takes another path (7.4.4).
+  const Scoreboard::Entry* earlier = board_.find(*index);
+  const auto ev = context_.evs->next(free, earlier != nullptr ? std::optional(earlier->ev) : std::nullopt);
+  if (!ev) {
+    return std::nullopt;
+  }
+  if (ack_overdue_) {
+    ack_overdue_ = false;
+    ack_deadline_ = now + retry_wait(connection_.retry, ++ack_retries_);
+    return make_write(now, *index, /*again=*/true, *ev);
+  }
+  return send_data(now, *index, *ev);
+}
+
+Outgoing Requestor::send_data(Instant now, Index index, EvId ev) {
   const Scoreboard::Entry* earlier = board_.find(index);
   const bool again = earlier != nullptr;
-  // A retransmission takes another path, and after a NACK its timer is not doubled (7.4.4).
-  const wire::Entropy entropy = evs_.next(again ? std::optional(earlier->entropy) : std::nullopt);
-  const Duration wait = retry_wait(connection_.retry, again && !earlier->nacked ? earlier->retries + 1 : 0);
+  // Only a timeout lengthens the timer (7.4.4).
+  const Duration wait =
+      retry_wait(connection_.retry, again && earlier->cause == Cause::timeout ? earlier->retries + 1 : 0);
 
-  Packet packet = make_write(now, index, again, entropy);
-  board_.handle_sent(index, nominal_size(packet), entropy, now + wait);
-  // The last packet before any pause asks for an acknowledgement (7.5.2).
-  packet.bth.a = packet.bth.a || !window_open() || !in_psn_range(index + 1);
-  restart_probe_timer(now);
-  return packet;
+  Outgoing write = make_write(now, index, again, ev);
+  detector_.handle_sent(index, board_.handle_sent(now, index, nominal_size(write.packet), ev, wait));
+  prober_.handle_progress(now, /*outstanding=*/true, rtt_.patience());
+  // The last packet before any pause asks for an acknowledgement (7.5.2), and so does every packet of a
+  // window that is too small to reach a SACK threshold like our own.
+  write.packet.bth.a = write.packet.bth.a || in_flight() + mtu_ > window() ||
+                       window() < context_.settings().sack_threshold || !in_psn_range(index + 1);
+  return write;
 }
 
-Index Requestor::index_of(Psn psn) const {
-  return board_.next() + (psn - (connection_.sq_psn + board_.next()));
-}
-
-bool Requestor::is_open(Index index) const {
-  return index >= queue_.oldest_start().value_or(board_.next()) && index < board_.next();
+Outgoing Requestor::make_write(Instant now, Index index, bool again, EvId ev) {
+  const Settings& settings = context_.settings();
+  const Dscp dscp =
+      again && connection_.peer_trim_nack ? settings.codepoints.trimmable_retx : context_.data_dscp();
+  Outgoing write =
+      packet_on(context_.evs->path(ev), settings, connection_.peer_address, dscp, wire::Ecn::ect0);
+  wire::Packet& packet = write.packet;
+  queue_.fill(packet, index, settings.timestamps ? std::optional(wire::Tseth{timestamp(now)}) : std::nullopt);
+  packet.bth.p_key = settings.p_key;
+  packet.bth.dqp = connection_.peer_qpn;
+  packet.bth.psn = connection_.sq_psn + index;
+  packet.bth.rtx = again;
+  packet.bth.a = again || ends_message(packet.bth.opcode);
+  ++context_.counters.data_packets;
+  context_.counters.retransmissions += again ? 1U : 0U;
+  return write;
 }
 
 /// 7.4.4, and open point A17.
 bool Requestor::in_psn_range(Index index) const {
-  const Index extra = context_.settings.readings.has(Reading::one_more) ? 1 : 0;
-  return index < board_.first_hole() + Index{connection_.mpr} * wire::mpr_unit + extra;
-}
-
-void Requestor::restart_probe_timer(Instant now) {
-  probe_alarm_ = {};
-  if (context_.settings.probes && board_.bytes_in_flight() > 0) {
-    probe_alarm_.deadline = now + retry_wait(connection_.retry, 0) / 2;
-  }
-}
-
-Packet Requestor::make_packet(wire::Entropy entropy) const {
-  const Settings& settings = context_.settings;
-  Packet packet;
-  packet.ethernet = {.dst = next_hop_, .src = settings.macs.front(), .vlan = settings.vlan};
-  // Without trim NACKs a trim would only be a silent loss (7.5.3).
-  packet.ip = {
-      .src = settings.address,
-      .dst = connection_.peer_address,
-      .dscp = connection_.peer_trim_nack ? settings.codepoints.trimmable : settings.codepoints.no_trim,
-      .ecn = wire::Ecn::ect0};
-  packet.udp.dport = settings.udp_port;
-  set_entropy(packet, entropy);
-  packet.bth.dqp = connection_.peer_qpn;
-  return packet;
-}
-
-Packet Requestor::make_write(Instant now, Index index, bool again, wire::Entropy entropy) const {
-  const Settings& settings = context_.settings;
-  Packet packet = make_packet(entropy);
-  queue_.fill(packet, index, settings.timestamps ? std::optional(wire::Tseth{timestamp(now)}) : std::nullopt);
-  packet.bth.p_key = settings.p_key;
-  packet.bth.psn = connection_.sq_psn + index;
-  packet.bth.rtx = again;
-  packet.bth.a = again || ends_message(packet.bth.opcode);
-  if (again && connection_.peer_trim_nack) {
-    packet.ip.dscp = settings.codepoints.trimmable_retx;
-  }
-  return packet;
-}
-
-Packet Requestor::make_probe(Instant now) {
-  const Settings& settings = context_.settings;
-  Packet packet = make_packet(evs_.next());
-  packet.bth.opcode = wire::Opcode::probe;
-  packet.bth.p_key = settings.control_p_key;
-  packet.body = wire::Peth{.probe_id = next_probe_id_++,
-                           .spdcid = wire::pdcid(context_.qpn),
-                           .dpdcid = wire::pdcid(connection_.peer_qpn),
-                           .tx_timestamp = settings.timestamps ? timestamp(now) : std::uint16_t{0},
-                           .ftype = settings.timestamps ? wire::ftype_timestamp : std::uint8_t{0}};
-  return packet;
+  const Index extra = context_.settings().readings.has(Reading::one_more) ? 1 : 0;
+  return index < board_.first_hole() + Index{mpr_} * wire::mpr_unit + extra;
 }
 
 }  // namespace mrc::endpoint

@@ -17,27 +17,46 @@ constexpr std::size_t min_ack_packet_size = 1024;
 
 }  // namespace
 
-Responder::Responder(Context& context, const Connection& connection)
+Responder::Responder(Context& context)
     : context_(context),
-      connection_(connection),
-      window_(connection.rq_psn, connection.mpr_dest * wire::mpr_unit) {}
+      connection_(context.connection),
+      window_(connection_.rq_psn, connection_.mpr_dest * wire::mpr_unit,
+              context.settings().other_readings.first_cack_bit_set),
+      mpr_(connection_.mpr_dest) {}
 
-void Responder::handle_request(Plane plane, const Packet& request) {
-  const Readings& readings = context_.settings.readings;
-  switch (window_.locate(request.bth.psn)) {
+void Responder::set_penalty(WindowPenalty penalty) {
+  if (!connection_.flow_control) {
+    throw Refused("responder flow control is off on this QP");
+  }
+  expect_within("the penalty", penalty.penalty, 0, WindowPenalty::most);
+  penalty_ = penalty;
+}
+
+void Responder::set_mpr(std::uint8_t mpr) {
+  if (!connection_.dynamic_mpr) {
+    throw Refused("dynamic MPR is off on this QP");
+  }
+  expect_within("mpr", mpr, 1, connection_.mpr_dest);
+  mpr_ = mpr;
+}
+
+void Responder::handle_request(const Arrival& request) {
+  const Readings& readings = context_.settings().readings;
+  switch (window_.locate(request.packet.bth.psn)) {
     case Position::fresh:
-      accept(plane, request);
+      accept(request);
       break;
     case Position::duplicate:  // 6.3.1, rule 5
+      ++context_.counters.duplicates;
       if (readings.has(Reading::duplicates_counted)) {
-        received_bytes_ += nominal_size(request);
+        received_bytes_ += nominal_size(request.packet);
       }
-      send_sack(plane, request);
-      send_ack(plane, request, window_.cack_psn(), Syndrome::ack);
+      send_sack(request);
+      send_ack(request, window_.cack_psn(), Syndrome::ack);
       break;
     case Position::ahead:  // 6.3.1, rule 6
       if (readings.has(Reading::window_nack)) {
-        send_nack(plane, request, wire::NackReason::psn_out_of_window);
+        send_nack(request, wire::NackReason::psn_out_of_window);
       }
       break;
     case Position::far_behind:
@@ -45,20 +64,17 @@ void Responder::handle_request(Plane plane, const Packet& request) {
   }
 }
 
-void Responder::handle_trimmed(Plane plane, const Packet& request) {
-  const Settings& settings = context_.settings;
-  const Position position = window_.locate(request.bth.psn);
+void Responder::handle_trimmed(const Arrival& request) {
+  const Settings& settings = context_.settings();
+  const Position position = window_.locate(request.packet.bth.psn);
   if (settings.trim_nack && (position == Position::fresh || position == Position::duplicate)) {
-    const bool in_fabric = settings.codepoints.trim_mark(request) == settings.codepoints.trimmed;
-    send_nack(plane, request, in_fabric ? wire::NackReason::trimmed : wire::NackReason::trimmed_lasthop);
+    const bool in_fabric = settings.codepoints.trim_mark(request.packet) == settings.codepoints.trimmed;
+    send_nack(request, in_fabric ? wire::NackReason::trimmed : wire::NackReason::trimmed_lasthop);
   }
 }
 
-void Responder::handle_probe(Plane plane, const Packet& request) {
-  send_sack(plane, request);
-}
-
-void Responder::accept(Plane plane, const Packet& request) {
+void Responder::accept(const Arrival& arrival) {
+  const Packet& request = arrival.packet;
   const wire::Bth& bth = request.bth;
   const Psn cack_before = window_.cack_psn();
   const Deferred later = execute(request);
@@ -73,17 +89,17 @@ void Responder::accept(Plane plane, const Packet& request) {
   const auto* write = request.as<wire::Write>();
   sack_trigger_count_ += std::max(write != nullptr ? write->payload.size() : 0, min_ack_packet_size);
   if (due.sack || bth.a || bth.rtx || request.ip.ecn == wire::Ecn::ce ||
-      sack_trigger_count_ > context_.settings.sack_threshold) {
-    send_sack(plane, request);
+      sack_trigger_count_ > context_.settings().sack_threshold) {
+    send_sack(arrival);
   } else {
     window_.defer_report(bth.psn);
   }
 
   if (due.nak) {
-    send_ack(plane, request, due.nak->first, due.nak->second);
+    send_ack(arrival, due.nak->first, due.nak->second);
     context_.failed = true;
   } else if (due.ack) {
-    send_ack(plane, request, window_.cack_psn(), Syndrome::ack);
+    send_ack(arrival, window_.cack_psn(), Syndrome::ack);
   }
 }
 
@@ -96,16 +112,18 @@ Responder::Deferred Responder::execute(const Packet& request) {
   }
   // As in RC, a write of no bytes needs no valid key.
   if (!write->payload.empty()) {
-    const auto target =
-        context_.memory.find(write->reth.r_key, write->reth.va, write->payload.size(), Access::remote_write);
+    const auto target = context_.nic.memory.find(write->reth.r_key, write->reth.va, write->payload.size(),
+                                                 Access::remote_write);
     if (!target) {
       return {.outcome = Syndrome::remote_access};
     }
     std::copy(write->payload.begin(), write->payload.end(), target->begin());
+    context_.counters.bytes_placed += write->payload.size();
   }
   Deferred later{.ends_message = ends_message(request.bth.opcode), .ack_requested = request.bth.a};
   if (write->immdt) {
     later.immediate = write->immdt->value;
+    later.solicited = context_.settings().solicited_bit(request.bth);
     ++held_immediates_;
   }
   return later;
@@ -138,8 +156,8 @@ Responder::Due Responder::complete_in_order() {
       break;
     }
     if (later.immediate) {
-      context_.completions.push_back(
-          {Queue::receive, context_.receives.front(), Status::success, later.immediate});
+      context_.complete(
+          {Queue::receive, context_.receives.front(), Status::success, later.immediate, later.solicited});
       context_.receives.pop_front();
       --held_immediates_;
     }
@@ -149,22 +167,33 @@ Responder::Due Responder::complete_in_order() {
   return due;
 }
 
-Packet& Responder::queue_reply(Plane plane, const Packet& request, Opcode opcode, Psn psn) {
-  Packet& reply = context_.control.emplace_back(reply_to(request, plane, context_.settings)).packet;
+Packet& Responder::start_reply(const Arrival& arrival, Opcode opcode, Psn psn) {
+  Packet& reply = queue_reply(context_.nic, arrival, &*context_.evs, context_.settings().codepoints.control);
   reply.bth.opcode = opcode;
   reply.bth.dqp = connection_.peer_qpn;
   reply.bth.psn = psn;
   return reply;
 }
 
-void Responder::send_ack(Plane plane, const Packet& request, Psn psn, Syndrome syndrome) {
-  Packet& reply = queue_reply(plane, request, Opcode::ack, psn);
-  reply.bth.p_key = context_.settings.p_key;
+/// 7.5.2.1, and open point A8.
+std::uint32_t Responder::reflected_entropy(const Packet& request) const {
+  const Settings& settings = context_.settings();
+  wire::Entropy entropy = entropy_of(request);
+  if (request.outer && settings.other_readings.outer_flow_label) {
+    entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
+  }
+  return reflect(entropy, settings.readings[OpenPoint::entropy_halves]);
+}
+
+void Responder::send_ack(const Arrival& arrival, Psn psn, Syndrome syndrome) {
+  Packet& reply = start_reply(arrival, Opcode::ack, psn);
+  reply.bth.p_key = context_.settings().p_key;
   reply.body = wire::Aeth{.syndrome = syndrome, .msn = messages_completed_};
 }
 
-void Responder::send_sack(Plane plane, const Packet& request) {
-  const Readings& readings = context_.settings.readings;
+void Responder::send_sack(const Arrival& arrival) {
+  const Packet& request = arrival.packet;
+  const Readings& readings = context_.settings().readings;
   const auto* probe = request.as<wire::Peth>();
   const Psn cack = window_.cack_psn();
   const ReceiveWindow::Bitmap bitmap = window_.take_bitmap(readings[OpenPoint::bitmap_order]);
@@ -174,39 +203,42 @@ void Responder::send_sack(Plane plane, const Packet& request) {
       .m = request.ip.ecn == wire::Ecn::ce ? wire::PathMark::skip_once : wire::PathMark::none,
       .pr = probe != nullptr,
       .ack_psn_offset = static_cast<std::int16_t>(probe != nullptr ? probe->probe_id : offset),
-      .entropy = reflect(entropy_of(request), readings[OpenPoint::entropy_halves]),
+      .entropy = reflected_entropy(request),
       .cack_psn = cack,
-      .mpr = readings.has(Reading::mpr_static) ? connection_.mpr_dest : std::uint8_t{0},
+      .mpr = connection_.dynamic_mpr || readings.has(Reading::mpr_static) ? mpr_ : std::uint8_t{0},
       .sack_offset = bitmap.offset,
       .sack_bitmap = bitmap.bits,
       .tx_timestamp = request_timestamp(request).value_or(0),
       .ooo_count = window_.ooo_count(),
+      .r_c = penalty_.restore,
+      .rcv_cwnd_pen = penalty_.penalty,
       .rcvd_bytes = wire::rcvd_bytes_field(received_bytes_),
   };
   set_pdcids(sack, connection_.peer_qpn, context_.qpn, readings[OpenPoint::pdcid_order]);
 
   // The PSN of a probe's answer is reserved (7.4.6).
-  Packet& reply = queue_reply(plane, request, Opcode::sack, probe != nullptr ? Psn() : cack);
+  Packet& reply = start_reply(arrival, Opcode::sack, probe != nullptr ? Psn() : cack);
   reply.bth.rtx = request.bth.rtx;
   reply.body = sack;
   sack_trigger_count_ = 0;
 }
 
-void Responder::send_nack(Plane plane, const Packet& request, wire::NackReason reason) {
-  const Readings& readings = context_.settings.readings;
+void Responder::send_nack(const Arrival& arrival, wire::NackReason reason) {
+  const Packet& request = arrival.packet;
+  const Readings& readings = context_.settings().readings;
   wire::Neth nack{
       .nack_reason = reason,
-      .entropy = reflect(entropy_of(request), readings[OpenPoint::entropy_halves]),
+      .entropy = reflected_entropy(request),
       .nack_psn = request.bth.psn,
       .tx_timestamp = request_timestamp(request).value_or(0),
   };
   set_pdcids(nack, connection_.peer_qpn, context_.qpn, readings[OpenPoint::pdcid_order]);
 
-  Packet& reply = queue_reply(plane, request, Opcode::nack, request.bth.psn);
+  Packet& reply = start_reply(arrival, Opcode::nack, request.bth.psn);
   reply.bth.rtx = request.bth.rtx;
   reply.body = nack;
-  if (is_trim(reason)) {
-    reply.udp.stated_length = udp_length(request);  // 7.5.5.6
+  if (is_trim(reason) || context_.settings().other_readings.length_in_every_nack) {
+    reply.udp.stated_length = udp_length(request);  // 7.5.5.6, and open point A5
   }
 }
 

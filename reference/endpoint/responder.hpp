@@ -8,14 +8,27 @@
 
 namespace mrc::endpoint {
 
+/// Responder flow control (7.5.1).
+struct WindowPenalty {
+  static constexpr std::uint8_t most = 127;
+
+  std::uint8_t penalty = 0;
+  bool restore = false;  ///< The requestor is to return to its old window when the penalty ends.
+};
+
 class Responder {
  public:
-  Responder(Context& context, const Connection& connection);
+  explicit Responder(Context& context);
+
+  /// What later SACKs say. Each throws Refused if the connection does not allow it.
+  void set_penalty(WindowPenalty penalty);
+  /// Packets that were sent under a larger window are still accepted.
+  void set_mpr(std::uint8_t mpr);
 
   /// Each takes a packet that has passed the header checks, and queues any replies in the context.
-  void handle_request(Plane plane, const wire::Packet& request);
-  void handle_trimmed(Plane plane, const wire::Packet& request);
-  void handle_probe(Plane plane, const wire::Packet& request);
+  void handle_request(const Arrival& request);
+  void handle_trimmed(const Arrival& request);
+  void handle_probe(const Arrival& request) { send_sack(request); }
 
  private:
   /// What is left to do for a packet once all before it have arrived. An error waits too: a NAK
@@ -25,6 +38,7 @@ class Responder {
     bool ends_message = false;
     bool ack_requested = false;
     std::optional<std::uint32_t> immediate;
+    bool solicited = false;
   };
 
   /// What became due when cack_psn advanced.
@@ -34,19 +48,22 @@ class Responder {
     std::optional<std::pair<Psn, wire::Syndrome>> nak;
   };
 
-  void accept(Plane plane, const wire::Packet& request);
+  void accept(const Arrival& request);
   Deferred execute(const wire::Packet& request);
   bool length_fits(wire::Opcode opcode, const wire::Write& write) const;
   Due complete_in_order();
 
-  wire::Packet& queue_reply(Plane plane, const wire::Packet& request, wire::Opcode opcode, Psn psn);
-  void send_ack(Plane plane, const wire::Packet& request, Psn psn, wire::Syndrome syndrome);
-  void send_sack(Plane plane, const wire::Packet& request);
-  void send_nack(Plane plane, const wire::Packet& request, wire::NackReason reason);
+  wire::Packet& start_reply(const Arrival& request, wire::Opcode opcode, Psn psn);
+  std::uint32_t reflected_entropy(const wire::Packet& request) const;
+  void send_ack(const Arrival& request, Psn psn, wire::Syndrome syndrome);
+  void send_sack(const Arrival& request);
+  void send_nack(const Arrival& request, wire::NackReason reason);
 
   Context& context_;
-  Connection connection_;
+  const Connection& connection_;
   ReceiveWindow window_;
+  std::uint8_t mpr_;
+  WindowPenalty penalty_;
   /// By position in the stream, which unlike a PSN never wraps. Packets with nothing to do have no entry.
   std::map<std::uint64_t, Deferred> deferred_;
   std::uint64_t in_order_ = 0;  ///< Packets up to and including cack_psn.

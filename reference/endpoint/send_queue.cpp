@@ -5,8 +5,8 @@
 
 namespace mrc::endpoint {
 
-SendQueue::SendQueue(Context& context, const Connection& connection)
-    : context_(context), pmtu_(connection.pmtu), max_wimm_(connection.max_wimm) {}
+SendQueue::SendQueue(Context& context)
+    : context_(context), pmtu_(context.connection.pmtu), max_wimm_(context.connection.max_wimm) {}
 
 void SendQueue::post(const SendRequest& request, Bytes data) {
   if (request.immediate && max_wimm_ == 0) {
@@ -34,7 +34,7 @@ void SendQueue::fill(wire::Packet& packet, Index index, std::optional<wire::Tset
   const std::size_t offset = part * pmtu_;
   const wire::Opcode opcode = wire::write_opcode(part, static_cast<std::size_t>(message.end - message.first),
                                                  request.immediate.has_value());
-  const Msn first_msn(context_.settings.readings.has(Reading::msn_zero) ? 0 : 1);
+  const Msn first_msn(context_.settings().readings.has(Reading::msn_zero) ? 0 : 1);
   set_write(
       packet, opcode,
       {.meth = {.rqmsn = request.immediate ? first_msn + message.immediates_before : Msn(),
@@ -43,6 +43,7 @@ void SendQueue::fill(wire::Packet& packet, Index index, std::optional<wire::Tset
        .reth = {.va = request.remote_address + offset, .r_key = request.r_key, .dmalen = request.length},
        .immdt = has_immediate(opcode) ? std::optional(wire::ImmDt{*request.immediate}) : std::nullopt,
        .payload = message.data.subspan(offset, std::min<std::size_t>(pmtu_, request.length - offset))});
+  context_.settings().solicited_bit(packet.bth) = request.solicited && has_immediate(opcode);
 }
 
 std::optional<Index> SendQueue::oldest_start() const {
@@ -79,7 +80,7 @@ const SendQueue::Message& SendQueue::message_of(Index index) const {
 }
 
 void SendQueue::complete_oldest(Status status) {
-  context_.completions.push_back({Queue::send, messages_.front().request.id, status});
+  context_.complete({Queue::send, messages_.front().request.id, status});
   messages_.pop_front();
 }
 

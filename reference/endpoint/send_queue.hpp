@@ -4,15 +4,13 @@
 #include <deque>
 
 #include "reference/endpoint/context.hpp"
+#include "reference/endpoint/scoreboard.hpp"
 
 namespace mrc::endpoint {
 
-/// A packet's position in a QP's stream, from 0. Unlike a PSN it never wraps.
-using Index = std::int64_t;
-
 class SendQueue {
  public:
-  SendQueue(Context& context, const Connection& connection);
+  explicit SendQueue(Context& context);
 
   /// `data` is the request's local memory.
   void post(const SendRequest& request, Bytes data);

@@ -2,39 +2,64 @@
 #pragma once
 
 #include "reference/wire/codepoints.hpp"
+#include "reference/wire/profiles.hpp"
 #include "reference/wire/readings.hpp"
 
 namespace mrc::endpoint {
 
+/// The open points that `Readings` does not hold because the tester accepts both without asking which
+/// (docs/open-points.md). Each is false for the first reading.
+struct OtherReadings {
+  bool length_in_every_nack = false;  ///< A5
+  bool outer_flow_label = false;      ///< A8, under SRv6
+  bool probes_as_control = false;     ///< A9
+  bool answers_in_kind = false;       ///< A9: an EV probe's answer has the probe's DSCP
+  bool se_and_m_swapped = false;      ///< A10
+  bool first_cack_bit_set = false;    ///< A15
+};
+
 struct Settings {
   IpAddress address;
-  /// One for each plane. Requests leave on plane 0, and replies on the plane of their request.
+  /// One for each plane.
   std::vector<MacAddress> macs{MacAddress{}};
+  BitRate port_rate = gigabits(100);
+  /// The number of plane 0 in a port status mask (7.4.8). The software API counts ports from 1.
+  std::uint8_t first_port_number = 1;
   std::optional<wire::VlanTag> vlan;
-  std::uint16_t udp_port = wire::default_udp_port;
+  std::uint16_t udp_port = wire::default_udp_port;  ///< A1
   wire::Codepoints codepoints;
   std::uint16_t p_key = 0xFFFF;
-  /// Of SACKs, NACKs, probes and endpoint operations (Table 7-11).
+  /// Of SACKs, NACKs, probes and endpoint operations (Table 7-11, A12).
   std::uint16_t control_p_key = 0xFFFF;
   Readings readings = Readings::first();
+  OtherReadings other_readings;
 
   /// The most that a Connection may ask for (11.1).
   std::uint8_t max_mpr = 32;
   std::uint16_t max_wimm = 32;
 
+  /// The optional capabilities (Table 10-1).
+  bool trim_nack = true;
+  bool dynamic_mpr = true;
+  bool service_time = false;
+  /// Peers are told when a port goes down or comes back (7.4.8).
+  bool port_status = true;
+
   /// Responder: a SACK is sent once more bytes than this have arrived since the last (7.5.2).
   std::uint32_t sack_threshold = 16384;
-  /// Responder: trimmed packets get a NACK (7.5.3).
-  bool trim_nack = true;
 
   /// Requestor: writes carry a TSETH (6.2.2.3).
   bool timestamps = true;
-  /// Requestor: half an ACK timeout of silence brings a reliability probe (7.4.6).
+  /// Requestor: reliability probes ask after silence, and test bad paths (7.4.6).
   bool probes = true;
-  /// Requestor: the fixed congestion window, in nominal bytes (8.3.1).
-  std::uint32_t window_bytes = 256 * 1024;
-  /// Requestor: how many EVs a QP sprays over, 1 to 16384 (9.3.1).
-  std::uint16_t ev_count = 64;
+
+  /// The profiles of a QP whose Connection names none.
+  EvProfile ev_profile;
+  NsccConfig nscc;
+  /// Switches NSCC off, and gives every QP this window in nominal bytes (8.3.1).
+  std::optional<std::uint32_t> fixed_window;
+
+  auto& solicited_bit(auto& bth) const { return other_readings.se_and_m_swapped ? bth.m : bth.se; }
 };
 
 }  // namespace mrc::endpoint

@@ -19,7 +19,9 @@ struct Host {
 
   static Settings numbered(Settings settings, std::uint8_t number) {
     settings.address = *IpAddress::parse("2001:db8::" + std::to_string(number));
-    settings.macs = {MacAddress{{2, 0, 0, 0, 0, number}}};
+    for (std::size_t plane = 0; plane < settings.macs.size(); ++plane) {
+      settings.macs[plane] = {{2, 0, 0, 0, static_cast<std::uint8_t>(plane), number}};
+    }
     return settings;
   }
 
@@ -29,8 +31,9 @@ struct Host {
     connection.peer_address = peer.endpoint.settings().address;
     connection.peer_qpn = peer.qpn;
     qp().to_init();
-    qp().to_rtr(connection);
-    qp().to_rts(connection, peer.endpoint.settings().macs[0]);
+    const std::vector<MacAddress>& macs = peer.endpoint.settings().macs;
+    qp().to_rtr(connection, {macs.begin(), macs.end()});
+    qp().to_rts();
   }
 
   /// A write from this host's memory to the same place in the peer's.
@@ -44,7 +47,17 @@ struct Host {
   Qpn qpn;
 };
 
+/// The plane on which a `Host` sent the packet.
+inline Plane plane_of(const wire::Packet& packet) {
+  return Plane{packet.ethernet.src.octets[4]};
+}
+
 struct Network {
+  struct Delivery {
+    Host* to;
+    Plane plane;
+    Buffer frame;
+  };
   /// May change the frame. Returns the delay of each copy to deliver.
   using Fate = std::function<std::vector<Duration>(Buffer& frame, const wire::Packet& packet)>;
 
@@ -63,9 +76,9 @@ struct Network {
     if (!in_flight.empty() && (!timeout || in_flight.begin()->first <= *timeout)) {
       const auto node = in_flight.extract(in_flight.begin());
       now = node.key();
-      node.mapped().first->endpoint.handle_frame(now, Plane{0}, node.mapped().second);
+      node.mapped().to->endpoint.handle_frame(now, node.mapped().plane, node.mapped().frame);
     } else if (timeout) {
-      now = *timeout;
+      now = std::max(now, *timeout);
       a.endpoint.handle_timeout(now);
       b.endpoint.handle_timeout(now);
     } else {
@@ -84,11 +97,16 @@ struct Network {
     return false;
   }
 
+  void run_for(Duration time) {
+    for (const Instant end = now + time; now < end && step();) {
+    }
+  }
+
   void transmit(Host& from, Host& to) {
-    for (Buffer sent; from.endpoint.poll_transmit(now, sent);) {
+    for (Buffer sent; const std::optional<Plane> plane = from.endpoint.poll_transmit(now, sent);) {
       Buffer frame = sent;
       for (const Duration delay : fate(frame, wire::parse(sent, {})->packet)) {
-        in_flight.emplace(now + delay, std::pair(&to, frame));
+        in_flight.emplace(now + delay, Delivery{&to, *plane, frame});
       }
     }
   }
@@ -99,7 +117,7 @@ struct Network {
   Host b;
   Fate fate = [](Buffer& /*frame*/, const wire::Packet& /*packet*/) { return deliver(); };
   Instant now;
-  std::multimap<Instant, std::pair<Host*, Buffer>> in_flight;
+  std::multimap<Instant, Delivery> in_flight;
 };
 
 }  // namespace mrc::endpoint::testing

@@ -1,6 +1,6 @@
 mrc_library(wire
-  SOURCES address.cpp encode.cpp fields.cpp icrc.cpp packet.cpp parse.cpp parse_envelope.cpp readings.cpp
-          text.cpp trim.cpp
+  SOURCES address.cpp encode.cpp fields.cpp icrc.cpp ip_frame.cpp packet.cpp parse.cpp parse_envelope.cpp
+          readings.cpp text.cpp trim.cpp
   PUBLIC fmt::fmt
   PRIVATE PkgConfig::isal)
 

@@ -42,10 +42,10 @@ using Ttl = Octets<8>;
 using Protocol = Octets<9>;
 using Checksum = Octets<10, 11>;
 
-/// The RFC 1071 sum over the header: 0 when the checksum field is right.
+/// The RFC 1071 sum over the header and its options: 0 when the checksum field is right.
 constexpr std::uint16_t sum(const std::uint8_t* header) {
   std::uint64_t total = 0;
-  for (std::size_t i = 0; i < size; i += 2) {
+  for (std::size_t i = 0; i < 4 * HeaderWords::load(header); i += 2) {
     total += Octets<0, 1>::load(header + i);
   }
   total = (total & 0xFFFFU) + (total >> 16U);

@@ -8,8 +8,28 @@ std::size_t size_if(const std::optional<Header>& header) {
   return header ? Header::size : 0;
 }
 
-std::optional<std::uint16_t> carried(const auto& header) {
-  return header.ftype == ftype_timestamp ? std::optional(header.tx_timestamp) : std::nullopt;
+struct Stamp {
+  std::uint16_t value;
+  bool tsr;
+};
+
+std::optional<Stamp> carried(const auto& header) {
+  return header.ftype == ftype_timestamp ? std::optional(Stamp{header.tx_timestamp, header.tsr})
+                                         : std::nullopt;
+}
+
+std::optional<Stamp> stamp_of(const Packet& packet) {
+  return std::visit(
+      [](const auto& body) -> std::optional<Stamp> {
+        if constexpr (requires { body.tseth; }) {
+          return body.tseth ? carried(*body.tseth) : std::nullopt;
+        } else if constexpr (requires { body.ftype; }) {
+          return carried(body);
+        } else {
+          return std::nullopt;
+        }
+      },
+      packet.body);
 }
 
 }  // namespace
@@ -33,17 +53,13 @@ std::uint16_t udp_length(const Packet& packet) {
 }
 
 std::optional<std::uint16_t> request_timestamp(const Packet& packet) {
-  return std::visit(
-      [](const auto& body) -> std::optional<std::uint16_t> {
-        if constexpr (requires { body.tseth; }) {
-          return body.tseth ? carried(*body.tseth) : std::nullopt;
-        } else if constexpr (requires { body.ftype; }) {
-          return carried(body);
-        } else {
-          return std::nullopt;
-        }
-      },
-      packet.body);
+  const std::optional<Stamp> stamp = stamp_of(packet);
+  return stamp ? std::optional(stamp->value) : std::nullopt;
+}
+
+bool has_private_timestamp(const Packet& packet) {
+  const std::optional<Stamp> stamp = stamp_of(packet);
+  return stamp && stamp->tsr;
 }
 
 }  // namespace mrc::wire

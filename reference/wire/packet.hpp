@@ -142,11 +142,20 @@ std::size_t datagram_size(const Packet& packet);
 std::uint16_t udp_length(const Packet& packet);
 
 /// The size by which both ends count a packet (8.3.1).
+inline constexpr std::uint32_t nominal_header_size = 40;
 inline std::uint32_t nominal_size(const Packet& packet) {
-  return udp_length(packet) + 40U;
+  return udp_length(packet) + nominal_header_size;
+}
+
+/// The UDP length of a write with this payload and no immediate.
+constexpr std::uint32_t write_datagram_size(std::uint32_t payload, bool tseth) {
+  return static_cast<std::uint32_t>(udp_header_size + Bth::size + Meth::size + (tseth ? Tseth::size : 0) +
+                                    Reth::size + payload + pad_for(payload) + icrc_size);
 }
 
 /// The timestamp that a request carries in its TSETH, PETH or ERTH.
 std::optional<std::uint16_t> request_timestamp(const Packet& packet);
+/// Whether it carries one in the requestor's own units, which a responder may only reflect (6.2.2.3).
+bool has_private_timestamp(const Packet& packet);
 
 }  // namespace mrc::wire

@@ -44,6 +44,7 @@ class Result {
   explicit operator bool() const { return outcome_.index() == 0; }
   const T& operator*() const { return std::get<T>(outcome_); }
   const T* operator->() const { return &**this; }
+  T* operator->() { return &std::get<T>(outcome_); }
   const ParseError& error() const { return std::get<ParseError>(outcome_); }
 
  private:

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "reference/wire/ip.hpp"
 #include "reference/wire/parse.hpp"
 
 namespace mrc::wire {
@@ -13,23 +12,8 @@ void trim(Buffer& frame, std::size_t keep, Dscp mark, IpLength length) {
   if (!head) {
     throw std::invalid_argument("cannot trim this frame: " + to_string(head.error()));
   }
-  const Offsets at = head->offsets;
-  frame.resize(std::clamp(std::min(keep, at.outer_end), at.bth, frame.size()));
-
-  std::uint8_t* ip = frame.data() + at.network;
-  const std::size_t ip_bytes = frame.size() - at.network;
-  if (IpVersion::load(ip) == 4) {
-    ipv4::Codepoint::store(ip, raw(mark));
-    if (length == IpLength::corrected) {
-      ipv4::TotalLength::store(ip, ip_bytes);
-    }
-    ipv4::update_checksum(ip);
-  } else {
-    ipv6::Codepoint::store(ip, raw(mark));
-    if (length == IpLength::corrected) {
-      ipv6::PayloadLength::store(ip, ip_bytes - ipv6::size);
-    }
-  }
+  const std::size_t least = head->offsets.bth;
+  IpFrame::of(frame).value().trim(std::max(keep, least), mark, length);
 }
 
 }  // namespace mrc::wire

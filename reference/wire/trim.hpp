@@ -1,12 +1,9 @@
-// What a switch does to a frame when it trims it (7.5.3).
+// What a switch does to an MRC frame when it trims it (7.5.3), for those who stand in for a switch.
 #pragma once
 
-#include "reference/wire/types.hpp"
+#include "reference/wire/ip_frame.hpp"
 
 namespace mrc::wire {
-
-/// Whether the switch corrects the outermost IP length (open point A13).
-enum class IpLength : std::uint8_t { corrected, stale };
 
 /// Cuts `frame` to at most `keep` bytes, though never into the UDP header, and puts `mark` in the outermost
 /// DSCP. The UDP length and any inner IP header stay as they are. Throws std::invalid_argument if the frame

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -66,6 +67,19 @@ enum class MemoryKey : std::uint32_t {};
 enum class Dscp : std::uint8_t {};
 /// One of a device's ports, counted from 0 (9.3.2).
 enum class Plane : std::uint8_t {};
+/// Bit n stands for plane n.
+inline constexpr std::size_t max_planes = 32;
+using PlaneSet = std::bitset<max_planes>;
+inline constexpr PlaneSet all_planes{0xFFFFFFFF};
+
+/// In bits a second.
+enum class BitRate : std::uint64_t {};
+constexpr BitRate gigabits(double count) {
+  return BitRate{static_cast<std::uint64_t>(count * 1e9)};
+}
+constexpr double bytes_per_ns(BitRate rate) {
+  return static_cast<double>(rate) / 8e9;
+}
 
 /// The number inside an enum or a Serial; an integer stays as it is.
 template <class T>

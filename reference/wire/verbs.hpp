@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "reference/wire/address.hpp"
+#include "reference/wire/profiles.hpp"
 
 namespace mrc {
 
@@ -15,6 +16,14 @@ class Refused : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+inline void expect_within(std::string_view what, std::uint64_t value, std::uint64_t least,
+                          std::uint64_t most) {
+  if (value < least || value > most) {
+    throw Refused(std::string(what) + " is " + std::to_string(value) + ", outside " + std::to_string(least) +
+                  ".." + std::to_string(most));
+  }
+}
 
 enum class QpState : std::uint8_t { reset, init, rtr, rts, error };
 constexpr auto names_of(QpState /*tag*/) {
@@ -41,7 +50,7 @@ constexpr Duration ack_timeout(unsigned exponent) {
   return Duration(std::int64_t{1024} << exponent);
 }
 
-/// What takes a QP from INIT to RTS (Table 10-1). Dynamic MPR and service time are off.
+/// What takes a QP from INIT to RTS (Table 10-1).
 struct Connection {
   IpAddress peer_address;
   Qpn peer_qpn{};
@@ -53,7 +62,13 @@ struct Connection {
   std::uint16_t max_wimm = 32;
   std::uint16_t max_wimm_dest = 32;
   RetryPolicy retry;
-  bool peer_trim_nack = true;  ///< The peer answers trimmed packets with NACKs.
+  bool peer_trim_nack = true;      ///< The peer answers trimmed packets with NACKs.
+  bool peer_service_time = false;  ///< The peer reports its service time (7.5.5.8).
+  bool dynamic_mpr = false;        ///< Both ends have it (7.5.4).
+  bool flow_control = true;        ///< This QP may send a receiver window penalty (7.5.1).
+  /// Empty for the device's default profile.
+  std::optional<EvProfile> ev_profile;
+  std::optional<NsccConfig> nscc;
 };
 
 /// A Write, or with `immediate` a WriteIMM. Every request is signalled.
@@ -65,6 +80,7 @@ struct SendRequest {
   std::uint64_t remote_address = 0;
   MemoryKey r_key{};
   std::optional<std::uint32_t> immediate;
+  bool solicited = false;  ///< For a WriteIMM: sets BTH.se.
 };
 
 enum class Queue : std::uint8_t { send, receive };
@@ -91,7 +107,8 @@ struct Completion {
   Queue queue = Queue::send;
   std::uint64_t id = 0;
   Status status = Status::success;
-  std::optional<std::uint32_t> immediate;  ///< Of a successful receive.
+  std::optional<std::uint32_t> immediate;  ///< Of a successful receive, like the next.
+  bool solicited = false;
 
   bool operator==(const Completion&) const = default;
 };
