@@ -101,12 +101,12 @@ void IpFrame::set_macs(MacAddress source, MacAddress destination) {
             std::copy(destination.octets.begin(), destination.octets.end(), frame_->begin()));
 }
 
-void IpFrame::set_dscp(Dscp dscp) {
-  store<ipv4::Codepoint, ipv6::Codepoint>(raw(dscp));
-}
-
-void IpFrame::set_ecn(Ecn ecn) {
-  store<ipv4::Congestion, ipv6::Congestion>(raw(ecn));
+bool IpFrame::mark_congestion() {
+  const bool capable = ecn() != Ecn::not_ect;
+  if (capable) {
+    store<ipv4::Congestion, ipv6::Congestion>(raw(Ecn::ce));
+  }
+  return capable;
 }
 
 bool IpFrame::spend_hop() {
@@ -117,17 +117,13 @@ bool IpFrame::spend_hop() {
   return hops > 1;
 }
 
-void IpFrame::correct_length() {
-  store<ipv4::TotalLength, ipv6::PayloadLength>(payload().size() + (v4_ ? header_size() : 0));
-}
-
 void IpFrame::trim(std::size_t keep, Dscp mark, IpLength length) {
   // Ethernet padding or an FCS may follow the packet.
   const std::size_t end = at_ + load<ipv4::TotalLength, ipv6::PayloadLength>() + (v4_ ? 0 : ipv6::size);
   frame_->resize(std::clamp(std::min(keep, end), at_ + header_size(), frame_->size()));
-  set_dscp(mark);
+  store<ipv4::Codepoint, ipv6::Codepoint>(raw(mark));
   if (length == IpLength::corrected) {
-    correct_length();
+    store<ipv4::TotalLength, ipv6::PayloadLength>(payload().size() + (v4_ ? header_size() : 0));
   }
 }
 

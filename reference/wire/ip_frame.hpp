@@ -30,12 +30,12 @@ class IpFrame {
   std::uint64_t flow_fields() const;
 
   void set_macs(MacAddress source, MacAddress destination);
-  void set_dscp(Dscp dscp);
-  void set_ecn(Ecn ecn);
+
+  /// Sets CE. False, with no change, if the packet is not ECN-capable.
+  bool mark_congestion();
   /// False, with no change, if the packet has no hop left.
   bool spend_hop();
-  /// Makes the IP length fit the frame.
-  void correct_length();
+
   /// Cuts the frame to at most `keep` bytes, though never into this header, and sets `mark` (7.5.3).
   void trim(std::size_t keep, Dscp mark, IpLength length);
 

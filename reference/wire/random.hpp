@@ -25,6 +25,9 @@ class Random {
   /// A number in [0, bound). `bound` is not 0.
   std::uint32_t below(std::uint32_t bound) { return static_cast<std::uint32_t>(next() % bound); }
 
+  /// True with this probability.
+  bool chance(double probability) { return static_cast<double>(next() >> 11U) * 0x1p-53 < probability; }
+
   void fill(MutableBytes bytes) {
     for (std::uint8_t& byte : bytes) {
       byte = static_cast<std::uint8_t>(next());

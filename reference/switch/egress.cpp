@@ -1,0 +1,114 @@
+#include "reference/switch/egress.hpp"
+
+namespace mrc::switching {
+
+QueueConfig QueueConfig::for_bdp(std::uint64_t bytes, bool trimming) {
+  // Without trimming, a deep queue lets delay warn the sender before packets are lost.
+  return {.control_bytes = bytes,
+          .trimmed_bytes = bytes,
+          .data_bytes = trimming ? bytes : 5 * bytes,
+          .retransmission_bytes = trimming ? bytes * 3 / 2 : 5 * bytes,
+          .ecn_min_bytes = bytes / 5,
+          .ecn_max_bytes = bytes * 4 / 5,
+          .trimming = trimming};
+}
+
+TrafficClass QueueConfig::class_of(Dscp dscp) const {
+  if (codepoints.is_trimmed(dscp)) {
+    return TrafficClass::trimmed;
+  }
+  return dscp == codepoints.control ? TrafficClass::control : TrafficClass::data;
+}
+
+bool QueueConfig::is_trimmable(Dscp dscp) const {
+  return codepoints.is_data(dscp) && dscp != codepoints.no_trim;
+}
+
+void QueueConfig::trim(wire::IpFrame& frame, bool last_hop) const {
+  frame.trim(trim_bytes, last_hop && last_hop_mark ? codepoints.trimmed_lasthop : codepoints.trimmed,
+             ip_length);
+}
+
+PortCounters& PortCounters::operator+=(const PortCounters& other) {
+  frames += other.frames;
+  bytes += other.bytes;
+  trimmed += other.trimmed;
+  marked += other.marked;
+  dropped += other.dropped;
+  return *this;
+}
+
+bool EgressPort::admit(TrafficClass which, std::uint64_t limit, Buffer& frame) {
+  Queue& queue = queues_[raw(which)];
+  if (queue.bytes + frame.size() > limit) {
+    return false;
+  }
+  queue.bytes += frame.size();
+  queue.frames.push_back(std::move(frame));
+  return true;
+}
+
+bool EgressPort::push(Buffer& frame) {
+  std::optional<wire::IpFrame> ip = wire::IpFrame::of(frame);
+  const Dscp dscp = ip ? ip->dscp() : config_.codepoints.no_trim;
+  const bool again = dscp == config_.codepoints.trimmable_retx && dscp != config_.codepoints.trimmable;
+  const std::array limits{config_.control_bytes, config_.trimmed_bytes,
+                          again ? config_.retransmission_bytes : config_.data_bytes};
+  const TrafficClass which = config_.class_of(dscp);
+  if (admit(which, limits[raw(which)], frame)) {
+    return true;
+  }
+  if (config_.trimming && config_.is_trimmable(dscp)) {
+    config_.trim(*ip, last_hop_);
+    if (admit(TrafficClass::trimmed, config_.trimmed_bytes, frame)) {
+      ++counters_.trimmed;
+      return true;
+    }
+  }
+  ++counters_.dropped;
+  return false;
+}
+
+TrafficClass EgressPort::next_class() {
+  const auto& [control, trimmed, data] = queues_;
+  if (!control.frames.empty()) {
+    return TrafficClass::control;
+  }
+  if (trimmed.frames.empty() || data.frames.empty()) {
+    trimmed_excess_ = 0;
+    return trimmed.frames.empty() ? TrafficClass::data : TrafficClass::trimmed;
+  }
+  if (trimmed_excess_ > 0) {
+    trimmed_excess_ -= std::ssize(data.frames.front()) * config_.trimmed_share;
+    return TrafficClass::data;
+  }
+  trimmed_excess_ += std::ssize(trimmed.frames.front()) * (100 - config_.trimmed_share);
+  return TrafficClass::trimmed;
+}
+
+bool EgressPort::decides_to_mark() {
+  const std::uint64_t bytes = depth(TrafficClass::data);
+  if (bytes <= config_.ecn_min_bytes || (last_hop_ && !config_.ecn_on_last_hop)) {
+    return false;
+  }
+  return bytes >= config_.ecn_max_bytes ||
+         random_.next() % (config_.ecn_max_bytes - config_.ecn_min_bytes) < bytes - config_.ecn_min_bytes;
+}
+
+Buffer EgressPort::pop() {
+  const TrafficClass which = next_class();
+  Queue& queue = queues_[raw(which)];
+  Buffer frame = std::move(queue.frames.front());
+  queue.frames.pop_front();
+  queue.bytes -= frame.size();
+  if (which == TrafficClass::data && decides_to_mark()) {
+    if (auto ip = wire::IpFrame::of(frame); ip && ip->mark_congestion()) {
+      ++counters_.marked;
+    }
+  }
+  ++counters_.frames;
+  counters_.bytes += frame.size();
+  return frame;
+}
+
+}  // namespace mrc::switching

@@ -1,0 +1,93 @@
+// The queues of one output port: traffic classes (7.5.5.1), trimming (7.5.3) and ECN (9.3.1).
+#pragma once
+
+#include <list>
+
+#include "reference/wire/codepoints.hpp"
+#include "reference/wire/ip_frame.hpp"
+#include "reference/wire/random.hpp"
+
+namespace mrc::switching {
+
+/// From the highest priority down. Whatever has no control or trimmed DSCP is data.
+enum class TrafficClass : std::uint8_t { control, trimmed, data };
+constexpr auto names_of(TrafficClass /*tag*/) {
+  return std::to_array<std::string_view>({"control", "trimmed", "data"});
+}
+
+/// Sizes are bytes of frames.
+struct QueueConfig {
+  /// The sizes that UET recommends for a plane with this bandwidth-delay product.
+  static QueueConfig for_bdp(std::uint64_t bytes, bool trimming);
+
+  wire::Codepoints codepoints;
+  std::uint64_t control_bytes = 0;
+  std::uint64_t trimmed_bytes = 0;
+  /// A frame that would take the data queue past this is trimmed if it is trimmable, and else dropped.
+  std::uint64_t data_bytes = 0;
+  std::uint64_t retransmission_bytes = 0;  ///< The same for DSCP_TRIMMABLE_RETX.
+  /// While data waits, trimmed frames get at most this percentage of the link. 100 is strict priority.
+  std::uint8_t trimmed_share = 100;
+
+  /// The chance of a mark rises from 0 to 1 between these depths of the data queue.
+  std::uint64_t ecn_min_bytes = 0;
+  std::uint64_t ecn_max_bytes = 0;
+  bool ecn_on_last_hop = true;  ///< Open point A16.
+
+  bool trimming = true;
+  std::uint32_t trim_bytes = 256;
+  bool last_hop_mark = true;
+  wire::IpLength ip_length = wire::IpLength::corrected;  ///< Open point A13.
+
+  TrafficClass class_of(Dscp dscp) const;
+  bool is_trimmable(Dscp dscp) const;
+  void trim(wire::IpFrame& frame, bool last_hop) const;
+};
+
+struct PortCounters {
+  std::uint64_t frames = 0;  ///< Sent, like the next.
+  std::uint64_t bytes = 0;
+  std::uint64_t trimmed = 0;
+  std::uint64_t marked = 0;
+  std::uint64_t dropped = 0;
+
+  PortCounters& operator+=(const PortCounters& other);
+};
+
+class EgressPort {
+ public:
+  /// `config` outlives the port. `last_hop`: the port faces a host.
+  EgressPort(const QueueConfig& config, bool last_hop, Seed seed)
+      : config_(config), last_hop_(last_hop), random_(seed) {}
+
+  /// Takes the frame, whole or trimmed. False if it was dropped, and then the caller keeps the buffer.
+  bool push(Buffer& frame);
+  /// The port is not empty. Marks are decided here, by the queue that is left behind.
+  Buffer pop();
+
+  bool empty() const {
+    return std::all_of(queues_.begin(), queues_.end(), [](const Queue& q) { return q.frames.empty(); });
+  }
+  std::uint64_t depth(TrafficClass which) const { return queues_[raw(which)].bytes; }
+  const PortCounters& counters() const { return counters_; }
+
+ private:
+  struct Queue {
+    std::list<Buffer> frames;  ///< An empty deque would allocate, and a large fabric has many.
+    std::uint64_t bytes = 0;
+  };
+
+  bool admit(TrafficClass which, std::uint64_t limit, Buffer& frame);
+  TrafficClass next_class();
+  bool decides_to_mark();
+
+  const QueueConfig& config_;
+  bool last_hop_;
+  std::array<Queue, 3> queues_;
+  /// Above 0 when trimmed frames have had more than their share.
+  std::int64_t trimmed_excess_ = 0;
+  PortCounters counters_;
+  Random random_;
+};
+
+}  // namespace mrc::switching

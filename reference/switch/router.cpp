@@ -1,0 +1,110 @@
+#include "reference/switch/router.hpp"
+
+#include "reference/wire/bits.hpp"
+
+namespace mrc::switching {
+namespace {
+
+bool matches(const Route& route, Bytes address) {
+  const Bytes prefix = route.prefix.octets();
+  const std::size_t whole = route.length / 8U;
+  const unsigned rest = route.length % 8U;
+  return prefix.size() == address.size() && std::ranges::equal(prefix.first(whole), address.first(whole)) &&
+         (rest == 0 || (prefix[whole] ^ address[whole]) >> (8 - rest) == 0);
+}
+
+std::size_t field_of(Bytes bytes, const Route& route) {
+  const std::size_t end = std::size_t{route.offset} + route.width;
+  std::size_t value = 0;
+  for (std::size_t byte = route.offset / 8U; byte * 8 < end; ++byte) {
+    value = value << 8U | bytes[byte];
+  }
+  return value >> (8 - end % 8) % 8 & ((std::size_t{1} << route.width) - 1);
+}
+
+}  // namespace
+
+std::optional<PortId> Router::forward(wire::IpFrame& frame) {
+  std::optional<PortId> port;
+  // A uN may reveal another uSID of this switch. Each round uses one up.
+  while (!port) {
+    const std::optional<wire::Usid> usid = routing_.block.active(frame.destination());
+    const auto sid = usid ? routing_.sids.find(*usid) : routing_.sids.end();
+    if (sid == routing_.sids.end()) {
+      break;
+    }
+    if (!pop_sid(frame)) {
+      ++counters_.malformed;
+      return std::nullopt;
+    }
+    port = sid->second;
+  }
+  port = port ? port : look_up(frame);
+  if (!port || !frame.spend_hop()) {
+    ++(port ? counters_.out_of_hops : counters_.no_route);
+    return std::nullopt;
+  }
+  return port;
+}
+
+bool Router::pop_sid(wire::IpFrame& frame) {
+  if (routing_.block.shift(frame.destination())) {
+    ++counters_.shifted;
+    return true;
+  }
+  using enum wire::IpFrame::Promotion;
+  const wire::IpFrame::Promotion outcome = frame.promote_segment();
+  if (outcome == malformed || (outcome == none_left && !decapsulate(frame))) {
+    return false;
+  }
+  ++(outcome == promoted ? counters_.promoted : counters_.decapsulated);
+  return true;
+}
+
+bool Router::decapsulate(wire::IpFrame& frame) const {
+  const Dscp dscp = frame.dscp();
+  const bool congested = frame.ecn() == wire::Ecn::ce;
+  // A mark that the inner packet cannot carry becomes a drop (RFC 6040).
+  if (!frame.decapsulate() || (congested && !frame.mark_congestion())) {
+    return false;
+  }
+  if (routing_.carries_trim_mark && routing_.codepoints.is_trimmed(dscp)) {
+    frame.trim(SIZE_MAX, dscp, routing_.ip_length);
+  }
+  return true;
+}
+
+std::optional<PortId> Router::look_up(const wire::IpFrame& frame) const {
+  const Route* best = nullptr;
+  for (const Route& route : routing_.routes) {
+    if ((best == nullptr || route.length > best->length) && matches(route, frame.destination())) {
+      best = &route;
+    }
+  }
+  if (best == nullptr) {
+    return std::nullopt;
+  }
+  std::size_t place = 0;
+  if (best->choice == Choice::hash) {
+    place = hash(frame) % best->ports.size();
+  } else if (best->choice == Choice::hop_field) {
+    std::array<std::uint8_t, 4> ev{};
+    wire::Octets<0, 3>::store(ev.data(), reflect(frame.entropy(), Reading::label_high));
+    place = field_of(ev, *best);
+  } else {
+    place = field_of(frame.destination(), *best);
+  }
+  return place < best->ports.size() ? std::optional(best->ports[place]) : std::nullopt;
+}
+
+std::uint64_t Router::hash(const wire::IpFrame& frame) const {
+  std::uint64_t state = Random(Seed{raw(seed_) ^ frame.flow_fields()}).next();
+  for (const Bytes address : {frame.source(), frame.destination()}) {
+    for (std::size_t at = 0; at < address.size(); at += 4) {
+      state = Random(Seed{state ^ wire::Octets<0, 3>::load(&address[at])}).next();
+    }
+  }
+  return state;
+}
+
+}  // namespace mrc::switching
