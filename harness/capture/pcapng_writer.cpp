@@ -39,32 +39,33 @@ std::string option(Option code, std::string_view value) {
 
 }  // namespace
 
-PcapngWriter::PcapngWriter(std::size_t planes, std::string_view comment) {
+PcapngWriter::PcapngWriter(std::string_view comment, std::uint32_t snap_length) : snap_length_(snap_length) {
   constexpr std::uint16_t major = 1;
   constexpr std::uint16_t minor = 0;
   constexpr std::uint64_t unknown_length = ~std::uint64_t{0};
   add_block(section_header, number(byte_order_magic) + number(major) + number(minor) +
                                 number(unknown_length) + option(Option::comment, comment));
-  for (std::size_t plane = 0; plane < planes; ++plane) {
-    constexpr std::uint16_t reserved = 0;
-    constexpr std::uint32_t no_snap_length = 0;
-    constexpr std::uint8_t nanoseconds = 9;
-    add_block(interface_description, number(link_type_ethernet) + number(reserved) + number(no_snap_length) +
-                                         option(Option::interface_name, "plane" + std::to_string(plane)) +
-                                         option(Option::time_resolution, number(nanoseconds)));
-  }
 }
 
-void PcapngWriter::add(Instant time, Plane plane, Direction direction, Bytes frame,
+PcapngWriter::Interface PcapngWriter::add_interface(std::string_view name) {
+  constexpr std::uint16_t reserved = 0;
+  constexpr std::uint8_t nanoseconds = 9;
+  add_block(interface_description, number(link_type_ethernet) + number(reserved) + number(snap_length_) +
+                                       option(Option::interface_name, name) +
+                                       option(Option::time_resolution, number(nanoseconds)));
+  return Interface{interfaces_++};
+}
+
+void PcapngWriter::add(Instant time, Interface interface, Direction direction, Bytes frame,
                        std::string_view comment) {
   const auto stamp = static_cast<std::uint64_t>(time.time_since_epoch().count());
-  const std::string length = number(static_cast<std::uint32_t>(frame.size()));
-  add_block(enhanced_packet, number(std::uint32_t{raw(plane)}) +
-                                 number(static_cast<std::uint32_t>(stamp >> 32U)) +
-                                 number(static_cast<std::uint32_t>(stamp)) + length + length +
-                                 padded({frame.begin(), frame.end()}) +
-                                 option(Option::packet_flags, number(std::uint32_t{raw(direction)})) +
-                                 (comment.empty() ? "" : option(Option::comment, comment)));
+  const Bytes kept = snap_length_ != 0 && frame.size() > snap_length_ ? frame.first(snap_length_) : frame;
+  add_block(enhanced_packet,
+            number(raw(interface)) + number(static_cast<std::uint32_t>(stamp >> 32U)) +
+                number(static_cast<std::uint32_t>(stamp)) + number(static_cast<std::uint32_t>(kept.size())) +
+                number(static_cast<std::uint32_t>(frame.size())) + padded({kept.begin(), kept.end()}) +
+                option(Option::packet_flags, number(std::uint32_t{raw(direction)})) +
+                (comment.empty() ? "" : option(Option::comment, comment)));
 }
 
 void PcapngWriter::add_block(std::uint32_t type, const std::string& body) {

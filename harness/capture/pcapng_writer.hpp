@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "reference/wire/types.hpp"
 
@@ -9,19 +10,27 @@ namespace mrc::capture {
 
 class PcapngWriter {
  public:
-  /// One interface for each plane, with timestamps in nanoseconds. Wireshark shows `comment` among the file's
-  /// properties.
-  PcapngWriter(std::size_t planes, std::string_view comment);
+  /// Wireshark shows `comment` among the file's properties. Frames are cut to `snap_length`, unless that is
+  /// 0.
+  explicit PcapngWriter(std::string_view comment, std::uint32_t snap_length = 0);
+
+  enum class Interface : std::uint32_t {};
+  /// Its timestamps are in nanoseconds.
+  Interface add_interface(std::string_view name);
 
   enum class Direction : std::uint8_t { inbound = 1, outbound = 2 };
   /// `comment`, unless it is empty, is attached to the frame.
-  void add(Instant time, Plane plane, Direction direction, Bytes frame, std::string_view comment = {});
+  void add(Instant time, Interface interface, Direction direction, Bytes frame,
+           std::string_view comment = {});
 
-  const std::string& bytes() const { return bytes_; }
+  /// What has been added since the last call.
+  std::string take_bytes() { return std::exchange(bytes_, {}); }
 
  private:
   void add_block(std::uint32_t type, const std::string& body);
 
+  std::uint32_t snap_length_;
+  std::uint32_t interfaces_ = 0;
   std::string bytes_;
 };
 

@@ -9,11 +9,12 @@ namespace {
 TEST(PcapngWriter, LibpcapReadsBackEveryFrameAndNanosecond) {
   const std::vector<Buffer> frames{Buffer(61, 0xAB), Buffer(4200, 0xCD)};
   const Instant start(Duration(1'800'000'000'123'456'789));
-  PcapngWriter writer(2, "a run");
-  writer.add(start, Plane{0}, PcapngWriter::Direction::outbound, frames[0], "odd-length comment!");
-  writer.add(start, Plane{1}, PcapngWriter::Direction::inbound, frames[1]);
+  PcapngWriter writer("a run");
+  writer.add(start, writer.add_interface("plane0"), PcapngWriter::Direction::outbound, frames[0],
+             "odd-length comment!");
+  writer.add(start, writer.add_interface("plane1"), PcapngWriter::Direction::inbound, frames[1]);
 
-  std::string bytes = writer.bytes();
+  std::string bytes = writer.take_bytes();
   std::array<char, PCAP_ERRBUF_SIZE> error{};
   pcap* reader = pcap_fopen_offline_with_tstamp_precision(fmemopen(bytes.data(), bytes.size(), "r"),
                                                           PCAP_TSTAMP_PRECISION_NANO, error.data());

@@ -1,8 +1,9 @@
 add_executable(mrc
-  arguments.cpp dut.cpp endpoint_command.cpp list_command.cpp main.cpp progress_line.cpp run_command.cpp
-  selftest_command.cpp)
+  arguments.cpp dut.cpp endpoint_command.cpp interfaces.cpp list_command.cpp main.cpp progress_line.cpp
+  run_command.cpp selftest_command.cpp sim_command.cpp switch_command.cpp)
 target_link_libraries(mrc PRIVATE
-  Boost::program_options mrc::agent mrc::ports mrc::report mrc::runner nlohmann_json::nlohmann_json)
+  Boost::program_options mrc::agent mrc::ports mrc::report mrc::runner mrc::simulation
+  nlohmann_json::nlohmann_json)
 target_compile_definitions(mrc PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc)
 

@@ -10,5 +10,7 @@ Command run_command();
 Command list_command();
 Command selftest_command();
 Command endpoint_command();
+Command switch_command();
+Command sim_command();
 
 }  // namespace mrc::cli

@@ -7,6 +7,7 @@
 #include "harness/agent/server.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
+#include "harness/cli/interfaces.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -21,21 +22,6 @@ std::optional<IpAddress> address_option(const Arguments& arguments, const std::s
         "--{} is '{}'; write it like 2001:db8::2 or 192.0.2.2, with no prefix length", name, *text));
   }
   return address;
-}
-
-std::vector<std::string> interface_options(const Arguments& arguments) {
-  const std::vector<std::string> known = ports::interface_names();
-  std::vector<std::string> interfaces = arguments.texts("interface");
-  for (const std::string& interface : interfaces) {
-    if (std::find(known.begin(), known.end(), interface) == known.end()) {
-      throw InputError(fmt::format("--interface '{}' is not on this host; {}", interface,
-                                   config::suggest(interface, known)));
-    }
-    if (std::count(interfaces.begin(), interfaces.end(), interface) > 1) {
-      throw InputError(fmt::format("--interface '{}' is given twice; each plane needs its own", interface));
-    }
-  }
-  return interfaces;
 }
 
 int serve_endpoint(const Arguments& arguments) {

@@ -8,7 +8,9 @@
 #include "conformance/rules/rules.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
+#include "harness/config/scenario_file.hpp"
 #include "harness/report/escape.hpp"
+#include "harness/simulation/built_in.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -98,9 +100,14 @@ Listing list_profiles() {
   return listing;
 }
 
-/// Scenarios belong to the fabric simulator, and this program has none.
 Listing list_scenarios() {
-  return {.text = "There are no scenarios in this version.\n"};
+  Listing listing;
+  for (const simulation::Source& source : simulation::built_in_scenarios()) {
+    const fabric::Scenario scenario = config::parse_scenario(source.text, source.origin, UINT64_MAX);
+    listing.add({{"name", source.origin}, {"summary", scenario.summary}},
+                fmt::format("{:<17} {}", source.origin, scenario.summary));
+  }
+  return listing;
 }
 
 int list(const Arguments& arguments) {

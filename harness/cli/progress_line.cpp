@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -19,20 +20,32 @@ bool is_terminal(int descriptor) {
   return isatty(descriptor) == 1 && environment("TERM") != "dumb";
 }
 
+bool is_pipe(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+std::size_t width_of(int terminal) {
+  winsize window{};
+  return ioctl(terminal, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
+}
+
 constexpr std::string_view erase_line = "\r\x1b[K";
 
 }  // namespace
 
-ProgressLine::ProgressLine() : enabled_(is_terminal(STDERR_FILENO) && is_terminal(STDOUT_FILENO)) {}
+// What reads from a pipe may write to the same terminal.
+ProgressLine::ProgressLine() : enabled_(is_terminal(STDERR_FILENO) && !is_pipe(STDOUT_FILENO)) {}
 
 void ProgressLine::show(std::size_t index, std::size_t total, std::string_view what) const {
-  if (!enabled_) {
-    return;
-  }
-  // A line that wraps could not be erased.
+  show(fmt::format("[{}/{}] {}", index + 1, total, what));
+}
 
-  std::cerr << erase_line << fmt::format("[{}/{}] {}", index + 1, total, what).substr(0, output_width() - 1)
-            << std::flush;
+void ProgressLine::show(std::string_view text) const {
+  if (enabled_) {
+    // A line that wraps could not be erased.
+    std::cerr << erase_line << text.substr(0, width_of(STDERR_FILENO) - 1) << std::flush;
+  }
 }
 
 void ProgressLine::clear() const {
@@ -46,11 +59,7 @@ bool output_is_terminal() {
 }
 
 std::size_t output_width() {
-  winsize window{};
-  if (!output_is_terminal()) {
-    return SIZE_MAX;
-  }
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
+  return output_is_terminal() ? width_of(STDOUT_FILENO) : SIZE_MAX;
 }
 
 report::Colour output_colour() {

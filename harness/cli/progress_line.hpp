@@ -16,6 +16,7 @@ class ProgressLine {
 
   /// `index` counts from 0.
   void show(std::size_t index, std::size_t total, std::string_view what) const;
+  void show(std::string_view text) const;
   void clear() const;
 
  private:

@@ -1,6 +1,7 @@
 mrc_library(config
-  SOURCES input_error.cpp profile_file.cpp rig.cpp section.cpp
-  PUBLIC mrc::bench
+  SOURCES common_keys.cpp input_error.cpp places.cpp profile_file.cpp rig.cpp scenario_file.cpp
+    scenario_network.cpp scenario_workloads.cpp section.cpp switch_file.cpp switch_keys.cpp
+  PUBLIC mrc::bench mrc::fabric
   PRIVATE tomlplusplus::tomlplusplus)
 
 mrc_test(config SOURCES config_test.cpp)

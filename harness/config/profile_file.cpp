@@ -2,42 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "harness/config/section.hpp"
+#include "harness/config/common_keys.hpp"
 
 namespace mrc::config {
 namespace {
 
 using std::chrono::milliseconds;
-
-wire::Codepoints read_codepoints(const Section& section) {
-  section.allow({"no_trim", "trimmable", "trimmable_retx", "trimmed", "trimmed_lasthop", "control"});
-  // No value is standard, and a guess would fail a device for our mistake.
-  for (const char* key : {"no_trim", "trimmed", "control"}) {
-    section.require(key, "the value that the device is set to (0 to 63)");
-  }
-  const auto read = [&](std::string_view key, Dscp fallback) {
-    section.update(fallback, key, 0, 63);
-    return fallback;
-  };
-  wire::Codepoints points;
-  points.no_trim = read("no_trim", {});
-  points.trimmable = read("trimmable", points.no_trim);
-  points.trimmable_retx = read("trimmable_retx", points.trimmable);
-  points.trimmed = read("trimmed", {});
-  points.trimmed_lasthop = read("trimmed_lasthop", points.trimmed);
-  points.control = read("control", {});
-  for (const auto& [key, mark] :
-       {std::pair{"trimmed", points.trimmed}, std::pair{"trimmed_lasthop", points.trimmed_lasthop}}) {
-    if (points.is_data(mark) || mark == points.control) {
-      section.fail(
-          key,
-          fmt::format(
-              "is {}, which another role has too; only its DSCP tells a trimmed packet, so give it its own",
-              raw(mark)));
-    }
-  }
-  return points;
-}
 
 std::map<bench::Capability, bool> read_capabilities(const Section& section) {
   const auto names = names_of(bench::Capability{});
@@ -49,29 +19,6 @@ std::map<bench::Capability, bool> read_capabilities(const Section& section) {
     }
   }
   return capabilities;
-}
-
-Readings read_pins(const Section& section) {
-  std::vector<std::string> keys;
-  for (const OpenPoint point : all_open_points()) {
-    keys.push_back(to_string(point));
-  }
-  section.allow(keys);
-
-  Readings readings = Readings::any();
-  for (const OpenPoint point : all_open_points()) {
-    const std::optional<std::string> pin = section.text(to_string(point));
-    std::vector<std::string> names;
-    for (const Reading reading : readings_of(point)) {
-      if (names.emplace_back(info(reading).name) == pin) {
-        readings.choose(reading);
-      }
-    }
-    if (pin && readings.of(point).size() > 1) {
-      section.fail(to_string(point), fmt::format("has no reading \"{}\"; {}", *pin, suggest(*pin, names)));
-    }
-  }
-  return readings;
 }
 
 bench::Timing read_timing(const Section& section) {
@@ -131,10 +78,7 @@ bench::Profile load_profile(const std::filesystem::path& path, const std::vector
                                           "remove the line if the profile is for a real device")));
   }
   top.update(profile.udp_port, "udp_port", 1, 0xFFFF);
-  top.update(profile.pmtu, "pmtu", 256, 4096);
-  if (!is_valid_pmtu(profile.pmtu)) {
-    top.fail("pmtu", fmt::format("is {}; it should be 256, 512, 1024, 2048 or 4096", profile.pmtu));
-  }
+  profile.pmtu = read_pmtu(top, profile.pmtu);
   top.update(profile.p_key, "p_key", 0x8001, 0xFFFF);
   top.update(profile.control_p_key, "control_p_key", 0, 0xFFFF);
   profile.sprays_by_default = top.flag("sprays_by_default").value_or(false);

@@ -2,32 +2,21 @@
 
 #include <fmt/core.h>
 
-#include "harness/config/section.hpp"
+#include "harness/config/common_keys.hpp"
 
 namespace mrc::config {
 namespace {
 
-/// A port_status_mask has 32 bits.
-
-/// `like`, if given, fixes the IP version.
-std::optional<IpAddress> read_address(const Section& section, std::string_view key,
-                                      const IpAddress* like = nullptr) {
-  const std::optional<std::string> text = section.text(key);
-  const std::optional<IpAddress> address = text ? IpAddress::parse(*text) : std::nullopt;
-  if (text && !address) {
+std::optional<IpAddress> read_other_address(const Section& section, std::string_view key,
+                                            const IpAddress& tester) {
+  const std::optional<IpAddress> address = read_address(section, key);
+  if (address && address->is_v4() != tester.is_v4()) {
     section.fail(key,
-                 fmt::format("\"{}\" is not an IP address; write it like \"2001:db8::1\" or \"192.0.2.1\", "
-                             "with no prefix length",
-                             *text));
+                 fmt::format("is of another IP version than the tester's {}; change one", to_string(tester)));
   }
-  if (address && like != nullptr && address->is_v4() != like->is_v4()) {
-    section.fail(key,
-                 fmt::format("is of another IP version than the tester's {}; change one", to_string(*like)));
-  }
-  if (address && like != nullptr && *address == *like) {
+  if (address == tester) {
     section.fail(key, "is the tester's own address; give it another");
   }
-
   return address;
 }
 
@@ -36,7 +25,7 @@ bench::Addressing read_network(const Section& section) {
   section.require("tester_address", "\"2001:db8::1\"");
   section.require("device_address", "\"2001:db8::2\"");
   bench::Addressing addressing{.tester = *read_address(section, "tester_address")};
-  addressing.device = *read_address(section, "device_address", &addressing.tester);
+  addressing.device = *read_other_address(section, "device_address", addressing.tester);
   if (section.integer("vlan_priority", 0, 7)) {
     section.require("vlan", "100");
   }
@@ -49,28 +38,14 @@ bench::Addressing read_network(const Section& section) {
 
 RigPlane read_plane(const Section& section, const Rig& so_far, const Host& host) {
   section.allow({"interface", "gateway", "next_hop_mac"});
-  section.require("interface", "\"eth1\"");
-  RigPlane plane{*section.text("interface"), read_address(section, "gateway", &so_far.addressing.tester)};
-  if (const std::optional<std::string> text = section.text("next_hop_mac")) {
-    plane.next_hop_mac = MacAddress::parse(*text);
-    if (!plane.next_hop_mac) {
-      section.fail("next_hop_mac",
-                   fmt::format(R"("{}" is not a MAC address; write it like "02:00:00:00:00:02")", *text));
-    }
-    if (plane.gateway) {
-      section.fail("next_hop_mac", "and gateway both name the next hop; remove one");
-    }
+  std::vector<std::string> taken(so_far.planes.size());
+  std::ranges::transform(so_far.planes, taken.begin(), &RigPlane::interface);
+  RigPlane plane{.gateway = read_other_address(section, "gateway", so_far.addressing.tester),
+                 .next_hop_mac = read_mac(section, "next_hop_mac")};
+  if (plane.gateway && plane.next_hop_mac) {
+    section.fail("next_hop_mac", "and gateway both name the next hop; remove one");
   }
-  if (std::find(host.interfaces.begin(), host.interfaces.end(), plane.interface) == host.interfaces.end()) {
-    section.fail("interface", fmt::format("\"{}\" is not on this host; {}", plane.interface,
-                                          suggest(plane.interface, host.interfaces)));
-  }
-  for (const RigPlane& other : so_far.planes) {
-    if (other.interface == plane.interface) {
-      section.fail("interface",
-                   fmt::format("\"{}\" is listed twice; each plane needs its own", plane.interface));
-    }
-  }
+  plane.interface = read_interface(section, host.interfaces, taken);
   return plane;
 }
 

@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 
@@ -16,11 +17,8 @@ struct Section::Node {
   std::string prefix;  ///< For example "dscp.".
 };
 
-namespace {
-
-constexpr std::size_t max_file_size = 1 << 20;
-
 std::string read_file(const std::filesystem::path& path) {
+  constexpr std::size_t max_file_size = 1 << 20;
   std::ifstream stream(path, std::ios::binary);
   std::string content(max_file_size + 1, '\0');
   stream.read(content.data(), std::ssize(content));
@@ -29,7 +27,8 @@ std::string read_file(const std::filesystem::path& path) {
   }
   content.resize(static_cast<std::size_t>(stream.gcount()));
   if (content.size() > max_file_size) {
-    throw InputError(fmt::format("{}: it is larger than 1 MiB, so it is no profile or rig", path.string()));
+    throw InputError(
+        fmt::format("{}: it is larger than 1 MiB, the most that mrc reads as TOML", path.string()));
   }
   if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF") ||
       content.find('\0') != std::string::npos) {
@@ -38,27 +37,29 @@ std::string read_file(const std::filesystem::path& path) {
   return content;
 }
 
-}  // namespace
-
 Section Section::load(const std::filesystem::path& path, std::string_view schema) {
+  return parse(read_file(path), path.string(), schema);
+}
+
+Section Section::parse(std::string_view content, const std::string& origin, std::string_view schema) {
   std::shared_ptr<const toml::table> root;
   try {
-    root = std::make_shared<toml::table>(toml::parse(read_file(path)));
+    root = std::make_shared<toml::table>(toml::parse(content));
   } catch (const toml::parse_error& error) {
     const bool encoding = error.description().find("utf-8") != std::string_view::npos;
-    throw InputError(
-        fmt::format("{}:{}: this is not valid TOML ({}); {}", path.string(), error.source().begin.line,
-                    error.description(),
-                    encoding ? "save the file as UTF-8"
-                             : "write key = value once for each key, with text in straight double quotes"));
+    throw InputError(fmt::format(
+        "{}:{}: this is not valid TOML ({}); {}", origin, error.source().begin.line, error.description(),
+        encoding ? "save the file as UTF-8"
+                 : "write key = value once for each key, with text in straight double quotes"));
   }
-  Section top(std::make_shared<Node>(Node{root, root.get(), path.string(), ""}));
+  Section top(std::make_shared<Node>(Node{root, root.get(), origin, ""}));
   top.require("schema", fmt::format("\"{}\" as the first line", schema));
   if (const std::string found = *top.text("schema"); found != schema) {
     const bool same_kind = found.starts_with(schema.substr(0, schema.find('/') + 1));
     top.fail("schema", fmt::format(R"(is "{}", not "{}"; {})", found, schema,
                                    same_kind ? "a newer mrc may read this file"
-                                             : "profiles go with --dut, and rigs with --rig"));
+                                             : "scenarios go with mrc sim, switch files go with mrc switch, "
+                                               "profiles go with --dut, and rigs with --rig"));
   }
   return top;
 }
@@ -91,8 +92,12 @@ void Section::allow(const std::vector<std::string>& keys) const {
   }
 }
 
+bool Section::has(std::string_view key) const {
+  return node_->table->contains(key);
+}
+
 void Section::require(std::string_view key, std::string_view example) const {
-  if (!node_->table->contains(key)) {
+  if (!has(key)) {
     const std::string& prefix = node_->prefix;
     fail(key,
          fmt::format(
@@ -131,6 +136,60 @@ std::optional<std::int64_t> Section::integer(std::string_view key, std::int64_t 
     fail(key, fmt::format("is {}; it should be from {} to {}", *value, least, most));
   }
   return value;
+}
+
+std::optional<double> Section::real(std::string_view key, double least, double most) const {
+  const toml::node* node = node_->table->get(key);
+  if (node == nullptr) {
+    return std::nullopt;
+  }
+  if (!node->is_number()) {
+    fail(key, fmt::format("should be a number from {} to {}, without quotes or a unit", least, most));
+  }
+  const double value =
+      node->is_integer() ? static_cast<double>(node->as_integer()->get()) : node->as_floating_point()->get();
+  if (std::isnan(value) || value < least || value > most) {
+    fail(key, fmt::format("is {}; it should be from {} to {}", value, least, most));
+  }
+  return value;
+}
+
+std::optional<Duration> Section::time(std::string_view key, double least, double most) const {
+  const std::optional<double> value = real(key, least, most);
+  return value ? std::optional(Duration(std::llround(*value * (key.ends_with("_ms") ? 1e6 : 1e3))))
+               : std::nullopt;
+}
+
+std::optional<std::size_t> Section::choice(std::string_view key,
+                                           const std::vector<std::string>& names) const {
+  const std::optional<std::string> word = text(key);
+  if (!word) {
+    return std::nullopt;
+  }
+  const auto found = std::find(names.begin(), names.end(), *word);
+  if (found == names.end()) {
+    fail(key, fmt::format("cannot be \"{}\"; {}", *word, suggest(*word, names)));
+  }
+  return found - names.begin();
+}
+
+std::vector<std::string> Section::words(std::string_view key) const {
+  std::vector<std::string> values;
+  const auto add = [&](const toml::node& node) {
+    if (!node.is_string() && !node.is_integer()) {
+      fail(key, "should be text in double quotes, a whole number, or a list of those");
+    }
+    values.push_back(node.is_string() ? node.as_string()->get() : std::to_string(node.as_integer()->get()));
+  };
+  if (const toml::node* node = node_->table->get(key); node != nullptr && !node->is_array()) {
+    add(*node);
+  } else if (node != nullptr) {
+    std::for_each(node->as_array()->begin(), node->as_array()->end(), add);
+    if (values.empty()) {
+      fail(key, "is an empty list; give it at least one value");
+    }
+  }
+  return values;
 }
 
 std::vector<std::string> Section::texts(std::string_view key) const {

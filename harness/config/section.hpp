@@ -8,13 +8,19 @@
 #include <optional>
 
 #include "harness/config/input_error.hpp"
+#include "reference/wire/types.hpp"
 
 namespace mrc::config {
+
+/// The whole of a small text file.
+std::string read_file(const std::filesystem::path& path);
 
 class Section {
  public:
   /// The top table of a file whose `schema` key is `schema`.
   static Section load(const std::filesystem::path& path, std::string_view schema);
+  /// The same for text, which messages call `origin`.
+  static Section parse(std::string_view content, const std::string& origin, std::string_view schema);
 
   /// Refuses any key that is not among `keys`. Call it first, so that a misspelt key is not reported as
   /// missing.
@@ -22,11 +28,17 @@ class Section {
   /// Refuses a table without `key`. `example` is a value to show in the message.
   void require(std::string_view key, std::string_view example) const;
 
+  bool has(std::string_view key) const;
   /// Each of these is empty if the key is absent.
   std::optional<std::string> text(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;
   std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
+  std::optional<double> real(std::string_view key, double least, double most) const;
+  /// The key's name ends in its unit, _us or _ms. So do `least` and `most`.
+  std::optional<Duration> time(std::string_view key, double least, double most) const;
   std::vector<std::string> texts(std::string_view key) const;
+  /// One value or a list of them, each text or a whole number.
+  std::vector<std::string> words(std::string_view key) const;
   Section section(std::string_view key) const;
   std::vector<Section> sections(std::string_view key) const;
 
@@ -37,6 +49,23 @@ class Section {
       value = static_cast<T>(*found);
     }
   }
+
+  void update(bool& value, std::string_view key) const { value = flag(key).value_or(value); }
+  template <Named E>
+  void update(E& value, std::string_view key) const {
+    const auto names = names_of(value);
+    if (const std::optional<std::size_t> index = choice(key, {names.begin(), names.end()})) {
+      value = static_cast<E>(*index);
+    }
+  }
+  template <Named E>
+  void update(std::optional<E>& value, std::string_view key) const {
+    if (has(key)) {
+      update(value.emplace(), key);
+    }
+  }
+  /// Which of `names` the key's text is.
+  std::optional<std::size_t> choice(std::string_view key, const std::vector<std::string>& names) const;
 
   /// "file:line" of the key, or else of the table.
   std::string where(std::string_view key) const;

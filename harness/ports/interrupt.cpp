@@ -7,13 +7,13 @@
 namespace mrc::ports {
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
+volatile std::sig_atomic_t signalled = 0;
 
 }  // namespace
 
 void catch_interrupts() {
   struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { interrupted = 1; };
+  action.sa_handler = [](int /*signal*/) { signalled = 1; };
   action.sa_flags = static_cast<int>(SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
@@ -24,8 +24,12 @@ void catch_interrupts() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
+bool interrupted() {
+  return signalled != 0;
+}
+
 void throw_if_interrupted() {
-  if (interrupted != 0) {
+  if (interrupted()) {
     throw bench::Interrupted();
   }
 }

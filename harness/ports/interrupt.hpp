@@ -6,6 +6,7 @@ namespace mrc::ports {
 /// From now on SIGINT, SIGTERM and SIGHUP set the flag, and SIGPIPE is ignored.
 void catch_interrupts();
 
+bool interrupted();
 /// Throws bench::Interrupted if the flag is set.
 void throw_if_interrupted();
 

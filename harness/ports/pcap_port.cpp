@@ -61,7 +61,7 @@ void PcapPort::send(Bytes frame) {
       return;
     }
     if (errno == EMSGSIZE) {
-      throw bench::RigError(
+      throw FrameTooLong(
           fmt::format("a frame of {0} bytes exceeds the MTU of {1}; try: ip link set {1} mtu 9000, "
                       "or lower pmtu in the profile",
                       frame.size(), interface_));

@@ -10,6 +10,12 @@ struct pcap;
 
 namespace mrc::ports {
 
+/// A frame exceeds its interface's MTU.
+class FrameTooLong : public bench::RigError {
+ public:
+  using RigError::RigError;
+};
+
 class PcapPort : public bench::Port {
  public:
   /// Throws RigError, with a likely mend, if the interface cannot be opened.

@@ -1,5 +1,6 @@
 mrc_library(report
-  SOURCES escape.cpp files.cpp html.cpp json.cpp junit.cpp report.cpp terminal.cpp
+  SOURCES escape.cpp files.cpp html.cpp html_parts.cpp json.cpp junit.cpp output_file.cpp plot.cpp report.cpp
+    terminal.cpp
   PUBLIC mrc::runner
   PRIVATE Boost::headers mrc::capture nlohmann_json::nlohmann_json)
 

@@ -2,43 +2,28 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
 #include "conformance/cases/cases.hpp"
 #include "harness/capture/pcapng_writer.hpp"
 #include "harness/report/escape.hpp"
+#include "harness/report/output_file.hpp"
 
 namespace mrc::report {
 namespace {
 
 namespace fs = std::filesystem;
 
-void write_file(const fs::path& path, std::string_view content) {
-  const fs::path partial = path.string() + ".partial";
-  std::ofstream stream(partial, std::ios::binary);
-  stream << content;
-  stream.close();
-  std::error_code error(stream ? 0 : errno, std::generic_category());
-  if (!error) {
-    fs::rename(partial, path, error);
-  }
-  if (error) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw std::system_error(error, "cannot write " + path.string());
-  }
-}
-
 /// Each finding becomes a comment on its frame.
 std::string to_pcapng(const Report& report, std::string_view title, const bench::Trace& trace,
                       const std::vector<const Finding*>& findings) {
   using Direction = capture::PcapngWriter::Direction;
-  std::size_t planes = 1;
+  capture::PcapngWriter writer(printable(fmt::format("{}, seed {}, taken at the tester. Device: {}", title,
+                                                     raw(report.run.seed), report.subject())));
+  std::vector<capture::PcapngWriter::Interface> planes{writer.add_interface("plane0")};
   for (const bench::Record& record : trace) {
-    planes = std::max<std::size_t>(planes, raw(record.plane) + 1U);
+    while (planes.size() <= raw(record.plane)) {
+      planes.push_back(writer.add_interface(fmt::format("plane{}", planes.size())));
+    }
   }
-  capture::PcapngWriter writer(planes, printable(fmt::format("{}, seed {}, taken at the tester. Device: {}",
-                                                             title, raw(report.run.seed), report.subject())));
   for (const bench::Record& record : trace) {
     std::string comment;
     for (const Finding* finding : findings) {
@@ -47,26 +32,18 @@ std::string to_pcapng(const Report& report, std::string_view title, const bench:
                                finding->requirement->id, printable(finding->message()));
       }
     }
-    writer.add(record.time, record.plane,
+    writer.add(record.time, planes[raw(record.plane)],
                record.direction == bench::Direction::to_device ? Direction::outbound : Direction::inbound,
                record.bytes, comment);
   }
-  return writer.bytes();
+  return writer.take_bytes();
 }
 
 }  // namespace
 
 void prepare_folder(const fs::path& folder) {
-  const fs::path captures = (folder / capture_path("")).parent_path();
-  std::error_code error;
-  fs::create_directories(captures, error);
-  if (error) {
-    throw std::system_error(error, "cannot make the folder " + folder.string());
-  }
-  for (const fs::path& place : {folder, captures}) {
-    write_file(place / ".writable", "");
-    fs::remove(place / ".writable");
-  }
+  make_folder(folder);
+  make_folder((folder / capture_path("")).parent_path());
 }
 
 void write_files(const Report& report, const fs::path& folder) {

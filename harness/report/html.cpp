@@ -1,9 +1,9 @@
-// report.html: one file, with no script and nothing to fetch. Every text that is not ours passes markup().
+// report.html. Every text that is not ours passes markup().
 #include <fmt/format.h>
 
 #include "conformance/bench/bench.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/report/html_style.hpp"
+#include "harness/report/html_parts.hpp"
 #include "harness/report/report.hpp"
 
 namespace mrc::report {
@@ -19,20 +19,6 @@ std::string badge(Verdict verdict) {
 
 std::string link(std::string_view id) {
   return fmt::format(R"(<a class="key" href="#{0}">{0}</a>)", id);
-}
-
-std::string term(std::string_view label, std::string_view html) {
-  return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, html);
-}
-
-std::string note(std::string_view label, std::string_view text) {
-  return text.empty() ? "" : fmt::format(R"(<div class="note">{}{}</div>)", label, markup(text));
-}
-
-std::string table(std::initializer_list<std::string_view> headings, std::string_view rows,
-                  std::string_view style = "") {
-  return fmt::format("<div class=\"scroll\"><table class=\"{}\">\n<tr><th>{}</th></tr>\n{}</table></div>\n",
-                     style, fmt::join(headings, "</th><th>"), rows);
 }
 
 /// The frames that led up to the one at fault, and a few after it.
@@ -167,16 +153,9 @@ std::string overview(const Report& report) {
 }  // namespace
 
 std::string to_html(const Report& report) {
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>MRC conformance: {}</title>
-<style>{}</style>
-</head>
-<body>
-<h1>MRC 1.0 conformance report</h1>
+  return page(
+      "MRC conformance: " + report.run.knowledge.profile.name,
+      fmt::format(R"(<h1>MRC 1.0 conformance report</h1>
 {}<p class="note">Sections are those of the OCP Multipath Reliable Connection Specification, revision 1.0. Breaking a MUST or
 FORMAT row is a FAIL, and a SHOULD or INFO row a WARN. {} Header layouts follow the specification's field tables,
 and have not been compared with a capture from MRC hardware.</p>
@@ -186,13 +165,9 @@ and have not been compared with a capture from MRC hardware.</p>
 <p>Where the specification can be read in two ways, both pass unless the profile pins one.</p>
 {}<h2 id="not-tested">Requirements not tested</h2>
 <p>This report says nothing about these.</p>
-{}</body>
-</html>
-)",
-                     markup(report.run.knowledge.profile.name), html_style, overview(report),
-                     markup(format_policy), problems(report), case_table(report),
-                     requirement_table(report, true), reading_table(report),
-                     requirement_table(report, false));
+{})",
+                  overview(report), markup(format_policy), problems(report), case_table(report),
+                  requirement_table(report, true), reading_table(report), requirement_table(report, false)));
 }
 
 }  // namespace mrc::report

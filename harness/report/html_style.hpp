@@ -1,4 +1,4 @@
-// The style sheet of report.html.
+// The style sheet of every page.
 #pragma once
 
 #include <string_view>
@@ -36,6 +36,13 @@ dd { margin: 0; }
 .finding { border-top: 1px solid var(--line); margin-top: .6rem; }
 .frames td, .frames th { padding: .1rem .6rem; }
 .frames .blamed { background: #fff3c4; font-weight: 600; }
+.numbers { width: auto; font-variant-numeric: tabular-nums; }
+.numbers td:not(:first-child), .numbers th:not(:first-child) { text-align: right; }
+.numbers td:first-child { overflow-wrap: anywhere; min-width: 8rem; }
+.plot { display: block; width: 100%; min-width: 36rem; max-width: 60rem; font-size: 13px; }
+.plot text { fill: var(--muted); }
+.legend span { margin-right: 1.2rem; display: inline-block; overflow-wrap: anywhere; }
+.legend i { display: inline-block; width: .8em; height: .8em; margin-right: .35em; border-radius: 2px; }
 )css";
 
 }  // namespace mrc::report

@@ -71,7 +71,10 @@ std::string wrapped(std::string_view text, std::size_t width) {
   while (!text.empty()) {
     std::string line(text.substr(0, text.find('\n')));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
-    const bool labelled = line.starts_with("    ") || line.starts_with("Device:");
+    // A label is padded to 14 columns.
+    const std::size_t colon = line.find(':');
+    const bool labelled =
+        line.starts_with("    ") || (colon < 13 && line.find_first_not_of(' ', colon + 1) == 14);
     const std::size_t indent = labelled ? 14 : 4;
     while (line.size() > width && !line.starts_with("    rerun:")) {
       const std::size_t space = line.rfind(' ', width);

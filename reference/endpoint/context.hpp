@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "reference/endpoint/counters.hpp"
 #include "reference/endpoint/ev_set.hpp"
 #include "reference/endpoint/memory.hpp"
 #include "reference/endpoint/scheduler.hpp"
@@ -20,22 +21,6 @@ struct Nic {
   PlaneSet ports_up = all_planes;
   /// The QPs that have gained completions.
   std::set<Qpn> completed;
-};
-
-/// What has happened on a QP since it was made.
-struct Counters {
-  std::uint64_t data_packets = 0;  ///< Sent, with the retransmissions.
-  std::uint64_t retransmissions = 0;
-  std::uint64_t trim_nacks = 0;  ///< Received, like the next two.
-  std::uint64_t marked_sacks = 0;
-  std::uint64_t zero_mprs = 0;  ///< SACKs without an mpr although dynamic MPR is on (7.5.4).
-  std::uint64_t inferred_losses = 0;
-  std::uint64_t timeouts = 0;
-  std::uint64_t probes = 0;
-  std::uint64_t evs_assumed_bad = 0;
-  std::uint64_t evs_recovered = 0;
-  std::uint64_t bytes_placed = 0;  ///< As a responder, like the next.
-  std::uint64_t duplicates = 0;
 };
 
 struct Context {

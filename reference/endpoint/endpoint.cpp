@@ -64,6 +64,9 @@ EvSet* Endpoint::paths_to(const IpAddress& peer) {
 
 void Endpoint::set_port(Instant now, Plane plane, bool up) {
   expect_within("the plane", raw(plane), 0, settings().macs.size() - 1);
+  if (nic_.ports_up[raw(plane)] == up) {
+    return;
+  }
   nic_.ports_up[raw(plane)] = up;
   for (auto& [qpn, pair] : qps_) {
     pair.handle_ports();
@@ -71,7 +74,6 @@ void Endpoint::set_port(Instant now, Plane plane, bool up) {
       operations_.announce_ports(now, *pair.peer());
     }
   }
-  operations_.handle_timeout(now);
 }
 
 void Endpoint::handle_frame(Instant now, Plane plane, Bytes frame) {

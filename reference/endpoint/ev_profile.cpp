@@ -109,12 +109,10 @@ std::vector<Path> make_paths(const EvProfile& profile, const NextHops& next_hops
 
   const bool automatic = profile.mode == EvMode::automatic;
   const EvFormat format = automatic ? EvFormat::udp_port : profile.format;
-  const std::vector<EvField> dynamic_ports{
-      {.width = 16, .initial = first_dynamic_port, .mask = 0x3FFF, .max = 0x3FFF}};
-  const std::vector<Ev> evs =
-      profile.mode == EvMode::listed
-          ? profile.evs
-          : generate_evs(automatic ? dynamic_ports : profile.fields, format, profile.count, planes, seed);
+  const std::vector<Ev> evs = profile.mode == EvMode::listed
+                                  ? profile.evs
+                                  : generate_evs(automatic ? std::vector{dynamic_port_field} : profile.fields,
+                                                 format, profile.count, planes, seed);
   std::vector<Path> paths;
   paths.reserve(count);
   for (const Ev& ev : evs) {

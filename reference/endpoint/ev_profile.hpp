@@ -6,6 +6,10 @@
 
 namespace mrc::endpoint {
 
+/// Any UDP port of the dynamic range. It is the one field of an automatic profile.
+inline constexpr EvField dynamic_port_field{
+    .width = 16, .initial = first_dynamic_port, .mask = 0x3FFF, .max = 0x3FFF};
+
 /// `count` EVs, dealt to `planes` in turn. On each plane every field covers its range evenly, and no EV
 /// repeats before all have appeared. Throws Refused if the fields are inconsistent or too wide for `format`.
 std::vector<Ev> generate_evs(const std::vector<EvField>& fields, EvFormat format, std::uint16_t count,

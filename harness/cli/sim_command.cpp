@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "harness/cli/commands.hpp"
+#include "harness/cli/progress_line.hpp"
+#include "harness/config/places.hpp"
+#include "harness/config/scenario_file.hpp"
+#include "harness/ports/interrupt.hpp"
+#include "harness/ports/wall_time.hpp"
+#include "harness/report/escape.hpp"
+#include "harness/simulation/built_in.hpp"
+#include "harness/simulation/host_memory.hpp"
+#include "harness/simulation/link_capture.hpp"
+#include "harness/simulation/outcome.hpp"
+
+namespace mrc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using config::InputError;
+
+constexpr const char* capture_file = "links.pcapng";
+
+std::optional<fabric::Place> capture_option(const Arguments& arguments, const fabric::Topology& topology) {
+  if (arguments.has("snaplen") && !arguments.has("capture")) {
+    throw InputError("--snaplen needs --capture");
+  }
+  if (!arguments.has("capture")) {
+    return std::nullopt;
+  }
+  if (!arguments.has("out")) {
+    throw InputError(fmt::format("--capture needs --out, the folder for {}", capture_file));
+  }
+  try {
+    return config::parse_place(*arguments.text("capture"), topology);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--capture {}", error.what()));
+  }
+}
+
+fabric::Result run_with_progress(const fabric::Scenario& scenario, Seed seed,
+                                 std::optional<fabric::Tap> tap) {
+  const ProgressLine line;
+  line.show("connecting the flows");
+  const auto progress = [&](const fabric::Progress& now) {
+    line.show(fmt::format("{:.0f} % delivered after {:.0f} us of simulated time",
+                          100 * static_cast<double>(now.delivered) / static_cast<double>(now.total),
+                          simulation::in_us(now.simulated)));
+    return !ports::interrupted();
+  };
+  return simulate(scenario, seed, {progress, std::move(tap)});
+}
+
+int simulate(const Arguments& arguments) {
+  if (!arguments.operand) {
+    throw InputError("say what to simulate: a TOML file, or a name from mrc list scenarios");
+  }
+  const simulation::Source source = simulation::find_scenario(*arguments.operand);
+  if (arguments.has("show")) {
+    if (arguments.has("json") || arguments.has("out")) {
+      throw InputError("--show prints TOML and runs nothing, so it goes with neither --json nor --out");
+    }
+    std::cout << source.text;
+    return 0;
+  }
+  const Seed seed = arguments.seed();
+  const fabric::Scenario scenario =
+      config::parse_scenario(source.text, source.origin, simulation::available_memory());
+  const std::optional<fabric::Place> place = capture_option(arguments, scenario.topology);
+  const auto snap_length = static_cast<std::uint32_t>(arguments.number("snaplen", 64, 65535).value_or(0));
+  const std::optional<fs::path> folder = arguments.text("out");
+  if (folder) {
+    report::make_folder(*folder);
+  }
+  std::optional<simulation::LinkCapture> capture;
+  if (place) {
+    capture.emplace(*folder / capture_file,
+                    report::printable(fmt::format("Simulated: {}, seed {}, on {}", scenario.name, raw(seed),
+                                                  to_string(*place))),
+                    snap_length);
+  }
+
+  const Instant start = ports::wall_now();
+  const fabric::Result result =
+      run_with_progress(scenario, seed, place ? std::optional(capture->tap(*place)) : std::nullopt);
+  const simulation::Outcome outcome{
+      scenario, result, seed, MRC_VERSION, ports::wall_now() - start, simulation::peak_memory()};
+
+  // The result is printed even if the files cannot be written.
+  const bool json = arguments.has("json");
+  std::cout << (json ? to_json(outcome) : report::wrapped(to_text(outcome), output_width()));
+  std::string files = "Add --out DIR for the plots.\n";
+  if (folder) {
+    // An earlier run's files go first, so that none can pass for this one's.
+    for (const char* file : {"sim.json", "sim.html", capture_file}) {
+      fs::remove(*folder / file);
+    }
+    report::write_file(*folder / "sim.json", to_json(outcome));
+    report::write_file(*folder / "sim.html", to_html(outcome));
+    files = fmt::format("Plots: {}\n", report::printable((*folder / "sim.html").string()));
+  }
+  if (capture) {
+    files += fmt::format("Capture: {} ({} frames)\n", report::printable((*folder / capture_file).string()),
+                         capture->finish());
+  }
+  std::cout << (json ? "" : files);
+
+  if (result.ending == fabric::Ending::interrupted) {
+    return raw(runner::ExitCode::error);
+  }
+  return raw(outcome.succeeded() ? runner::ExitCode::passed : runner::ExitCode::failed);
+}
+
+}  // namespace
+
+Command sim_command() {
+  return {"sim",
+          "SCENARIO",
+          "Simulate a fabric of reference endpoints and switches, from a built-in scenario or a TOML file.",
+          {{"seed", "N", "Decides PSNs, EVs, hashes, losses and payloads (default 1)"},
+           {"out", "DIR", "Write sim.json and sim.html there"},
+           {"capture", "PLACE", "Also write links.pcapng of a cable, like plane0/leaf1/spine2, host7 or all"},
+           {"snaplen", "BYTES", "Keep only so much of each captured frame"},
+           {"show", "", "Print the scenario's TOML instead of running it"},
+           {"json", "", "Print one JSON object and nothing else"}},
+          {"mrc sim link-failure --out out", "mrc sim uec-incast8 --out out --capture host0",
+           "mrc sim uec-one --show > mine.toml"},
+          simulate};
+}
+
+}  // namespace mrc::cli

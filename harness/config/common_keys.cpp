@@ -1,0 +1,113 @@
+#include "harness/config/common_keys.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "reference/wire/verbs.hpp"
+
+namespace mrc::config {
+
+wire::Codepoints read_codepoints(const Section& section) {
+  section.allow({"no_trim", "trimmable", "trimmable_retx", "trimmed", "trimmed_lasthop", "control"});
+  // No value is standard, and a guess would fail a device for our mistake.
+  for (const char* key : {"no_trim", "trimmed", "control"}) {
+    section.require(key, "the value that the device is set to (0 to 63)");
+  }
+  const auto read = [&](std::string_view key, Dscp fallback) {
+    section.update(fallback, key, 0, 63);
+    return fallback;
+  };
+  wire::Codepoints points;
+  points.no_trim = read("no_trim", {});
+  points.trimmable = read("trimmable", points.no_trim);
+  points.trimmable_retx = read("trimmable_retx", points.trimmable);
+  points.trimmed = read("trimmed", {});
+  points.trimmed_lasthop = read("trimmed_lasthop", points.trimmed);
+  points.control = read("control", {});
+  for (const auto& [key, mark] :
+       {std::pair{"trimmed", points.trimmed}, std::pair{"trimmed_lasthop", points.trimmed_lasthop}}) {
+    if (points.is_data(mark) || mark == points.control) {
+      section.fail(
+          key,
+          fmt::format(
+              "is {}, which another role has too; only its DSCP tells a trimmed packet, so give it its own",
+              raw(mark)));
+    }
+  }
+  return points;
+}
+
+Readings read_pins(const Section& section) {
+  std::vector<std::string> keys;
+  for (const OpenPoint point : all_open_points()) {
+    keys.push_back(to_string(point));
+  }
+  section.allow(keys);
+
+  Readings readings = Readings::any();
+  for (const OpenPoint point : all_open_points()) {
+    const std::optional<std::string> pin = section.text(to_string(point));
+    std::vector<std::string> names;
+    for (const Reading reading : readings_of(point)) {
+      if (names.emplace_back(info(reading).name) == pin) {
+        readings.choose(reading);
+      }
+    }
+    if (pin && readings.of(point).size() > 1) {
+      section.fail(to_string(point), fmt::format("has no reading \"{}\"; {}", *pin, suggest(*pin, names)));
+    }
+  }
+  return readings;
+}
+
+std::uint32_t read_pmtu(const Section& section, std::uint32_t fallback) {
+  section.update(fallback, "pmtu", 256, 4096);
+  if (!is_valid_pmtu(fallback)) {
+    section.fail("pmtu", fmt::format("is {}; it should be 256, 512, 1024, 2048 or 4096", fallback));
+  }
+  return fallback;
+}
+
+std::optional<IpAddress> read_address(const Section& section, std::string_view key) {
+  const std::optional<std::string> text = section.text(key);
+  const std::optional<IpAddress> address = text ? IpAddress::parse(*text) : std::nullopt;
+  if (text && !address) {
+    section.fail(key,
+                 fmt::format("\"{}\" is not an IP address; write it like \"2001:db8::1\" or \"192.0.2.1\", "
+                             "with no prefix length",
+                             *text));
+  }
+  return address;
+}
+
+std::optional<MacAddress> read_mac(const Section& section, std::string_view key) {
+  const std::optional<std::string> text = section.text(key);
+  const std::optional<MacAddress> mac = text ? MacAddress::parse(*text) : std::nullopt;
+  if (text && !mac) {
+    section.fail(key, fmt::format(R"("{}" is not a MAC address; write it like "02:00:00:00:00:02")", *text));
+  }
+  return mac;
+}
+
+std::string read_interface(const Section& section, const std::vector<std::string>& known,
+                           const std::vector<std::string>& taken) {
+  section.require("interface", "\"eth1\"");
+  std::string interface = *section.text("interface");
+  if (std::find(known.begin(), known.end(), interface) == known.end()) {
+    section.fail("interface",
+                 fmt::format("\"{}\" is not on this host; {}", interface, suggest(interface, known)));
+  }
+  if (std::find(taken.begin(), taken.end(), interface) != taken.end()) {
+    section.fail("interface", fmt::format("\"{}\" is listed twice; each entry needs its own", interface));
+  }
+  return interface;
+}
+
+std::optional<std::uint32_t> parse_number(std::string_view text) {
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace mrc::config

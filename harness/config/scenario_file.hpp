@@ -1,0 +1,17 @@
+// Scenario files (docs/scenarios.md). All checks are here, so that the simulator can trust what it gets.
+#pragma once
+
+#include "harness/config/section.hpp"
+#include "reference/fabric/scenario.hpp"
+
+namespace mrc::config {
+
+/// Messages call the text `origin`, whose stem is also the default name. A scenario that could need more than
+/// `memory` bytes is refused. Throws InputError.
+fabric::Scenario parse_scenario(std::string_view text, const std::string& origin, std::uint64_t memory);
+
+/// The parts of parse_scenario(), in its order. Each relies on those before it.
+void read_network(const Section& top, fabric::Scenario& scenario);
+void read_workloads(const Section& top, fabric::Scenario& scenario, std::uint64_t memory);
+
+}  // namespace mrc::config

@@ -1,0 +1,40 @@
+#include "harness/report/html_parts.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/report/escape.hpp"
+#include "harness/report/html_style.hpp"
+
+namespace mrc::report {
+
+std::string page(std::string_view title_text, std::string_view body) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{}</title>
+<style>{}</style>
+</head>
+<body>
+{}</body>
+</html>
+)",
+                     markup(title_text), html_style, body);
+}
+
+std::string term(std::string_view label, std::string_view html) {
+  return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, html);
+}
+
+std::string note(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format(R"(<div class="note">{}{}</div>)", label, markup(text));
+}
+
+std::string table(std::initializer_list<std::string_view> headings, std::string_view rows,
+                  std::string_view style) {
+  return fmt::format("<div class=\"scroll\"><table class=\"{}\">\n<tr><th>{}</th></tr>\n{}</table></div>\n",
+                     style, fmt::join(headings, "</th><th>"), rows);
+}
+
+}  // namespace mrc::report

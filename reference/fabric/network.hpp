@@ -1,0 +1,110 @@
+// The hosts, switches and links of a scenario, and the events that move frames between them.
+//
+// Switches store and forward. A NIC has no queue: it asks its endpoint for a frame when a port is free.
+// Each host, switch and link is made when it is first needed, so an idle part of the topology costs nothing.
+#pragma once
+
+#include <functional>
+
+#include "reference/endpoint/endpoint.hpp"
+#include "reference/fabric/event_queue.hpp"
+#include "reference/fabric/faults.hpp"
+#include "reference/switch/line.hpp"
+#include "reference/switch/router.hpp"
+
+namespace mrc::fabric {
+
+/// The three places where frames queue.
+enum class Tier : std::uint8_t { leaf_to_spine, spine_to_leaf, leaf_to_host };
+constexpr auto names_of(Tier /*tag*/) {
+  return std::to_array<std::string_view>({"leaf_to_spine", "spine_to_leaf", "leaf_to_host"});
+}
+using ByTier = std::array<std::uint64_t, 3>;
+
+/// Sees the frames on some cables, after any fault has had its way.
+struct Tap {
+  Place place;
+  /// `upward` is towards the spines.
+  std::function<void(Instant, const Place& cable, bool upward, Bytes frame)> see;
+};
+
+struct NetworkTotals {
+  switching::PortCounters ports;
+  std::uint64_t unroutable = 0;
+  /// Bytes of frames in the data class: from the NICs, by plane; and into the spines, by plane and spine.
+  std::vector<std::uint64_t> plane_bytes;
+  std::vector<std::vector<std::uint64_t>> spine_bytes;
+};
+
+class Network {
+ public:
+  /// Is told of each QP that has new completions. It may post on that host's QPs.
+  using CompletionHandler = std::function<void(HostId, Qpn)>;
+
+  /// `scenario` outlives the network.
+  Network(const Scenario& scenario, Seed seed, std::optional<Tap> tap);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  ~Network();
+
+  Instant now() const { return now_; }
+  endpoint::Endpoint& endpoint(HostId host);
+  /// The leaves, as a host's next hops.
+  endpoint::NextHops next_hops() const;
+  void on_completion(CompletionHandler handler) { on_completion_ = std::move(handler); }
+  /// To be called after a verb on the host's endpoint, other than from the completion handler.
+  void wake(HostId host);
+
+  /// Empty when nothing is left to happen.
+  std::optional<Instant> next_event() const;
+  void step();
+  /// `time` is not after next_event().
+  void advance_to(Instant time) { now_ = time; }
+
+  const Faults& faults() const { return faults_; }
+  /// The deepest that any data queue of each tier has been since the last call.
+  ByTier take_peak_depths() { return std::exchange(peak_depths_, {}); }
+  NetworkTotals totals() const;
+
+ private:
+  struct Link;
+  struct SwitchNode;
+  struct Host;
+  struct Event {
+    enum class Kind : std::uint8_t { arrival, link_free, host_timer } kind;
+    std::uint32_t frame;  ///< Of an arrival: its place in `in_transit_`.
+    Link* link;           ///< Of a timer: any of the host's.
+  };
+
+  Host& host(HostId id);
+  SwitchNode& switch_at(bool spine, std::uint32_t plane, std::uint32_t index);
+  Link& link_from(SwitchNode& node, switching::PortId port);
+  Link& make_link(const Place& cable, bool upward);
+
+  void transmit(Link& link, Buffer frame);
+  void serve(Link& link);
+  void serve(Host& nic);
+  void deliver(Link& link, Buffer frame);
+  void forward(SwitchNode& node, Buffer& frame);
+  Buffer fresh_buffer();
+
+  const Scenario& scenario_;
+  Seed seed_;
+  std::optional<Tap> tap_;
+  Faults faults_;
+  CompletionHandler on_completion_;
+
+  Instant now_;
+  EventQueue<Event> events_;
+  std::vector<Buffer> in_transit_;
+  std::vector<std::uint32_t> vacant_;  ///< Places in `in_transit_`.
+  std::vector<Buffer> spare_buffers_;
+
+  std::map<HostId, std::unique_ptr<Host>> hosts_;
+  std::vector<std::unique_ptr<SwitchNode>> switches_;  ///< For each plane, its leaves and then its spines.
+  std::vector<std::optional<switching::Routing>> routings_;  ///< Likewise, for one plane.
+  std::vector<std::unique_ptr<Link>> links_;
+  ByTier peak_depths_{};
+};
+
+}  // namespace mrc::fabric

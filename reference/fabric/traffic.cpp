@@ -1,0 +1,169 @@
+#include "reference/fabric/traffic.hpp"
+
+#include "reference/fabric/clos.hpp"
+
+namespace mrc::fabric {
+namespace {
+
+/// Messages start at this many different places in the source. It is a prime.
+constexpr std::uint64_t source_offsets = 65521;
+constexpr std::uint64_t source_address = 0x1000'0000'0000;
+constexpr std::uint64_t target_address = 0x2000'0000'0000;
+
+}  // namespace
+
+Traffic::Traffic(const Scenario& scenario, const std::vector<FlowPlan>& plans, Network& network, Seed seed)
+    : scenario_(scenario), network_(network), flows_(plans.size()), unfinished_(plans.size()) {
+  Random random(seed);
+  source_.resize(std::ranges::max(plans, {}, &FlowPlan::message_bytes).message_bytes + source_offsets);
+  random.fill(source_);
+  for (std::size_t index = 0; index < plans.size(); ++index) {
+    flows_[index].result.plan = plans[index];
+    connect(index, random);
+  }
+  network.on_completion([this](HostId host, Qpn qpn) { handle_completions(host, qpn); });
+}
+
+void Traffic::connect(std::size_t index, Random& random) {
+  Flow& flow = flows_[index];
+  const FlowPlan& plan = flow.result.plan;
+  endpoint::Endpoint& from = network_.endpoint(plan.from);
+  endpoint::Endpoint& to = network_.endpoint(plan.to);
+  if (!source_keys_.contains(plan.from)) {
+    source_keys_[plan.from] = from.memory().add(source_, source_address, endpoint::Access::local);
+  }
+  flow.l_key = source_keys_[plan.from];
+  flow.depth = plan.depth(scenario_);
+  flow.target.resize(plan.buffer_bytes(scenario_));
+  flow.r_key = to.memory().add(flow.target, target_address, endpoint::Access::remote_write);
+
+  const Qpn sender = from.create_qp();
+  const Qpn receiver = to.create_qp();
+  Connection connection = scenario_.connection;
+  connection.rq_psn = connection.sq_psn = Psn(static_cast<std::uint32_t>(random.next()));
+  const Seed paths{random.next()};
+  const auto bring_up = [&](HostId host, Qpn qpn, HostId peer, Qpn peer_qpn) {
+    connection.peer_address = address_of(scenario_.topology, peer);
+    connection.peer_qpn = peer_qpn;
+    connection.ev_profile = ev_profile(scenario_, host, peer, paths);
+    endpoint::QueuePair& qp = network_.endpoint(host).qp(qpn);
+    qp.to_init();
+    qp.to_rtr(connection, network_.next_hops());
+    by_qp_[{host, qpn}] = index;
+    return &qp;
+  };
+  flow.sender = bring_up(plan.from, sender, plan.to, receiver);
+  flow.receiver = bring_up(plan.to, receiver, plan.from, sender);
+  flow.sender->to_rts();
+}
+
+void Traffic::start(std::size_t workload) {
+  // Everything is posted before any NIC runs, so that a host's first flow has no head start.
+  std::set<HostId> senders;
+  for (std::size_t index = 0; index < flows_.size(); ++index) {
+    if (const FlowPlan& plan = flows_[index].result.plan; plan.workload == workload) {
+      flows_[index].released = plan.feeds ? 1 : plan.messages();
+      post(index);
+      senders.insert(plan.from);
+    }
+  }
+  for (const HostId host : senders) {
+    network_.wake(host);
+  }
+}
+
+SendRequest Traffic::request(std::size_t index, std::uint64_t message) const {
+  const Flow& flow = flows_[index];
+  const FlowPlan& plan = flow.result.plan;
+  return {.id = message,
+          .address = source_address + (index * 257 + message) % source_offsets,
+          .length = static_cast<std::uint32_t>(
+              std::min<std::uint64_t>(plan.message_bytes, plan.bytes - message * plan.message_bytes)),
+          .l_key = flow.l_key,
+          .remote_address = target_address + message % flow.depth * plan.message_bytes,
+          .r_key = flow.r_key,
+          .immediate = plan.feeds ? std::optional(static_cast<std::uint32_t>(message)) : std::nullopt};
+}
+
+void Traffic::post(std::size_t index) {
+  Flow& flow = flows_[index];
+  const std::uint64_t end =
+      std::min({flow.result.plan.messages(), flow.released, flow.completed + flow.depth});
+  for (; flow.posted < end && !flow.result.error; ++flow.posted) {
+    if (flow.result.plan.feeds) {
+      flow.receiver->post_receive(flow.posted);
+    }
+    flow.sender->post_send(request(index, flow.posted));
+  }
+}
+
+void Traffic::handle_completions(HostId host, Qpn qpn) {
+  const std::size_t index = by_qp_.at({host, qpn});
+  for (const Completion& completion : network_.endpoint(host).qp(qpn).poll_completions()) {
+    if (completion.queue == Queue::send) {
+      handle_sent(index, completion);
+    } else if (completion.status == Status::success) {
+      Flow& flow = flows_[index];
+      flow.damaged = flow.damaged || completion.immediate != static_cast<std::uint32_t>(completion.id);
+      ++flows_[*flow.result.plan.feeds].released;
+      post(*flow.result.plan.feeds);
+    }
+  }
+}
+
+void Traffic::handle_sent(std::size_t index, const Completion& completion) {
+  Flow& flow = flows_[index];
+  FlowResult& result = flow.result;
+  if (completion.status != Status::success) {
+    unfinished_ -= result.error ? 0U : 1U;
+    result.error = result.error.value_or(completion.status);
+    return;
+  }
+  const SendRequest sent = request(index, flow.completed);
+  const std::uint8_t* expected = &source_[sent.address - source_address];
+  flow.damaged =
+      flow.damaged || completion.id != sent.id ||
+      !std::equal(expected, expected + sent.length, &flow.target[sent.remote_address - target_address]);
+  if (++flow.completed == result.plan.messages()) {
+    result.completion = network_.now().time_since_epoch() - scenario_.workloads[result.plan.workload].start;
+    result.intact = !flow.damaged;
+    --unfinished_;
+  }
+  post(index);
+}
+
+std::vector<std::uint64_t> Traffic::delivered() const {
+  std::vector<std::uint64_t> bytes(scenario_.workloads.size());
+  for (const Flow& flow : flows_) {
+    bytes[flow.result.plan.workload] += flow.receiver->counters().bytes_placed;
+  }
+  return bytes;
+}
+
+std::vector<FlowResult> Traffic::results() const {
+  std::vector<FlowResult> list(flows_.size());
+  std::ranges::transform(flows_, list.begin(), &Flow::result);
+  return list;
+}
+
+endpoint::Counters Traffic::counters() const {
+  endpoint::Counters sum;
+  for (const Flow& flow : flows_) {
+    for (const auto& [name, member] : endpoint::counter_names) {
+      sum.*member += flow.sender->counters().*member + flow.receiver->counters().*member;
+    }
+  }
+  return sum;
+}
+
+std::uint64_t Traffic::qp_errors() const {
+  std::uint64_t count = 0;
+  for (const Flow& flow : flows_) {
+    for (const endpoint::QueuePair* qp : {flow.sender, flow.receiver}) {
+      count += qp->state() == QpState::error ? 1U : 0U;
+    }
+  }
+  return count;
+}
+
+}  // namespace mrc::fabric
