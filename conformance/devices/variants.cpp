@@ -133,6 +133,8 @@ std::vector<Variant> make_variants() {
       {"one-path", "A QP has one EV.", [](Settings& s) { s.ev_profile.count = 1; }},
       {"one-packet-window", "The congestion window holds one packet.",
        [](Settings& s) { s.fixed_window = 1; }},
+      {"overshoot-window", "A packet leaves while any of the congestion window is free.",
+       [](Settings& s) { s.overshoot_window = true; }},
       {"fixed-window", "NSCC is off, and the window is 256 KiB.",
        [](Settings& s) { s.fixed_window = 256 * 1024; }},
       {"no-dynamic-mpr", "The device has no dynamic MPR.", [](Settings& s) { s.dynamic_mpr = false; }},

@@ -74,7 +74,7 @@ void read_endpoint(const Section& section, Scenario& scenario) {
       {"service_time", &settings.service_time},
       {"port_status", &settings.port_status},
       {"timestamps", &settings.timestamps},
-      {"probes", &settings.probes},
+      {"probes", &settings.probes}, {"overshoot_window", &settings.overshoot_window},
       {"length_in_every_nack", &other.length_in_every_nack},
       {"outer_flow_label", &other.outer_flow_label},
       {"probes_as_control", &other.probes_as_control},

@@ -143,11 +143,14 @@ TEST(Endpoint, HoldsBackWriteImmsBeyondTheRespondersLimit) {
 }
 
 TEST(Endpoint, StopsAtTheCongestionWindowAndAsksForAnAck) {
-  Network net({}, {.fixed_window = 2000});
-  net.a.qp().post_send(net.a.write(net.b, 1, 0, 8192));
-  net.transmit(net.a, net.b);
-  ASSERT_EQ(net.in_flight.size(), 2U);
-  EXPECT_TRUE(wire::parse(net.in_flight.rbegin()->second.frame, {})->packet.bth.a);
+  // The window holds two packets and a part of a third.
+  for (const bool overshoot : {false, true}) {
+    Network net({}, {.overshoot_window = overshoot, .fixed_window = 3000});
+    net.a.qp().post_send(net.a.write(net.b, 1, 0, 8192));
+    net.transmit(net.a, net.b);
+    ASSERT_EQ(net.in_flight.size(), overshoot ? 3U : 2U);
+    EXPECT_TRUE(wire::parse(net.in_flight.rbegin()->second.frame, {})->packet.bth.a);
+  }
 }
 
 TEST(Endpoint, QpsTakeTurns) {

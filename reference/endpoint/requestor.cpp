@@ -92,10 +92,16 @@ bool Requestor::ready() const {
   return busy() && (ack_overdue_ || next_to_send() || prober_.ready());
 }
 
+/// 8.3.1 only forbids sending into a full window. NSCC also waits until a whole packet fits.
+bool Requestor::has_room() const {
+  const std::uint64_t bytes = in_flight();
+  return context_.settings().overshoot_window || bytes == 0 ? bytes < window() : bytes + mtu_ <= window();
+}
+
 /// Retransmissions go first, under the same limits as new packets (7.4.4, 7.5.4, 8.3.1).
 std::optional<Index> Requestor::next_to_send() const {
   const Index index = board_.oldest_lost().value_or(board_.next());
-  const bool allowed = in_flight() < window() && in_psn_range(index) && queue_.can_send(index);
+  const bool allowed = has_room() && in_psn_range(index) && queue_.can_send(index);
   return allowed ? std::optional(index) : std::nullopt;
 }
 

@@ -54,6 +54,7 @@ class Requestor {
   bool in_psn_range(Index index) const;
   bool busy() const { return queue_.oldest_end().has_value(); }
   std::uint64_t in_flight() const { return flight_.bytes(board_.totals()); }
+  bool has_room() const;
   std::optional<Index> next_to_send() const;
 
   Outgoing make_write(Instant now, Index index, bool again, EvId ev);

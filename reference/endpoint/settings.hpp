@@ -53,6 +53,9 @@ struct Settings {
   /// Requestor: reliability probes ask after silence, and test bad paths (7.4.6).
   bool probes = true;
 
+  /// Requestor: a packet may leave while any of the window is free, even if it does not fit (8.3.1).
+  bool overshoot_window = false;
+
   /// The profiles of a QP whose Connection names none.
   EvProfile ev_profile;
   NsccConfig nscc;
