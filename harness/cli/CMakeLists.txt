@@ -9,8 +9,12 @@ mrc_strict_warnings(mrc)
 
 # The live tests measure real timers, so nothing else runs beside them.
 if(MRC_TESTS)
-  mrc_test(cli SOURCES cli_test.cpp LINK nlohmann_json::nlohmann_json)
-  mrc_test(live SOURCES live_test.cpp LINK nlohmann_json::nlohmann_json PROPERTIES RUN_SERIAL ON)
+  mrc_test(cli SOURCES cli_test.cpp sim_test.cpp LINK nlohmann_json::nlohmann_json)
+  mrc_test(live SOURCES live_switch_test.cpp live_test.cpp LINK nlohmann_json::nlohmann_json
+    PROPERTIES RUN_SERIAL ON)
   add_dependencies(cli_test mrc)
-  add_dependencies(live_test mrc)
+  add_executable(transfer transfer_test_tool.cpp)
+  set_target_properties(transfer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(transfer PRIVATE mrc::agent)
+  add_dependencies(live_test mrc transfer)
 endif()

@@ -7,20 +7,10 @@ namespace {
 using nlohmann::json;
 using ::testing::HasSubstr;
 
-const std::string in_namespace = "unshare --user --map-root-user --net";
-const std::string veth = R"(set -e
-pair() { ip link add $1 mtu 9000 type veth peer name $2 mtu 9000; ip link set $1 up; ip link set $2 up; }
-pair t0 d0
-)";
+const std::string veth = define_pair + "pair t0 d0\n";
 
-class Live : public ProgramTest {
+class Live : public NamespaceTest {
  protected:
-  void SetUp() override {
-    if (sh("true", in_namespace).code != 0 && std::getenv("CI") == nullptr) {
-      GTEST_SKIP() << "this host does not allow user namespaces";
-    }
-  }
-
   /// `agent` is a shell command. `network` and `planes` add lines to those parts.
   void write_rig(const std::string& agent, const std::string& tester = "2001:db8::1",
                  const std::string& device = "2001:db8::2", const std::string& network = "",

@@ -67,4 +67,19 @@ class ProgramTest : public ::testing::Test {
   std::filesystem::path folder_;
 };
 
+inline const std::string in_namespace = "unshare --user --map-root-user --net";
+/// Starts a script, in which `pair A B` then makes a cable.
+inline const std::string define_pair = R"(set -e
+pair() { ip link add $1 mtu 9000 type veth peer name $2 mtu 9000; ip link set $1 up; ip link set $2 up; }
+)";
+
+class NamespaceTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    if (sh("true", in_namespace).code != 0 && std::getenv("CI") == nullptr) {
+      GTEST_SKIP() << "this host does not allow user namespaces";
+    }
+  }
+};
+
 }  // namespace mrc::cli::testing

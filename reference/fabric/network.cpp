@@ -178,6 +178,12 @@ void Network::transmit(Link& link, Buffer frame) {
   if (link.tapped) {
     tap_->see(now_, link.cable, link.upward, frame);
   }
+  if (link.receiver != nullptr) {
+    // The payload has left the nearer caches since it was sent, and the NIC will read all of it.
+    for (std::size_t at = 0; at < frame.size(); at += 64) {
+      __builtin_prefetch(&frame[at], 0, 2);
+    }
+  }
   if (vacant_.empty()) {
     vacant_.push_back(static_cast<std::uint32_t>(in_transit_.size()));
     in_transit_.emplace_back();
@@ -250,10 +256,6 @@ void Network::forward(SwitchNode& node, Buffer& frame) {
     }
   }
   spare_buffers_.push_back(std::move(frame));
-}
-
-std::optional<Instant> Network::next_event() const {
-  return events_.empty() ? std::nullopt : std::optional(events_.next_time());
 }
 
 void Network::step() {

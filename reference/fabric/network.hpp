@@ -55,8 +55,8 @@ class Network {
   /// To be called after a verb on the host's endpoint, other than from the completion handler.
   void wake(HostId host);
 
-  /// Empty when nothing is left to happen.
-  std::optional<Instant> next_event() const;
+  /// Instant::max() when nothing is left to happen.
+  Instant next_event() const { return events_.next_time(); }
   void step();
   /// `time` is not after next_event().
   void advance_to(Instant time) { now_ = time; }

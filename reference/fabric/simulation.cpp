@@ -30,18 +30,17 @@ class Simulation {
 
   Ending run() {
     for (std::uint64_t events = 1; !traffic_.finished(); ++events) {
-      const std::optional<Instant> planned =
-          agenda_.empty() ? std::nullopt : std::optional(agenda_.begin()->first);
-      const std::optional<Instant> next = earliest(planned, network_.next_event());
-      if (!next) {
+      const Instant planned = agenda_.empty() ? Instant::max() : agenda_.begin()->first;
+      const Instant next = std::min(planned, network_.next_event());
+      if (next == Instant::max()) {
         return Ending::stalled;
       }
-      const Instant until = std::min(*next, Instant(scenario_.time_limit));
+      const Instant until = std::min(next, Instant(scenario_.time_limit));
       while (history_.next_due() < until) {
         take_sample(history_.next_due());
       }
       network_.advance_to(until);
-      if (until < *next) {
+      if (until < next) {
         return Ending::time_limit;
       }
       next == planned ? agenda_.extract(agenda_.begin()).mapped()() : network_.step();

@@ -10,13 +10,32 @@ constexpr std::uint64_t source_offsets = 65521;
 constexpr std::uint64_t source_address = 0x1000'0000'0000;
 constexpr std::uint64_t target_address = 0x2000'0000'0000;
 
+/// It is filled eight bytes at a time.
+std::size_t source_size(const std::vector<FlowPlan>& plans) {
+  return (std::ranges::max(plans, {}, &FlowPlan::message_bytes).message_bytes + source_offsets + 7) / 8 * 8;
+}
+
+std::size_t memory_size(const Scenario& scenario, const std::vector<FlowPlan>& plans) {
+  std::size_t size = source_size(plans);
+  for (const FlowPlan& plan : plans) {
+    size += plan.buffer_bytes(scenario);
+  }
+  return size;
+}
+
 }  // namespace
 
 Traffic::Traffic(const Scenario& scenario, const std::vector<FlowPlan>& plans, Network& network, Seed seed)
-    : scenario_(scenario), network_(network), flows_(plans.size()), unfinished_(plans.size()) {
+    : scenario_(scenario),
+      network_(network),
+      memory_(memory_size(scenario, plans)),
+      source_(memory_.take(source_size(plans))),
+      flows_(plans.size()),
+      unfinished_(plans.size()) {
   Random random(seed);
-  source_.resize(std::ranges::max(plans, {}, &FlowPlan::message_bytes).message_bytes + source_offsets);
-  random.fill(source_);
+  for (std::size_t at = 0; at < source_.size(); at += sizeof(std::uint64_t)) {
+    wire::Octets<0, 7>::store(&source_[at], random.next());
+  }
   for (std::size_t index = 0; index < plans.size(); ++index) {
     flows_[index].result.plan = plans[index];
     connect(index, random);
@@ -34,7 +53,7 @@ void Traffic::connect(std::size_t index, Random& random) {
   }
   flow.l_key = source_keys_[plan.from];
   flow.depth = plan.depth(scenario_);
-  flow.target.resize(plan.buffer_bytes(scenario_));
+  flow.target = memory_.take(plan.buffer_bytes(scenario_));
   flow.r_key = to.memory().add(flow.target, target_address, endpoint::Access::remote_write);
 
   const Qpn sender = from.create_qp();

@@ -2,6 +2,7 @@
 // that was written with what was sent.
 #pragma once
 
+#include "reference/fabric/arena.hpp"
 #include "reference/fabric/network.hpp"
 #include "reference/fabric/workload.hpp"
 
@@ -41,7 +42,7 @@ class Traffic {
     endpoint::QueuePair* receiver = nullptr;
     MemoryKey l_key{};
     MemoryKey r_key{};
-    Buffer target;
+    MutableBytes target;
     std::uint64_t depth = 0;
     std::uint64_t posted = 0;  ///< Messages, like the next two.
     std::uint64_t completed = 0;
@@ -57,9 +58,10 @@ class Traffic {
 
   const Scenario& scenario_;
   Network& network_;
+  Arena memory_;
   /// Random bytes. Each message is another stretch of them, so an earlier one in its buffer cannot pass for
   /// it.
-  Buffer source_;
+  MutableBytes source_;
   std::map<HostId, MemoryKey> source_keys_;
   std::vector<Flow> flows_;
   std::map<std::pair<HostId, Qpn>, std::size_t> by_qp_;

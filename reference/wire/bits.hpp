@@ -18,6 +18,7 @@ struct Bits {
 
   static constexpr std::uint64_t load(const std::uint8_t* header) {
     std::uint64_t word = 0;
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < span; ++i) {
       word = word << 8U | header[Byte + i];
     }
@@ -26,6 +27,7 @@ struct Bits {
 
   /// Leaves the neighbouring bits as they are.
   static constexpr void store(std::uint8_t* header, std::uint64_t value) {
+#pragma GCC unroll 8
     for (std::size_t i = 0; i < span; ++i) {
       const std::size_t down = 8 * (span - 1 - i);
       const std::uint64_t kept = header[Byte + i] & ~(mask << shift >> down);
