@@ -65,6 +65,9 @@ int main(int argc, char** argv) {
       throw std::runtime_error("cannot write to standard output");
     }
     return code;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "mrc: out of memory\n";
+    return mrc::raw(mrc::runner::ExitCode::error);
   } catch (const std::exception& error) {
     std::cerr << "mrc: " << mrc::report::printable(error.what()) << '\n';
     return mrc::raw(mrc::runner::ExitCode::error);

@@ -45,9 +45,13 @@ Json counters(const config::SwitchSetup& setup, ports::LiveSwitch& live) {
   }
   if (setup.model.routing) {
     const switching::RouterCounters router = live.model().router_counters();
-    json["router"] = {{"shifted", router.shifted},           {"promoted", router.promoted},
-                      {"decapsulated", router.decapsulated}, {"no_route", router.no_route},
-                      {"out_of_hops", router.out_of_hops},   {"malformed", router.malformed}};
+    json["router"] = {{"shifted", router.shifted},
+                      {"promoted", router.promoted},
+                      {"decapsulated", router.decapsulated},
+                      {"no_route", router.no_route},
+                      {"out_of_hops", router.out_of_hops},
+                      {"malformed", router.malformed},
+                      {"no_neighbour", live.model().unresolved()}};
   }
   json["fault_hits"] = live.model().script_hits();
   return json;

@@ -60,8 +60,11 @@ fabric::Place parse_place(std::string_view text, const fabric::Topology& topolog
                          std::tuple{std::string_view("host"), &place.host, topology.hosts()}};
   const auto read_part = [&](std::string_view part) {
     for (const auto& [kind, slot, count] : kinds) {
-      if (part.starts_with(kind) && !*slot && (*slot = parse_number(part.substr(kind.size())))) {
-        expect_below(kind, **slot, count);
+      const std::optional<std::uint32_t> number =
+          part.starts_with(kind) ? parse_number(part.substr(kind.size())) : std::nullopt;
+      if (number && !*slot) {
+        expect_below(kind, *number, count);
+        *slot = number;
         return;
       }
     }

@@ -44,6 +44,9 @@ fabric::Srv6Plan read_srv6(const Section& section) {
   section.update(plan.srh, "srh");
   section.update(plan.decapsulate, "decapsulate");
   section.update(plan.carries_trim_mark, "carries_trim_mark");
+  if (!plan.carries_trim_mark && !plan.decapsulate) {
+    section.fail("carries_trim_mark", "has no effect without decapsulate = true");
+  }
   return plan;
 }
 
@@ -58,7 +61,7 @@ EvProfile read_evs(const Section& section, const Topology& topology) {
         "ev_mode",
         R"(is "generated", whose fields vary apart, so srv6.srh cannot be a "copy"; use "explicit")");
   }
-  section.update(profile.count, "evs", 1, EvProfile::max_evs);
+  section.update(profile.count, "evs", topology.planes, EvProfile::max_evs);
   section.update(profile.min_active, "min_active_evs", 1, profile.count);
   return profile;
 }

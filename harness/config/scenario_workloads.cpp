@@ -112,11 +112,13 @@ void read_workloads(const Section& top, Scenario& scenario, std::uint64_t memory
   std::uint64_t needed = 0;
   for (const Section& section : sections) {
     const Workload& workload = scenario.workloads.emplace_back(read_workload(section, scenario.topology));
-    if ((flows += flow_count(workload)) > most_flows) {
+    flows += flow_count(workload);
+    if (flows > most_flows) {
       section.fail(hosts_key(workload),
                    fmt::format("brings the scenario to {} flows; the limit is {}", flows, most_flows));
     }
-    if ((needed += memory_needed(scenario, workload)) > memory) {
+    needed += memory_needed(scenario, workload);
+    if (needed > memory) {
       section.fail(
           "bytes",
           fmt::format("in {} flows may bring the simulation to {} of memory; the limit is the {} that "

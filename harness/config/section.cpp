@@ -130,7 +130,8 @@ std::optional<std::int64_t> Section::integer(std::string_view key, std::int64_t 
   }
   const std::optional<std::int64_t> value = node->value_exact<std::int64_t>();
   if (!value) {
-    fail(key, fmt::format("should be a whole number from {} to {}, without quotes", least, most));
+    fail(key, fmt::format("should be a whole number from {} to {}, without {}", least, most,
+                          node->is_floating_point() ? "a decimal point" : "quotes"));
   }
   if (*value < least || *value > most) {
     fail(key, fmt::format("is {}; it should be from {} to {}", *value, least, most));

@@ -18,6 +18,11 @@ QueueConfig read_queues(const Section& section, const QueueNeeds& needs) {
                  "last_hop_mark", "ip_length"});
   constexpr std::int64_t most = 1 << 30;
   const bool trimming = section.flag("trimming").value_or(true);
+  for (const char* key : {"trim_bytes", "trimmed_bytes", "trimmed_share", "last_hop_mark", "ip_length"}) {
+    if (!trimming && section.has(key)) {
+      section.fail(key, "has no effect while trimming is false; remove one");
+    }
+  }
   // Sizes that are not given follow from the data queue's.
   std::uint64_t bdp = std::clamp<std::uint64_t>(needs.bdp, 4 * std::uint64_t{needs.largest_frame}, most / 5);
   const std::optional<std::int64_t> data_bytes = section.integer("data_bytes", needs.largest_frame, most);
@@ -69,6 +74,11 @@ switching::Impairment read_impairment(const Section& section, const std::string&
   section.update(impairment.skip, "skip", 0, INT64_MAX);
   section.update(impairment.count, "count", 1, INT64_MAX);
 
+  const bool needs_data = impairment.action == Action::trim || impairment.action == Action::mark;
+  if (needs_data &&
+      impairment.only.value_or(switching::TrafficClass::data) != switching::TrafficClass::data) {
+    section.fail("only", "leaves nothing to hit: only data is trimmed or marked");
+  }
   if (impairment.action == Action::delay) {
     section.require(delay, "10");
     impairment.delay = *section.time(delay, 0.001, unit == "ms" ? 1e3 : 1e6);

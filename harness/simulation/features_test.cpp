@@ -74,6 +74,29 @@ TEST(Fabric, EverySettingDelivers) {
   }
 }
 
+TEST(Fabric, APortComesBackAlthoughItsAnnouncementsWereLostForLong) {
+  const Result result = simulate(config::parse_scenario(R"(schema = "mrc-scenario/1"
+topology = {planes = 2, leaves = 2, spines = 2, hosts_per_leaf = 1}
+workloads = [{pattern = "single", from = 1, to = 0, bytes = 4_000_000, start_us = 50_000}]
+faults = [{action = "fail", where = "plane0/host0", nic_notices = true, from_us = 50, until_us = 300},
+          {action = "fail", where = "host1", from_us = 250, until_us = 30_000}])",
+                                                        "s", UINT64_MAX),
+                                 Seed{1});
+  EXPECT_LT(over_floor(result.workloads[0]).value(), 1.2);
+}
+
+TEST(Fabric, ProbesDoNotSwampALargeIncast) {
+  const Result result = simulate(config::parse_scenario(R"(schema = "mrc-scenario/1"
+topology = {leaves = 32, spines = 8, hosts_per_leaf = 32}
+endpoint.exponential_retries = 25
+time_limit_us = 1000
+workloads = [{pattern = "incast", from = "1-1023", to = 0, bytes = 10_000}])",
+                                                        "s", UINT64_MAX),
+                                 Seed{1});
+  EXPECT_GT(result.counters.evs_assumed_bad, 1000U);
+  EXPECT_LT(result.counters.probes, 2 * result.counters.data_packets);
+}
+
 TEST(Fabric, TheTimeLimitEndsARunThatCannotFinish) {
   fabric::Scenario scenario = stress("ecmp", "time_limit_us = 500");
   scenario.faults.push_back({{{.host = 3}}, {.action = switching::Action::fail}});

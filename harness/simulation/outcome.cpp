@@ -12,21 +12,22 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 
 std::string why_not(const Outcome& outcome) {
   const fabric::Result& result = outcome.result;
-  switch (result.ending) {
-    case fabric::Ending::interrupted:
-      return "the run was interrupted";
-    case fabric::Ending::time_limit:
-      return fmt::format("the run reached time_limit_us = {:.10g}", in_us(outcome.scenario.time_limit));
-    case fabric::Ending::stalled:
-      return "nothing was left to happen";
-    case fabric::Ending::finished:
-      break;
+  if (result.ending == fabric::Ending::interrupted) {
+    return "the run was interrupted";
   }
   const auto failed = std::ranges::find_if(
       result.flows, [](const fabric::FlowResult& flow) { return flow.error.has_value(); });
-  return failed == result.flows.end() ? "data was damaged"
-                                      : fmt::format("host {} to {} ended with {}", raw(failed->plan.from),
-                                                    raw(failed->plan.to), name(*failed->error));
+  if (failed != result.flows.end()) {
+    const bool by_trims =
+        *failed->error == Status::retry_exceeded && result.counters.trim_nacks > result.counters.timeouts;
+    return fmt::format(
+        "host {} to {} ended with {}{}", raw(failed->plan.from), raw(failed->plan.to), name(*failed->error),
+        by_trims ? ". Each trim uses up a retry; endpoint.exponential_retries = 25 never gives up" : "");
+  }
+  if (result.ending == fabric::Ending::time_limit) {
+    return fmt::format("the run reached time_limit_us = {:.10g}", in_us(outcome.scenario.time_limit));
+  }
+  return result.ending == fabric::Ending::stalled ? "nothing was left to happen" : "data was damaged";
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ wire::Packet& queue_reply(Nic& nic, const Arrival& request, const EvSet* evs, Ds
   const bool source_routed = evs != nullptr && is_srv6(evs->path(EvId{}).format);
   const Path path =
       source_routed ? evs->for_reply(request.plane, entropy_of(packet)) : path_back(packet, request.plane);
-  Outgoing& reply = nic.control.emplace_back(packet_on(path, nic.settings, packet.ip.src, dscp));
+  Outgoing& reply =
+      nic.control[path.ev.plane].emplace_back(packet_on(path, nic.settings, packet.ip.src, dscp));
   if (nic.settings.service_time && !has_private_timestamp(packet)) {
     reply.serving_since = request.time;
   }

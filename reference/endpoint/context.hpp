@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <list>
+#include <map>
 
 #include "reference/endpoint/counters.hpp"
 #include "reference/endpoint/ev_set.hpp"
@@ -16,8 +18,9 @@ struct Nic {
   Settings settings;
   MemoryTable memory;
   Scheduler scheduler;
-  /// Replies and endpoint requests, which leave ahead of all that the scheduler offers.
-  std::deque<Outgoing> control;
+  /// Replies and endpoint requests, which leave ahead of all that the scheduler offers. Each plane has its
+  /// own queue, so that a busy one costs the others nothing.
+  std::map<Plane, std::list<Outgoing>> control;
   PlaneSet ports_up = all_planes;
   /// The QPs that have gained completions.
   std::set<Qpn> completed;

@@ -135,12 +135,15 @@ std::optional<Plane> Endpoint::poll_transmit(Instant now, Buffer& frame, PlaneSe
     encode(outgoing, now, frame);
     plane = outgoing.plane;
   };
-  const auto reply = std::find_if(nic_.control.begin(), nic_.control.end(),
-                                  [free](const Outgoing& waiting) { return free[raw(waiting.plane)]; });
-  if (reply != nic_.control.end()) {
-    send(*reply);
-    nic_.control.erase(reply);
-    return plane;
+  for (auto waiting = nic_.control.begin(); waiting != nic_.control.end(); ++waiting) {
+    if (std::list<Outgoing>& queue = waiting->second; free[raw(waiting->first)]) {
+      send(queue.front());
+      queue.pop_front();
+      if (queue.empty()) {
+        nic_.control.erase(waiting);
+      }
+      return plane;
+    }
   }
   nic_.scheduler.take_turn([&](Qpn qpn) {
     std::optional<Outgoing> request = qp(qpn).poll_transmit(now, free);

@@ -66,7 +66,7 @@ TEST(FastLoss, ASecondLossOfThePacketIsLeftToTheTimer) {
 }
 
 TEST(Congestion, MarksWithDelayShrinkTheWindowAndCalmRestoresIt) {
-  Network net({.nscc = {{.base_rtt = 10us}}}, {}, Seed{}, 8 * megabyte);
+  Network net({.nscc = {{.base_rtt = 10us}}}, {}, Seed{}, std::size_t{8} * megabyte);
   net.a.qp().post_send(net.a.write(net.b, 1, 0, 8 * megabyte));
   EXPECT_EQ(net.a.qp().window(), 187'500U);
   net.fate = [](Buffer& frame, Packet p) {

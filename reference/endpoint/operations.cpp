@@ -7,8 +7,9 @@ namespace {
 
 using wire::EndpointOp;
 
-/// The waits between them start at two base RTTs and double.
-constexpr std::uint8_t most_announcements = 10;
+/// The waits between announcements start at two base RTTs, and double so many times. They go on until one is
+/// answered: a peer that misses a port's return would never use it again.
+constexpr std::uint8_t most_doublings = 9;
 
 std::uint16_t id_of(const wire::Packet& packet) {
   return static_cast<std::uint16_t>(raw(packet.bth.psn));
@@ -24,7 +25,8 @@ void address_endpoint(wire::Bth& bth, wire::Opcode opcode, std::uint16_t id) {
 
 void Operations::queue_request(const Path& path, const IpAddress& peer, Dscp dscp, std::uint16_t id,
                                const wire::Erth& erth) {
-  wire::Packet& packet = nic_.control.emplace_back(packet_on(path, nic_.settings, peer, dscp)).packet;
+  wire::Packet& packet =
+      nic_.control[path.ev.plane].emplace_back(packet_on(path, nic_.settings, peer, dscp)).packet;
   address_endpoint(packet.bth, wire::Opcode::endpoint_request, id);
   packet.body = erth;
 }
@@ -85,9 +87,10 @@ void Operations::handle_timeout(Instant now) {
         queue_request(evs->path(*ev), peer, settings.codepoints.control, announcement.id,
                       {.op = EndpointOp::port_status, .port_status_mask = mask});
       }
-      announcement.again_at = now + settings.nscc.base_rtt * (2 << announcement.tries++);
+      announcement.again_at = now + settings.nscc.base_rtt * (2 << announcement.doublings);
+      announcement.doublings = std::min<std::uint8_t>(announcement.doublings + 1, most_doublings);
     }
-    entry = announcement.tries < most_announcements ? std::next(entry) : announcements_.erase(entry);
+    entry = paths_to_(peer) != nullptr ? std::next(entry) : announcements_.erase(entry);
   }
 }
 

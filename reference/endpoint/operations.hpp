@@ -35,7 +35,7 @@ class Operations {
   /// A probe is sent once. One with the id of an unanswered probe takes its place.
   void post_probe(Instant now, const EvProbe& probe);
   std::vector<EvProbeAnswer> poll_answers() { return std::exchange(answers_, {}); }
-  /// Tells `peer` which ports are up, and repeats that a few times until it answers (7.4.8).
+  /// Tells `peer` which ports are up, and repeats that until it answers or has no QP left (7.4.8).
   void announce_ports(Instant now, const IpAddress& peer);
 
   /// Answers the request. For a port status update, returns the sender's planes that are up.
@@ -47,7 +47,7 @@ class Operations {
  private:
   struct Announcement {
     std::uint16_t id = 0;
-    std::uint8_t tries = 0;
+    std::uint8_t doublings = 0;
     Instant again_at;
   };
 

@@ -44,6 +44,9 @@ void Prober::handle_feedback() {
 }
 
 void Prober::handle_timeout(Instant now) {
+  if (resting_until_ && *resting_until_ <= now) {
+    resting_until_.reset();
+  }
   if (silence_ends_ && *silence_ends_ <= now) {
     silence_ends_.reset();
     silence_due_ = true;
@@ -57,16 +60,19 @@ void Prober::handle_timeout(Instant now) {
 }
 
 std::optional<Instant> Prober::poll_timeout() const {
-  return earliest(silence_ends_, context_.evs->poll_timeout());
+  return earliest(earliest(silence_ends_, resting_until_), context_.evs->poll_timeout());
 }
 
 bool Prober::ready() const {
-  return silence_due_ || base_rtt_ == BaseRtt::due || context_.evs->has_probe_due();
+  return silence_due_ || base_rtt_ == BaseRtt::due || (!resting_until_ && context_.evs->has_probe_due());
 }
 
-std::optional<Outgoing> Prober::poll_transmit(Instant now, PlaneSet free, Duration patience) {
+std::optional<Outgoing> Prober::poll_transmit(Instant now, PlaneSet free, Duration patience,
+                                              std::uint64_t window) {
   EvSet& evs = *context_.evs;
-  if (const std::optional<EvId> bad = evs.take_probe_due(now, free, patience, longest_wait())) {
+  if (const std::optional<EvId> bad =
+          resting_until_ ? std::nullopt : evs.take_probe_due(now, free, patience, longest_wait())) {
+    resting_until_ = now + patience / std::max<std::int64_t>(static_cast<std::int64_t>(window), 1);
     return make_probe(now, *bad, /*as_control=*/false);
   }
   const std::optional<EvId> ev = silence_due_ || base_rtt_ == BaseRtt::due ? evs.next(free) : std::nullopt;

@@ -29,7 +29,8 @@ class Prober {
   void handle_timeout(Instant now);
   std::optional<Instant> poll_timeout() const;
   bool ready() const;
-  std::optional<Outgoing> poll_transmit(Instant now, PlaneSet free, Duration patience);
+  /// `window` is the congestion window in packets.
+  std::optional<Outgoing> poll_transmit(Instant now, PlaneSet free, Duration patience, std::uint64_t window);
 
  private:
   Duration longest_wait() const { return ack_timeout(context_.connection.retry.timeout) / 2; }
@@ -40,6 +41,8 @@ class Prober {
   Duration silence_{};
   std::optional<Instant> silence_ends_;
   bool silence_due_ = false;
+  /// Under heavy congestion every path seems bad, so they get no more probes than the window has packets.
+  std::optional<Instant> resting_until_;
   enum class BaseRtt : std::uint8_t { waiting, due, done } base_rtt_;
 
   std::uint16_t next_id_ = 0;

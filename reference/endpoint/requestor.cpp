@@ -106,7 +106,7 @@ std::optional<Index> Requestor::next_to_send() const {
 }
 
 std::optional<Outgoing> Requestor::poll_transmit(Instant now, PlaneSet free) {
-  if (std::optional<Outgoing> probe = prober_.poll_transmit(now, free, rtt_.patience())) {
+  if (std::optional<Outgoing> probe = prober_.poll_transmit(now, free, rtt_.patience(), window() / mtu_)) {
     return probe;
   }
   const std::optional<Index> index = ack_overdue_ ? queue_.oldest_end() : next_to_send();

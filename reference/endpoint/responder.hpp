@@ -48,16 +48,16 @@ class Responder {
     std::optional<std::pair<Psn, wire::Syndrome>> nak;
   };
 
-  void accept(const Arrival& request);
+  void accept(const Arrival& arrival);
   Deferred execute(const wire::Packet& request);
   bool length_fits(wire::Opcode opcode, const wire::Write& write) const;
   Due complete_in_order();
 
-  wire::Packet& start_reply(const Arrival& request, wire::Opcode opcode, Psn psn);
+  wire::Packet& start_reply(const Arrival& arrival, wire::Opcode opcode, Psn psn);
   std::uint32_t reflected_entropy(const wire::Packet& request) const;
-  void send_ack(const Arrival& request, Psn psn, wire::Syndrome syndrome);
-  void send_sack(const Arrival& request);
-  void send_nack(const Arrival& request, wire::NackReason reason);
+  void send_ack(const Arrival& arrival, Psn psn, wire::Syndrome syndrome);
+  void send_sack(const Arrival& arrival);
+  void send_nack(const Arrival& arrival, wire::NackReason reason);
 
   Context& context_;
   const Connection& connection_;

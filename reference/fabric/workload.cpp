@@ -141,16 +141,19 @@ std::uint64_t memory_needed(const Scenario& scenario, const Workload& workload) 
   const double qps = flows * (16'384 + 256 * evs + 128 * static_cast<double>(flow.depth(scenario)));
   const double links = std::min(4 * flows * evs, 2.0 * topology.planes * topology.leaves * topology.spines) +
                        2 * hosts * topology.planes;
-  // A frame keeps a full buffer even when trimmed. No more can be in flight than the links and queues hold.
+  // No more packets can be in flight than the window, the posted messages, or the links and queues hold.
+  const std::uint32_t payload = std::min(flow.message_bytes, scenario.connection.pmtu);
+  const double frame = write_frame_size(scenario, payload);
   const double rate = bytes_per_ns(std::max(topology.host_rate, topology.spine_rate));
   const double room =
       links * (static_cast<double>(scenario.queues.retransmission_bytes + scenario.queues.data_bytes) +
                rate * static_cast<double>(topology.latency.count()));
-  const double frames =
-      std::min(flows * static_cast<double>(std::min(flow.bytes, largest_window(scenario))), room);
-  const double frame_overhead = 1 + 512.0 / scenario.connection.pmtu;
+  const double posted = static_cast<double>(flow.buffer_bytes(scenario)) / payload + 1;
+  const double packets = std::min(
+      flows * std::min(posted, static_cast<double>(largest_window(scenario)) / payload + 1), room / frame);
+  // Each keeps a full buffer even when trimmed, and has its state, its event and perhaps its replies.
   const double total = flows * static_cast<double>(flow.buffer_bytes(scenario)) + flow.message_bytes + qps +
-                       512 * links + 16'384 * hosts + frames * frame_overhead;
+                       512 * links + 16'384 * hosts + packets * (frame + 768);
   return static_cast<std::uint64_t>(std::min(total, 1e18));
 }
 

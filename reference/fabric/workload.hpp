@@ -30,7 +30,7 @@ std::vector<FlowPlan> plan_flows(const Scenario& scenario, Seed seed);
 /// The time that the workload's frames need on its busiest NIC or set of uplinks, were it alone.
 Duration floor_of(const Scenario& scenario, const std::vector<FlowPlan>& flows, std::size_t workload);
 
-/// An upper estimate of the bytes that simulating the workload takes.
+/// An upper estimate of the bytes that simulating the workload takes, unless a fault holds frames for long.
 std::uint64_t memory_needed(const Scenario& scenario, const Workload& workload);
 
 }  // namespace mrc::fabric

@@ -43,6 +43,8 @@ void Switch::route(Instant now, PortId in, Buffer& frame) {
     if (const PortConfig& port = config_.ports.at(raw(*out)); port.next_hop) {
       ip->set_macs(port.mac, *port.next_hop);
       enqueue(now, *out, frame);
+    } else {
+      ++unresolved_;
     }
   }
 }

@@ -51,6 +51,8 @@ class Switch {
 
   const PortCounters& counters(PortId port) const { return ports_.at(raw(port)).queues.counters(); }
   RouterCounters router_counters() const { return router_ ? router_->counters() : RouterCounters{}; }
+  /// Frames that were dropped because their port did not know its next hop.
+  std::uint64_t unresolved() const { return unresolved_; }
   /// How many frames each line of the script has hit.
   std::vector<std::uint64_t> script_hits() const;
 
@@ -70,6 +72,7 @@ class Switch {
   SwitchConfig config_;
   Instant start_;
   std::optional<Router> router_;
+  std::uint64_t unresolved_ = 0;
   std::deque<Port> ports_;
   std::deque<Impairer> impairers_;  ///< One for each line of the script.
   std::map<std::array<std::uint8_t, 6>, PortId> stations_;

@@ -101,7 +101,7 @@ TEST(Egress, TrimmedFramesKeepToTheirShareAndAreNotTrimmedAgain) {
 }
 
 TEST(Egress, MarksRiseWithTheQueueBehindAndSpareWhatIsNotEcnCapable) {
-  QueueConfig config = QueueConfig::for_bdp(1098 * 1000, true);
+  QueueConfig config = QueueConfig::for_bdp(1'098'000, true);
   const auto marks = [&](Ecn ecn, std::size_t from, std::size_t to, bool last_hop = false) {
     Packet packet = write();
     packet.ip.ecn = ecn;
