@@ -1,7 +1,7 @@
 // That each rule can fail is shown by the mutants (harness/runner/selftest_test.cpp). These are the edges.
-#include "conformance/rules/rules.hpp"
-
 #include <gtest/gtest.h>
+
+#include "conformance/rules/watch.hpp"
 
 #include "reference/wire/encode.hpp"
 #include "reference/wire/trim.hpp"
@@ -11,14 +11,16 @@ namespace {
 
 constexpr wire::Codepoints codepoints;
 
-Ledger judge(const Buffer& frame, wire::Opcode opcode) {
-  Ledger ledger;
-  apply({FrameNumber{7}, opcode, wire::parse(frame, codepoints), codepoints}, ledger);
-  return ledger;
+Ledger judge(const Buffer& frame) {
+  Watch watch({.codepoints = codepoints, .active = true});
+  Sighting seen{.origin = {FrameNumber{7}}, .parsed = *wire::parse(frame, codepoints)};
+  seen.trimmed = seen.parsed.is_trimmed();
+  watch.handle(seen);
+  return to_ledger(watch.finish());
 }
 
 Ledger judge(const wire::Packet& packet) {
-  return judge(encode(packet), packet.bth.opcode);
+  return judge(encode(packet));
 }
 
 wire::Packet ack(wire::Syndrome syndrome) {
@@ -61,7 +63,7 @@ TEST(Rules, OnlyARetransmissionMayUseTheRetransmissionCodepoint) {
 TEST(Rules, TheSenderIsNotBlamedForATrim) {
   Buffer frame = encode(write(codepoints.trimmable, false));
   wire::trim(frame, 80, codepoints.trimmed);
-  const Ledger ledger = judge(frame, wire::Opcode::write_only);
+  const Ledger ledger = judge(frame);
   EXPECT_TRUE(ledger.findings().empty());
   EXPECT_EQ(ledger.verdict("MRC-6.2.2.1-1"), Verdict::not_tested);
 }

@@ -3,19 +3,8 @@
 namespace mrc::capture {
 namespace {
 
-constexpr std::uint32_t section_header = 0x0A0D0D0A;
-constexpr std::uint32_t interface_description = 1;
-constexpr std::uint32_t enhanced_packet = 6;
-constexpr std::uint32_t byte_order_magic = 0x1A2B3C4D;
-constexpr std::uint16_t link_type_ethernet = 1;
-
-enum class Option : std::uint16_t {
-  end = 0,
-  comment = 1,
-  interface_name = 2,
-  packet_flags = 2,
-  time_resolution = 9
-};
+using pcapng::Block;
+using pcapng::Option;
 
 /// Little-endian on every host, so that the same run gives the same file.
 template <class Integer>
@@ -43,16 +32,16 @@ PcapngWriter::PcapngWriter(std::string_view comment, std::uint32_t snap_length) 
   constexpr std::uint16_t major = 1;
   constexpr std::uint16_t minor = 0;
   constexpr std::uint64_t unknown_length = ~std::uint64_t{0};
-  add_block(section_header, number(byte_order_magic) + number(major) + number(minor) +
-                                number(unknown_length) + option(Option::comment, comment));
+  add_block(Block::section_header, number(pcapng::byte_order_magic) + number(major) + number(minor) +
+                                       number(unknown_length) + option(Option::comment, comment));
 }
 
-PcapngWriter::Interface PcapngWriter::add_interface(std::string_view name) {
+PcapngWriter::Interface PcapngWriter::add_interface(std::string_view name, LinkType link) {
   constexpr std::uint16_t reserved = 0;
   constexpr std::uint8_t nanoseconds = 9;
-  add_block(interface_description, number(link_type_ethernet) + number(reserved) + number(snap_length_) +
-                                       option(Option::interface_name, name) +
-                                       option(Option::time_resolution, number(nanoseconds)));
+  add_block(Block::interface_description, number(raw(link)) + number(reserved) + number(snap_length_) +
+                                              option(Option::interface_name, name) +
+                                              option(Option::time_resolution, number(nanoseconds)));
   return Interface{interfaces_++};
 }
 
@@ -60,7 +49,7 @@ void PcapngWriter::add(Instant time, Interface interface, Direction direction, B
                        std::string_view comment) {
   const auto stamp = static_cast<std::uint64_t>(time.time_since_epoch().count());
   const Bytes kept = snap_length_ != 0 && frame.size() > snap_length_ ? frame.first(snap_length_) : frame;
-  add_block(enhanced_packet,
+  add_block(Block::enhanced_packet,
             number(raw(interface)) + number(static_cast<std::uint32_t>(stamp >> 32U)) +
                 number(static_cast<std::uint32_t>(stamp)) + number(static_cast<std::uint32_t>(kept.size())) +
                 number(static_cast<std::uint32_t>(frame.size())) + padded({kept.begin(), kept.end()}) +
@@ -68,10 +57,10 @@ void PcapngWriter::add(Instant time, Interface interface, Direction direction, B
                 (comment.empty() ? "" : option(Option::comment, comment)));
 }
 
-void PcapngWriter::add_block(std::uint32_t type, const std::string& body) {
+void PcapngWriter::add_block(Block type, const std::string& body) {
   const std::string end = option(Option::end, "");
   const std::string length = number(static_cast<std::uint32_t>(body.size() + end.size() + 12));
-  bytes_ += number(type) + length + body + end + length;
+  bytes_ += number(raw(type)) + length + body + end + length;
 }
 
 }  // namespace mrc::capture

@@ -1,10 +1,11 @@
-// Writes Ethernet frames as pcapng, which libpcap can read but not write. It opens no file.
+// Writes frames as pcapng, which libpcap can read but not write. It opens no file.
 #pragma once
 
 #include <string>
 #include <utility>
 
-#include "reference/wire/types.hpp"
+#include "harness/capture/pcapng.hpp"
+#include "harness/capture/record.hpp"
 
 namespace mrc::capture {
 
@@ -16,7 +17,7 @@ class PcapngWriter {
 
   enum class Interface : std::uint32_t {};
   /// Its timestamps are in nanoseconds.
-  Interface add_interface(std::string_view name);
+  Interface add_interface(std::string_view name, LinkType link = LinkType::ethernet);
 
   enum class Direction : std::uint8_t { inbound = 1, outbound = 2 };
   /// `comment`, unless it is empty, is attached to the frame.
@@ -27,7 +28,7 @@ class PcapngWriter {
   std::string take_bytes() { return std::exchange(bytes_, {}); }
 
  private:
-  void add_block(std::uint32_t type, const std::string& body);
+  void add_block(pcapng::Block type, const std::string& body);
 
   std::uint32_t snap_length_;
   std::uint32_t interfaces_ = 0;

@@ -1,20 +1,19 @@
 add_executable(mrc
-  arguments.cpp dut.cpp endpoint_command.cpp interfaces.cpp list_command.cpp main.cpp progress_line.cpp
+  arguments.cpp captures.cpp check_command.cpp decode_command.cpp dut.cpp
+  endpoint_command.cpp interfaces.cpp list_command.cpp main.cpp progress_line.cpp
   run_command.cpp selftest_command.cpp sim_command.cpp switch_command.cpp)
 target_link_libraries(mrc PRIVATE
-  Boost::program_options mrc::agent mrc::ports mrc::report mrc::runner mrc::simulation
+  Boost::program_options mrc::agent mrc::check mrc::ports mrc::report mrc::runner mrc::simulation
   nlohmann_json::nlohmann_json)
 target_compile_definitions(mrc PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc)
 
 # The live tests measure real timers, so nothing else runs beside them.
 if(MRC_TESTS)
-  mrc_test(cli SOURCES cli_test.cpp sim_test.cpp LINK nlohmann_json::nlohmann_json)
+  mrc_test(cli SOURCES check_test.cpp cli_test.cpp sim_test.cpp LINK nlohmann_json::nlohmann_json)
   mrc_test(live SOURCES live_switch_test.cpp live_test.cpp LINK nlohmann_json::nlohmann_json
     PROPERTIES RUN_SERIAL ON)
-  add_dependencies(cli_test mrc)
-  add_executable(transfer transfer_test_tool.cpp)
-  set_target_properties(transfer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(transfer PRIVATE mrc::agent)
+  add_dependencies(cli_test make_pcaps mrc)
+  mrc_tool(transfer SOURCES transfer_test_tool.cpp LINK mrc::agent)
   add_dependencies(live_test mrc transfer)
 endif()

@@ -36,17 +36,33 @@ std::vector<std::string> Arguments::texts(const std::string& name) const {
   return has(name) ? values_.at(name) : std::vector<std::string>();
 }
 
+std::vector<std::uint64_t> Arguments::numbers(const std::string& name, std::uint64_t least,
+                                              std::uint64_t most) const {
+  std::vector<std::uint64_t> values;
+  for (const std::string& given : texts(name)) {
+    const auto [end, error] =
+        std::from_chars(given.data(), given.data() + given.size(), values.emplace_back());
+    if (error != std::errc() || end != given.data() + given.size() || values.back() < least ||
+        values.back() > most) {
+      throw InputError(
+          fmt::format("--{} is '{}'; it should be a whole number from {} to {}", name, given, least, most));
+    }
+  }
+  return values;
+}
+
 std::optional<std::uint64_t> Arguments::number(const std::string& name, std::uint64_t least,
                                                std::uint64_t most) const {
+  const std::vector<std::uint64_t> values = numbers(name, least, most);
+  return values.empty() ? std::nullopt : std::optional(values.front());
+}
+
+std::optional<IpAddress> Arguments::address(const std::string& name) const {
   const std::optional<std::string> given = text(name);
-  if (!given) {
-    return std::nullopt;
-  }
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), value);
-  if (error != std::errc() || end != given->data() + given->size() || value < least || value > most) {
-    throw InputError(
-        fmt::format("--{} is '{}'; it should be a whole number from {} to {}", name, *given, least, most));
+  const std::optional<IpAddress> value = given ? IpAddress::parse(*given) : std::nullopt;
+  if (given && !value) {
+    throw InputError(fmt::format(
+        "--{} is '{}'; write it like 2001:db8::2 or 192.0.2.2, with no prefix length", name, *given));
   }
   return value;
 }
@@ -77,12 +93,13 @@ Arguments Command::parse(const std::vector<std::string>& words) const {
                                    config::suggest(word.substr(0, word.find('=')), known, see_help)));
     }
     if (given.position_key >= 0) {
-      if (operand.empty() || arguments.operand) {
+      if (operand.empty() || (arguments.operand && !operand.ends_with("..."))) {
         throw InputError(fmt::format(
             "mrc {} did not expect '{}'; a value follows its option, and a pattern needs quotes; {}", name,
             word, see_help));
       }
       arguments.operand = word;
+      arguments.operands.push_back(word);
       continue;
     }
     const auto spec = std::find_if(options.begin(), options.end(),

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "harness/config/input_error.hpp"
+#include "reference/wire/address.hpp"
 #include "reference/wire/random.hpp"
 
 namespace mrc::cli {
@@ -22,14 +23,18 @@ class Arguments {
   bool has(const std::string& name) const { return values_.contains(name); }
   std::optional<std::string> text(const std::string& name) const;
   std::vector<std::string> texts(const std::string& name) const;
-  /// These two throw InputError if the value is no such number.
+  /// These throw InputError if a value is not of its kind.
   std::optional<std::uint64_t> number(const std::string& name, std::uint64_t least, std::uint64_t most) const;
+  std::optional<IpAddress> address(const std::string& name) const;
+  std::vector<std::uint64_t> numbers(const std::string& name, std::uint64_t least, std::uint64_t most) const;
   Seed seed() const { return Seed{number("seed", 0, UINT64_MAX).value_or(1)}; }
 
   /// How the user called this program.
   std::string program;
   /// The word after the command, for one that takes it.
   std::optional<std::string> operand;
+  /// All of them, for a command whose operand ends in "...".
+  std::vector<std::string> operands;
 
  private:
   friend struct Command;

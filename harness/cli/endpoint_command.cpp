@@ -14,20 +14,10 @@ namespace {
 
 using config::InputError;
 
-std::optional<IpAddress> address_option(const Arguments& arguments, const std::string& name) {
-  const std::optional<std::string> text = arguments.text(name);
-  const std::optional<IpAddress> address = text ? IpAddress::parse(*text) : std::nullopt;
-  if (text && !address) {
-    throw InputError(fmt::format(
-        "--{} is '{}'; write it like 2001:db8::2 or 192.0.2.2, with no prefix length", name, *text));
-  }
-  return address;
-}
-
 int serve_endpoint(const Arguments& arguments) {
   const bench::Profile profile = resolve_dut(arguments.text("dut").value_or("reference"));
-  const std::optional<IpAddress> address = address_option(arguments, "address");
-  const std::optional<IpAddress> gateway = address_option(arguments, "gateway");
+  const std::optional<IpAddress> address = arguments.address("address");
+  const std::optional<IpAddress> gateway = arguments.address("gateway");
   const std::vector<std::string> interfaces = interface_options(arguments);
   if (!address || interfaces.empty()) {
     throw InputError(

@@ -4,8 +4,6 @@
 
 #include <charconv>
 
-#include "reference/wire/verbs.hpp"
-
 namespace mrc::config {
 
 wire::Codepoints read_codepoints(const Section& section) {

@@ -13,10 +13,6 @@ using runner::CaseFinding;
 using runner::CaseResult;
 using runner::RequirementResult;
 
-std::string badge(Verdict verdict) {
-  return fmt::format(R"(<span class="verdict {0}">{0}</span>)", name(verdict));
-}
-
 std::string link(std::string_view id) {
   return fmt::format(R"(<a class="key" href="#{0}">{0}</a>)", id);
 }

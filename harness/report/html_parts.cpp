@@ -23,6 +23,10 @@ std::string page(std::string_view title_text, std::string_view body) {
                      markup(title_text), html_style, body);
 }
 
+std::string badge(Verdict verdict) {
+  return fmt::format(R"(<span class="verdict {0}">{0}</span>)", name(verdict));
+}
+
 std::string term(std::string_view label, std::string_view html) {
   return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, html);
 }

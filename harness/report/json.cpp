@@ -1,33 +1,10 @@
 // report.json. Its keys are public: see docs/reports.md.
-#include <nlohmann/json.hpp>
+#include "harness/report/json_parts.hpp"
 
 #include "harness/report/report.hpp"
 
 namespace mrc::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json or_null(std::string_view text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-double seconds(Duration duration) {
-  return std::chrono::duration<double>(duration).count();
-}
-
-Json list(const auto& elements, auto convert) {
-  Json array = Json::array();
-  for (const auto& element : elements) {
-    array.push_back(convert(element));
-  }
-  return array;
-}
 
 Json describe(const Report& report, const runner::CaseFinding& found) {
   const Finding& finding = *found.finding;
@@ -62,18 +39,14 @@ Json describe(const Report& report, const runner::CaseResult& result) {
 
 Json describe(const Report& report, const runner::RequirementResult& result) {
   const RequirementId requirement = result.requirement;
-  return {{"id", requirement->id},
-          {"level", name(requirement->level)},
-          {"verdict", name(result.verdict)},
-          {"section", requirement->section()},
-          {"role", requirement->role},
-          {"when", or_null(requirement->when)},
-          {"statement", requirement->statement},
-          {"cases", list(result.cases, [](const bench::Case* spec) { return spec->id; })},
-          {"note", or_null(result.note)},
-          {"known_deviation", or_null(report.known_deviation(requirement))},
-          {"findings",
-           list(result.findings, [&](const runner::CaseFinding& found) { return describe(report, found); })}};
+  Json entry = requirement_entry(requirement, result.verdict);
+  entry.update(Json{{"cases", list(result.cases, [](const bench::Case* spec) { return spec->id; })},
+                    {"note", or_null(result.note)},
+                    {"known_deviation", or_null(report.known_deviation(requirement))},
+                    {"findings", list(result.findings, [&](const runner::CaseFinding& found) {
+                       return describe(report, found);
+                     })}});
+  return entry;
 }
 
 Json describe(const bench::DeviceInfo& device) {
@@ -117,7 +90,7 @@ std::string to_json(const Report& report) {
       {"requirements", list(report.requirements, [&](const runner::RequirementResult& result) {
          return describe(report, result);
        })}};
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + "\n";
+  return to_text(json);
 }
 
 }  // namespace mrc::report

@@ -21,24 +21,9 @@ std::string details(const Report& report, const runner::CaseResult& result) {
   return text + "Rerun: " + markup(report.rerun(*result.spec));
 }
 
-std::string_view element_for(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::pass:
-      return "";
-    case Verdict::warn:
-      return "system-out";
-    case Verdict::fail:
-      return "failure";
-    case Verdict::error:
-      return "error";
-    default:
-      return "skipped";
-  }
-}
-
 std::string test_case(const Report& report, const runner::CaseResult& result) {
   const std::string_view id = result.spec->id;
-  const std::string_view element = element_for(result.verdict());
+  const std::string_view element = junit_element(result.verdict());
   const std::vector<const Finding*> findings = result.findings();
   const std::string message = findings.empty()
                                   ? std::string(name(result.verdict()))
@@ -56,12 +41,27 @@ std::string test_case(const Report& report, const runner::CaseResult& result) {
 
 }  // namespace
 
+std::string_view junit_element(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::pass:
+      return "";
+    case Verdict::warn:
+      return "system-out";
+    case Verdict::fail:
+      return "failure";
+    case Verdict::error:
+      return "error";
+    default:
+      return "skipped";
+  }
+}
+
 std::string to_junit(const Report& report) {
   const runner::RunResult& run = report.run;
   std::map<std::string_view, std::size_t> counts;
   std::string tests;
   for (const runner::CaseResult& result : run.cases) {
-    ++counts[element_for(result.verdict())];
+    ++counts[junit_element(result.verdict())];
     tests += test_case(report, result);
   }
   // Without this, a dashboard would show an interrupted run as green.

@@ -5,23 +5,21 @@
 #include "harness/report/escape.hpp"
 
 namespace mrc::report {
-namespace {
 
-/// `verdict_of` maps an element to its verdict.
-std::string counts(const auto& elements, auto verdict_of) {
+std::string describe_counts(const std::function<std::size_t(Verdict)>& count) {
   using enum Verdict;
   std::vector<std::string> parts;
   for (const Verdict verdict : {pass, fail, warn, error, inconclusive, not_applicable, not_tested}) {
-    const auto count = std::count_if(elements.begin(), elements.end(),
-                                     [&](const auto& e) { return verdict_of(e) == verdict; });
-    if (count > 0) {
-      parts.push_back(fmt::format("{} {}", count, name(verdict)));
+    if (count(verdict) > 0) {
+      parts.push_back(fmt::format("{} {}", count(verdict), name(verdict)));
     }
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-}  // namespace
+Verdict outcome_of(runner::ExitCode code) {
+  return std::array{Verdict::pass, Verdict::fail, Verdict::error, Verdict::not_tested}.at(raw(code));
+}
 
 Report::Report(const runner::RunResult& result, Invocation how)
     : run(result), invocation(std::move(how)), requirements(by_requirement(result)) {}
@@ -88,8 +86,7 @@ std::string Report::headline() const {
 }
 
 Verdict Report::outcome() const {
-  constexpr std::array by_exit_code{Verdict::pass, Verdict::fail, Verdict::error, Verdict::not_tested};
-  return by_exit_code.at(raw(exit_code(run)));
+  return outcome_of(exit_code(run));
 }
 
 std::string Report::subject() const {
@@ -105,11 +102,14 @@ std::string Report::subject() const {
 }
 
 std::string Report::case_counts() const {
-  return counts(run.cases, [](const runner::CaseResult& result) { return result.verdict(); });
+  return describe_counts(
+      [&](Verdict verdict) { return std::ranges::count(run.cases, verdict, &runner::CaseResult::verdict); });
 }
 
 std::string Report::requirement_counts() const {
-  return counts(requirements, [](const runner::RequirementResult& result) { return result.verdict; });
+  return describe_counts([&](Verdict verdict) {
+    return std::ranges::count(requirements, verdict, &runner::RequirementResult::verdict);
+  });
 }
 
 Digest digest_of(const runner::RequirementResult& result) {

@@ -39,7 +39,6 @@ struct Report {
   Verdict outcome() const;
   /// What was tested and how, such that nobody can take software for hardware.
   std::string subject() const;
-  /// For example "54 PASS, 2 FAIL".
   std::string case_counts() const;
   std::string requirement_counts() const;
 };
@@ -50,6 +49,10 @@ struct Digest {
   std::string rest;  ///< A sentence on how many were left out, if any.
 };
 Digest digest_of(const runner::RequirementResult& result);
+
+/// For example "54 PASS, 2 FAIL".
+std::string describe_counts(const std::function<std::size_t(Verdict)>& count);
+Verdict outcome_of(runner::ExitCode code);
 
 /// Where a case's frames are, within the output folder.
 std::string capture_path(std::string_view case_id);
@@ -62,6 +65,9 @@ inline constexpr std::string_view format_policy =
     "FORMAT rows are fixed by a field, error or timer table, or needed to interoperate. The specification "
     "gives "
     "them no key word; failing a device on them is this suite's policy.";
+
+/// What a JUnit test case with this verdict holds. Empty for a PASS.
+std::string_view junit_element(Verdict verdict);
 
 std::string to_json(const Report& report);
 std::string to_junit(const Report& report);

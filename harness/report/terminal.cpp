@@ -9,17 +9,6 @@
 namespace mrc::report {
 namespace {
 
-std::string paint(std::string_view text, Verdict verdict, Colour colour) {
-  // ANSI codes, in the order of Verdict.
-  constexpr std::array codes{"2", "2", "32", "36", "33", "1;35", "1;31"};
-  return colour == Colour::on ? fmt::format("\x1b[{}m{}\x1b[0m", codes.at(raw(verdict)), text)
-                              : std::string(text);
-}
-
-std::string item(std::string_view label, std::string_view text) {
-  return text.empty() ? "" : fmt::format("    {:<9} {}\n", label, printable(text));
-}
-
 std::string within(const std::string& folder, const std::string& file) {
   return (std::filesystem::path(folder) / file).string();
 }
@@ -65,6 +54,17 @@ std::string problem(const Report& report, const runner::RequirementResult& resul
 }
 
 }  // namespace
+
+std::string paint(std::string_view text, Verdict verdict, Colour colour) {
+  // ANSI codes, in the order of Verdict.
+  constexpr std::array codes{"2", "2", "32", "36", "33", "1;35", "1;31"};
+  return colour == Colour::on ? fmt::format("\x1b[{}m{}\x1b[0m", codes.at(raw(verdict)), text)
+                              : std::string(text);
+}
+
+std::string item(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format("    {:<9} {}\n", label, printable(text));
+}
 
 std::string wrapped(std::string_view text, std::size_t width) {
   std::string out;

@@ -7,6 +7,10 @@ namespace mrc::report {
 
 enum class Colour : bool { off, on };
 
+std::string paint(std::string_view text, Verdict verdict, Colour colour);
+/// One labelled line of a finding, or nothing if `text` is empty.
+std::string item(std::string_view label, std::string_view text);
+
 /// A summary with its lines broken between words. Commands stay whole, so that they can be copied.
 std::string wrapped(std::string_view text, std::size_t width);
 

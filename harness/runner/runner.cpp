@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 
 #include "conformance/cases/cases.hpp"
-#include "conformance/rules/rules.hpp"
+#include "conformance/rules/watch.hpp"
 #include "harness/runner/preflight.hpp"
 
 namespace mrc::runner {
@@ -31,12 +31,30 @@ bool recurs(RequirementId requirement, const Ledger& first, const Ledger& second
   return std::ranges::find_first_of(first.findings(), second.findings(), same) != first.findings().end();
 }
 
-void apply_rules(CaseResult& result, const wire::Codepoints& codepoints) {
-  for (const bench::Record& record : result.trace) {
-    if (record.direction == bench::Direction::from_device && record.parsed) {
-      rules::apply({record.number, record.opcode, *record.parsed, codepoints}, result.rules);
+/// The tester stands for the whole network, so its record is what the device itself would capture.
+Ledger apply_rules(const bench::Trace& trace, const bench::Knowledge& knowledge, const IpAddress& device) {
+  const bench::Profile& profile = knowledge.profile;
+  rules::Watch watch({.codepoints = profile.codepoints,
+                      .readings = profile.readings,
+                      .at = device,
+                      .complete = true,
+                      .device = device,
+                      .active = true});
+  for (const bench::Record& record : trace) {
+    if (!record.parsed) {
+      continue;
     }
+    rules::Sighting seen{.origin = {record.number}, .time = record.time, .interface = raw(record.plane)};
+    if (*record.parsed) {
+      seen.parsed = **record.parsed;
+      seen.trimmed = seen.parsed.is_trimmed();
+    } else {
+      seen.parsed.packet = {wire::parse_envelope(record.bytes)->envelope, {.opcode = record.opcode}};
+      seen.error = record.parsed->error();
+    }
+    watch.handle(seen);
   }
+  return to_ledger(watch.finish());
 }
 
 /// Runs the case once. If the rig breaks or the user interrupts, `result` keeps the frames so far.
@@ -63,7 +81,7 @@ void attempt(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseRes
   result.elapsed = fixture.clock.now() - start;
   result.checks = bench.conclude(result.spec->covers, stop);
   result.readings = bench.observed();
-  apply_rules(result, knowledge.profile.codepoints);
+  result.rules = apply_rules(result.trace, knowledge, fixture.addressing.device);
 }
 
 void run_case(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {

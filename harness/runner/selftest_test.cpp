@@ -35,8 +35,10 @@ TEST(Selftest, EveryMutantIsCaughtAloneAndEveryCheckThatCanPassCanFail) {
           << "no mutant fails " << requirement->id << " in " << spec.id;
     }
   }
-  for (const rules::Rule& rule : rules::all_rules()) {
-    EXPECT_TRUE(caught.contains(rule.requirement)) << "no mutant for the rule on " << rule.requirement->id;
+  // harness/check proves the other rules, on captures.
+  for (const rules::Rule& rule : rules::all_rules) {
+    EXPECT_TRUE(rule.passes != rules::Rule::Passes::always || caught.contains(rule.requirement))
+        << "no mutant for the rule on " << rule.requirement->id;
   }
 }
 

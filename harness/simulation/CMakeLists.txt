@@ -15,11 +15,5 @@ mrc_library(simulation
   PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(mrc_simulation PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
-if(MRC_TESTS)
-  find_package(benchmark REQUIRED)
-  add_executable(simulation_bench simulation_bench.cpp)
-  set_target_properties(simulation_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(simulation_bench PRIVATE mrc::simulation benchmark::benchmark)
-endif()
-
+mrc_tool(simulation_bench SOURCES simulation_bench.cpp LINK mrc::simulation benchmark::benchmark)
 mrc_test(simulation SOURCES built_in_test.cpp features_test.cpp)

@@ -16,7 +16,8 @@ constexpr std::uint32_t multicast_qpn = 0xFFFFFF;
 /// length, like a NACK's, is not its own.
 bool passes_header_checks(const wire::Parsed& parsed) {
   const wire::Packet& packet = parsed.packet;
-  if (!is_mrc(packet.bth.opcode) || packet.bth.tver != 0) {
+  if (!is_mrc(packet.bth.opcode) || packet.bth.tver != 0 ||
+      (packet.outer && packet.outer->further_srhs > 0)) {
     return false;
   }
   return parsed.is_trimmed() || ((!packet.udp.stated_length || packet.bth.opcode == wire::Opcode::nack) &&

@@ -7,3 +7,4 @@ mrc_library(wire
 mrc_test(wire
   SOURCES codec_property_test.cpp parse_test.cpp types_test.cpp vectors_test.cpp
   LINK nlohmann_json::nlohmann_json rapidcheck)
+mrc_fuzzer(parse SOURCES parse_fuzz.cpp LINK mrc::wire)

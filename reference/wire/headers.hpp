@@ -45,6 +45,14 @@ constexpr std::uint32_t packet_count(std::uint32_t length, std::uint32_t pmtu) {
   return length == 0 ? 1 : (length - 1) / pmtu + 1;
 }
 
+/// Whether a payload and a dmalen can go with a write's opcode, for any PMTU.
+constexpr bool lengths_fit(Opcode op, std::size_t payload, std::uint64_t dmalen) {
+  if (!ends_message(op)) {
+    return is_valid_pmtu(static_cast<std::uint32_t>(payload)) && dmalen > payload;
+  }
+  return starts_message(op) ? dmalen == payload : dmalen > payload && (dmalen - payload) % 256 == 0;
+}
+
 /// The opcode of packet `index` in a message of `count` packets.
 constexpr Opcode write_opcode(std::size_t index, std::size_t count, bool immediate) {
   if (index + 1 < count) {

@@ -1,4 +1,4 @@
-// Where the fields of the Ethernet, IP, SRH and UDP headers lie. Private to the codec.
+// Where the fields of the Ethernet, IP, SRH and UDP headers lie.
 #pragma once
 
 #include "reference/wire/bits.hpp"
@@ -38,6 +38,7 @@ using TotalLength = Octets<2, 3>;
 using Identification = Octets<4, 5>;
 using DontFragment = Bits<6, 6, 1>;
 using Fragment = Bits<6, 5, 14>;  ///< The more-fragments flag and the offset.
+using FragmentOffset = Bits<6, 4, 13>;
 using Ttl = Octets<8>;
 using Protocol = Octets<9>;
 using Checksum = Octets<10, 11>;

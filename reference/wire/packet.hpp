@@ -64,6 +64,8 @@ struct Srh {
 struct Srv6 {
   IpHeader ip;
   std::optional<Srh> srh;
+  /// Parsing counts and skips any more, which 9.2 forbids. They are never encoded.
+  std::uint8_t further_srhs = 0;
 };
 
 struct Udp {

@@ -10,6 +10,8 @@
 namespace mrc::wire {
 namespace {
 
+using Failure = std::optional<ParseError>;
+
 /// Reads a header off the front of `rest`, which is known to hold it.
 template <class Header>
 Header take(Bytes& rest) {
@@ -36,14 +38,14 @@ Trimmed parse_trimmed(const Bth& bth, Bytes rest) {
   return trimmed;
 }
 
-Result<Body> parse_write(const Bth& bth, Bytes rest, std::size_t offset) {
+Failure parse_write(const Bth& bth, Bytes rest, std::size_t offset, Body& body) {
   const bool immediate = has_immediate(bth.opcode);
   const std::size_t least =
       Meth::size + (bth.ts ? Tseth::size : 0) + Reth::size + (immediate ? ImmDt::size : 0) + bth.pad;
   if (rest.size() < least) {
     return ParseError{Problem::short_datagram, "write headers and pad", offset, least, rest.size()};
   }
-  Write write;
+  Write& write = body.emplace<Write>();
   write.meth = take<Meth>(rest);
   if (bth.ts) {
     write.tseth = take<Tseth>(rest);
@@ -53,49 +55,46 @@ Result<Body> parse_write(const Bth& bth, Bytes rest, std::size_t offset) {
     write.immdt = take<ImmDt>(rest);
   }
   write.payload = rest.first(rest.size() - bth.pad);
-  return Body(write);
+  return std::nullopt;
 }
 
 /// BTH.pad means nothing in these (Table 7-11).
 template <class Header>
-Result<Body> parse_control(std::string_view part, Bytes rest, std::size_t offset) {
+Failure parse_control(std::string_view part, Bytes rest, std::size_t offset, Body& body) {
   if (rest.size() != Header::size) {
     return ParseError{Problem::body_size, part, offset, Header::size, rest.size()};
   }
-  return Body(read_header<Header>(rest.data()));
+  body = read_header<Header>(rest.data());
+  return std::nullopt;
 }
 
-Result<Body> parse_body(const Bth& bth, Bytes rest, std::size_t offset) {
+Failure parse_body(const Bth& bth, Bytes rest, std::size_t offset, Body& body) {
   switch (bth.opcode) {
     case Opcode::ack:
-      return parse_control<Aeth>("AETH", rest, offset);
+      return parse_control<Aeth>("AETH", rest, offset, body);
     case Opcode::sack:
-      return parse_control<Sack>("SETH and CC_STATE", rest, offset);
+      return parse_control<Sack>("SETH and CC_STATE", rest, offset, body);
     case Opcode::nack:
-      return parse_control<Neth>("NETH", rest, offset);
+      return parse_control<Neth>("NETH", rest, offset, body);
     case Opcode::probe:
-      return parse_control<Peth>("PETH", rest, offset);
+      return parse_control<Peth>("PETH", rest, offset, body);
     case Opcode::endpoint_request:
-      return parse_control<Erth>("ERTH", rest, offset);
+      return parse_control<Erth>("ERTH", rest, offset, body);
     case Opcode::endpoint_response:
       if (rest.size() == Eeth::short_size) {
-        return Body(read_header(rest.data(), Eeth{.is_short = true}));
+        body = read_header(rest.data(), Eeth{.is_short = true});
+        return std::nullopt;
       }
-      return parse_control<Eeth>("EETH", rest, offset);
+      return parse_control<Eeth>("EETH", rest, offset, body);
     default:
-      return is_write(bth.opcode) ? parse_write(bth, rest, offset) : Body(Opaque{rest});
+      body = Opaque{rest};
+      return is_write(bth.opcode) ? parse_write(bth, rest, offset, body) : std::nullopt;
   }
 }
 
 }  // namespace
 
-Result<Parsed> parse(Bytes frame, const Codepoints& codepoints) {
-  const Result<ParsedEnvelope> head = parse_envelope(frame);
-  if (!head) {
-    return head.error();
-  }
-  const Offsets& at = head->offsets;
-  const bool trimmed = codepoints.trim_mark(head->envelope).has_value();
+std::optional<ParseError> parse_transport(Bytes frame, const Offsets& at, bool trimmed, Parsed& out) {
   if (!trimmed && at.outer_end > frame.size()) {
     return ParseError{Problem::ip_length, "IP packet", at.network, at.outer_end - at.network,
                       frame.size() - at.network};
@@ -113,16 +112,30 @@ Result<Parsed> parse(Bytes frame, const Codepoints& codepoints) {
                       std::max(end, at.bth) - at.bth};
   }
 
-  const auto bth = read_header<Bth>(frame.data() + at.bth);
-  const Bytes rest = frame.subspan(body_offset, end - trailer - body_offset);
-  const Result<Body> body = trimmed ? Body(parse_trimmed(bth, rest)) : parse_body(bth, rest, body_offset);
-  if (!body) {
-    return body.error();
-  }
-  Parsed parsed{{head->envelope, bth, *body}, frame.subspan(at.ip, end - at.ip)};
+  Packet& packet = out.packet;
+  packet.bth = read_header<Bth>(frame.data() + at.bth);
+  out.inner = frame.subspan(at.ip, end - at.ip);
   if (end != at.end) {
-    parsed.packet.udp.stated_length =
+    packet.udp.stated_length =
         static_cast<std::uint16_t>(udp::Length::load(frame.data() + at.bth - udp_header_size));
+  }
+  const Bytes rest = frame.subspan(body_offset, end - trailer - body_offset);
+  if (trimmed) {
+    packet.body = parse_trimmed(packet.bth, rest);
+    return std::nullopt;
+  }
+  return parse_body(packet.bth, rest, body_offset, packet.body);
+}
+
+Result<Parsed> parse(Bytes frame, const Codepoints& codepoints) {
+  const Result<ParsedEnvelope> head = parse_envelope(frame);
+  if (!head) {
+    return head.error();
+  }
+  Parsed parsed{{head->envelope}};
+  if (const Failure failure =
+          parse_transport(frame, head->offsets, codepoints.trim_mark(head->envelope).has_value(), parsed)) {
+    return *failure;
   }
   return parsed;
 }

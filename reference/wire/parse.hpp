@@ -82,6 +82,12 @@ struct Parsed {
 /// Reads as far as the UDP header, which is enough to tell whose frame this is.
 Result<ParsedEnvelope> parse_envelope(Bytes frame);
 
+/// The same from the IP header at `network`, whatever came before it. It fills `out`, but for the Ethernet
+/// header.
+std::optional<ParseError> parse_network(Bytes frame, std::size_t network, Envelope& out, Offsets& offsets);
+/// The rest of parse(), for a caller that decides itself what is trimmed. `out` has the envelope already.
+std::optional<ParseError> parse_transport(Bytes frame, const Offsets& at, bool trimmed, Parsed& out);
+
 /// Reads a whole RoCEv2 or MRC frame, whatever its UDP port. The packet ends where the IP length says, so
 /// Ethernet padding and an FCS are ignored. A trimmed packet is known by its DSCP alone (7.5.3); it needs
 /// a whole BTH, and its IP length may be corrected or stale (open point A13).

@@ -14,36 +14,44 @@ class EnvelopeReader {
   explicit EnvelopeReader(Bytes frame) : frame_(frame) {}
 
   Failure read(ParsedEnvelope& out) {
-    Envelope& envelope = out.envelope;
-    if (auto failure = read_ethernet(envelope.ethernet)) {
-      return failure;
-    }
-    out.offsets.network = out.offsets.ip = at_;
+    const Failure failure = read_ethernet(out.envelope.ethernet);
+    return failure ? failure : read_network(out.envelope, out.offsets);
+  }
+
+  Failure read_from(std::size_t network, Envelope& envelope, Offsets& offsets) {
+    at_ = std::min(network, frame_.size());
+    next_ = at_ < frame_.size() && IpVersion::load(here()) == 4 ? protocol::ipv4 : protocol::ipv6;
+    envelope.outer.reset();
+    envelope.ip = {};
+    envelope.udp = {};
+    return read_network(envelope, offsets);
+  }
+
+ private:
+  Failure read_network(Envelope& envelope, Offsets& offsets) {
+    offsets.network = offsets.ip = at_;
     if (auto failure = read_ip(envelope.ip)) {
       return failure;
     }
-    out.offsets.outer_end = end_;
+    offsets.outer_end = end_;
     if (!envelope.ip.src.is_v4() && (next_ == protocol::routing || next_is_ip())) {
       envelope.outer = Srv6{.ip = envelope.ip};
-      if (next_ == protocol::routing) {
-        if (auto failure = read_srh(envelope.outer->srh.emplace())) {
-          return failure;
-        }
+      if (auto failure = read_srhs(*envelope.outer)) {
+        return failure;
       }
       if (!next_is_ip()) {
         return error(Problem::not_udp, "SRH", protocol::ipv6, next_);
       }
-      out.offsets.ip = at_;
+      offsets.ip = at_;
       if (auto failure = read_ip(envelope.ip = {})) {
         return failure;
       }
     }
-    out.offsets.end = end_;
-    out.offsets.bth = at_ + udp_header_size;
+    offsets.end = end_;
+    offsets.bth = at_ + udp_header_size;
     return read_udp(envelope.udp);
   }
 
- private:
   const std::uint8_t* here() const { return frame_.data() + at_; }
   bool next_is_ip() const { return next_ == protocol::ipv4 || next_ == protocol::ipv6; }
 
@@ -132,6 +140,15 @@ class EnvelopeReader {
     return std::nullopt;
   }
 
+  Failure read_srhs(Srv6& outer) {
+    Failure failure = next_ == protocol::routing ? read_srh(outer.srh.emplace()) : std::nullopt;
+    for (Srh further; !failure && next_ == protocol::routing && outer.further_srhs < UINT8_MAX;
+         ++outer.further_srhs) {
+      failure = read_srh(further);
+    }
+    return failure;
+  }
+
   Failure read_srh(Srh& header) {
     if (auto failure = need("SRH", Srh::fixed_size)) {
       return failure;
@@ -180,6 +197,10 @@ class EnvelopeReader {
 };
 
 }  // namespace
+
+std::optional<ParseError> parse_network(Bytes frame, std::size_t network, Envelope& out, Offsets& offsets) {
+  return EnvelopeReader(frame).read_from(network, out, offsets);
+}
 
 Result<ParsedEnvelope> parse_envelope(Bytes frame) {
   ParsedEnvelope parsed;

@@ -113,13 +113,15 @@ std::string to_string(NackReason reason) {
   return fmt::format("reason {:#04x}", raw(reason));
 }
 
-std::string summarise(const Parsed& parsed) {
-  const Packet& packet = parsed.packet;
+std::string summarise(const Packet& packet) {
   const Bth& bth = packet.bth;
-  return fmt::format("{} qp={} psn={} {}{}{}{}{}", to_string(bth.opcode), raw(bth.dqp), raw(bth.psn),
+  return fmt::format("{} qp={} psn={} {}{}{}{}", to_string(bth.opcode), raw(bth.dqp), raw(bth.psn),
                      std::visit([](const auto& body) { return details(body); }, packet.body),
-                     bth.a ? " AR" : "", bth.rtx ? " RTX" : "", packet.ip.ecn == Ecn::ce ? " CE" : "",
-                     parsed.icrc() == IcrcStatus::invalid ? " BAD-ICRC" : "");
+                     bth.a ? " AR" : "", bth.rtx ? " RTX" : "", packet.ip.ecn == Ecn::ce ? " CE" : "");
+}
+
+std::string summarise(const Parsed& parsed) {
+  return summarise(parsed.packet) + (parsed.icrc() == IcrcStatus::invalid ? " BAD-ICRC" : "");
 }
 
 }  // namespace mrc::wire

@@ -12,6 +12,8 @@ std::string to_string(Syndrome syndrome);
 std::string to_string(NackReason reason);
 
 /// For example "Write Last qp=258 psn=7 msn=1 va=0x1000 len=4 dmalen=260 AR".
+std::string summarise(const Packet& packet);
+/// The same, and whether the iCRC is wrong.
 std::string summarise(const Parsed& parsed);
 
 }  // namespace mrc::wire

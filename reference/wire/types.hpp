@@ -81,6 +81,10 @@ constexpr double bytes_per_ns(BitRate rate) {
   return static_cast<double>(rate) / 8e9;
 }
 
+constexpr bool is_valid_pmtu(std::uint32_t pmtu) {
+  return pmtu >= 256 && pmtu <= 4096 && (pmtu & (pmtu - 1)) == 0;
+}
+
 /// The number inside an enum or a Serial; an integer stays as it is.
 template <class T>
 constexpr auto raw(T value) {

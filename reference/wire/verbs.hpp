@@ -30,10 +30,6 @@ constexpr auto names_of(QpState /*tag*/) {
   return std::to_array<std::string_view>({"reset", "init", "rtr", "rts", "error"});
 }
 
-constexpr bool is_valid_pmtu(std::uint32_t pmtu) {
-  return pmtu >= 256 && pmtu <= 4096 && (pmtu & (pmtu - 1)) == 0;
-}
-
 /// Table 7-1.
 struct RetryPolicy {
   static constexpr std::uint8_t max_timeout = 24;

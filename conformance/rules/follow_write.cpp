@@ -1,0 +1,195 @@
+// Enters each write in its flow's history and statistics.
+#include "conformance/rules/watch.hpp"
+
+namespace mrc::rules {
+namespace {
+
+/// The history keeps this many PSNs behind cack_psn, or behind the highest if no reply is seen.
+constexpr Index kept_behind_cack = 256;
+constexpr Index kept_without_replies = 2048;
+
+std::uint32_t path_of(const Sighting& seen) {
+  const wire::Packet& packet = seen.packet();
+  std::uint64_t digest = wire::reflect(entropy_of(packet), Reading::label_high);
+  if (packet.outer) {
+    for (const Bytes address :
+         {packet.outer->ip.dst.octets(), packet.outer->srh ? packet.outer->srh->segments : Bytes()}) {
+      for (std::size_t at = 0; at < address.size(); at += 8) {
+        digest = (digest ^ wire::Octets<0, 7>::load(&address[at])) * 0x9E3779B97F4A7C15U;
+        digest ^= digest >> 32U;
+      }
+    }
+  }
+  return static_cast<std::uint32_t>(digest);
+}
+
+Copy copy_of(const Sighting& seen) {
+  const wire::Packet& packet = seen.packet();
+  const auto* write = packet.as<wire::Write>();
+  const std::optional<wire::Tseth>& tseth =
+      write != nullptr ? write->tseth : packet.as<wire::Trimmed>()->tseth;
+  Copy copy{
+      .time = seen.time,
+      .entropy = entropy_of(packet),
+      .outer_label = static_cast<std::uint16_t>((packet.outer ? packet.outer->ip : packet.ip).flow_label),
+      .path = path_of(seen),
+      .rtx = packet.bth.rtx,
+      .marked = packet.ip.ecn == wire::Ecn::ce || (packet.outer && packet.outer->ip.ecn == wire::Ecn::ce)};
+  if (tseth && tseth->ftype == wire::ftype_timestamp) {
+    copy.timestamp = tseth->tx_timestamp;
+    copy.stamp = tseth->tsr ? Copy::Stamp::opaque : Copy::Stamp::plain;
+  } else if (packet.bth.ts) {
+    copy.stamp = Copy::Stamp::cut_off;
+  }
+  return copy;
+}
+
+std::optional<Request> request_of(const Sighting& seen) {
+  const auto* write = seen.as<wire::Write>();
+  if (write == nullptr) {
+    return std::nullopt;
+  }
+  return Request{write->reth.va,
+                 write->reth.r_key,
+                 write->reth.dmalen,
+                 write->immdt ? write->immdt->value : 0,
+                 static_cast<std::uint16_t>(raw(write->meth.msn)),
+                 static_cast<std::uint16_t>(raw(write->meth.rqmsn)),
+                 static_cast<std::uint16_t>(write->payload.size()),
+                 seen.bth().opcode};
+}
+
+/// Only fields that no switch changes are compared. A PSN has one first transmission, however late its copy.
+Copy* find_twin(Slot& slot, const Copy& copy) {
+  for (Copy& earlier : std::span(slot.copies).first(slot.kept().size())) {
+    const bool stamps_agree = earlier.timestamp == copy.timestamp || earlier.stamp == Copy::Stamp::cut_off ||
+                              copy.stamp == Copy::Stamp::cut_off;
+    if (earlier.rtx == copy.rtx && earlier.entropy.udp_port == copy.entropy.udp_port && stamps_agree &&
+        (!copy.rtx || (earlier.entropy == copy.entropy && copy.time - earlier.time < skew))) {
+      return &earlier;
+    }
+  }
+  return nullptr;
+}
+
+void count_path(const Sighting& seen, const Copy& copy, Statistics& statistics, Budget& budget) {
+  if (const auto found = statistics.by_ev.find(copy.path); found != statistics.by_ev.end()) {
+    ++found->second;
+  } else if (statistics.by_ev.size() < Statistics::most_evs && budget.evs > 0) {
+    statistics.by_ev.emplace(copy.path, 1);
+    --budget.evs;
+  }
+  auto& interfaces = statistics.by_interface;
+  const auto found =
+      std::ranges::find(interfaces, seen.interface, &std::pair<std::uint16_t, std::uint64_t>::first);
+  ++(found != interfaces.end() ? *found : interfaces.emplace_back(seen.interface, 0)).second;
+}
+
+/// What the responder may make of this copy.
+void note_arrival(const Sighting& seen, Slot* slot, Flow& flow) {
+  const std::uint16_t length = udp_length(seen.packet());
+  const bool may_be_whole = !seen.trimmed || seen.trim_in_doubt;
+  if (may_be_whole && (slot == nullptr || slot->arrived)) {
+    flow.duplicate_bytes += length + wire::nominal_header_size;
+  }
+  if (slot == nullptr) {
+    return;
+  }
+  if (may_be_whole) {
+    flow.sizes_known = flow.sizes_known && (!slot->arrived || slot->udp_length == length);
+    flow.arrivals += !slot->arrived && flow.is_past_frontier(slot->index) ? 1 : 0;
+    slot->arrived = true;
+    slot->udp_length = length;
+  }
+  slot->trimmed_udp_length = seen.trimmed ? length : slot->trimmed_udp_length;
+  slot->maybe_trimmed = slot->maybe_trimmed || seen.trimmed || seen.trim_in_doubt;
+  slot->asked_for_ack = slot->asked_for_ack || seen.bth().a;
+}
+
+}  // namespace
+
+bool starts_anew(const Sighting& write, const Flow& flow) {
+  using namespace std::chrono_literals;
+  if (flow.highest == no_index) {
+    return false;
+  }
+  const Index step = flow.index_of(write.bth().psn) - flow.highest;
+  if (std::abs(step) > Index{History::most_slots}) {
+    return true;
+  }
+  // To connect a QP takes time. Then the same first PSN may well be used again.
+  const Duration idle = write.time - flow.last_write;
+  if (idle < 1ms) {
+    return false;
+  }
+  const auto* whole = write.as<wire::Write>();
+  const Slot* top = flow.history.find(flow.highest);
+  const bool early_message = whole != nullptr && raw(whole->meth.msn) <= 1;
+  if (step > 0) {
+    const std::optional<std::int32_t> messages = whole != nullptr && top != nullptr && top->request
+                                                     ? std::optional(whole->meth.msn - Msn(top->request->msn))
+                                                     : std::nullopt;
+    return step > 1 && (messages ? *messages < 0 || *messages > step : idle > 1s);
+  }
+  return !write.bth().rtx && (early_message || flow.acknowledged >= flow.highest || idle > 1s);
+}
+
+const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget& budget, Counts& totals) {
+  const Index index = flow.index_of(seen.bth().psn);
+  if (index > flow.highest && flow.highest != no_index) {
+    check_pause(seen, flow, tally);
+  }
+  const Index needed_from =
+      flow.acknowledged != no_index ? flow.acknowledged - kept_behind_cack : index - kept_without_replies;
+  Slot* slot = flow.history.claim(index, needed_from, budget);
+  const Copy copy = copy_of(seen);
+  const std::optional<Request> request = request_of(seen);
+  Copy* twin = slot != nullptr && !tally.premises().active ? find_twin(*slot, copy) : nullptr;
+
+  Statistics& statistics = flow.statistics;
+  const auto count = [&](std::uint64_t Counts::*member, std::uint64_t amount) {
+    statistics.*member += amount;
+    totals.*member += amount;
+  };
+  count(&Counts::trims, seen.trimmed && (twin == nullptr || slot->trimmed_udp_length == 0) ? 1 : 0);
+  count(&Counts::ecn_marks, copy.marked && (twin == nullptr || !twin->marked) ? 1 : 0);
+  statistics.stale_trims += seen.stale_length ? 1U : 0U;
+  statistics.note_time(seen.time);
+  if (twin != nullptr) {
+    count(&Counts::mirror_duplicates, 1);
+    twin->marks_differ = twin->marks_differ || twin->marked != copy.marked;
+    twin->marked = twin->marked || copy.marked;
+  } else {
+    count(&Counts::writes, 1);
+    count(&Counts::retransmissions, copy.rtx ? 1 : 0);
+    count_path(seen, copy, statistics, budget);
+    statistics.reordering =
+        copy.rtx ? statistics.reordering : std::max(statistics.reordering, flow.highest - index);
+  }
+  note_arrival(seen, slot, flow);
+  flow.highest = std::max(flow.highest, index);
+  flow.last_write = seen.time;
+  if (slot == nullptr) {
+    return nullptr;
+  }
+
+  if (twin == nullptr) {
+    if (slot->count > 0) {
+      check_repeat(seen, copy, request, *slot, flow, tally);
+    }
+    slot->copies[std::min<std::size_t>(slot->count, 1)] = copy;
+    if (slot->count > 0 && !copy.rtx && !slot->original) {
+      std::swap(slot->copies[0], slot->copies[1]);
+    }
+    slot->count = std::min<std::uint8_t>(slot->count + 1, 3);
+    slot->original = slot->original || !copy.rtx;
+  }
+  if (request && !slot->request) {
+    slot->request = request;
+    count(&Counts::payload_bytes, request->payload);
+    check_message(seen, *slot, flow, tally);
+  }
+  return twin == nullptr ? slot : nullptr;
+}
+
+}  // namespace mrc::rules

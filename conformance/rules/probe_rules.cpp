@@ -1,0 +1,94 @@
+// The identifiers of reliability probes and endpoint operations (7.4.6 to 7.4.8).
+#include <fmt/format.h>
+
+#include "conformance/rules/flow.hpp"
+#include "reference/wire/icrc.hpp"
+
+namespace mrc::rules {
+namespace {
+
+/// Two for each EV of a large profile. With more, an answer that matches none proves nothing.
+constexpr std::size_t most_identifiers = 1024;
+
+std::uint32_t icrc_of(const Sighting& seen) {
+  return seen.cut ? 0 : wire::load_icrc(seen.parsed.inner.last(wire::icrc_size));
+}
+
+/// Null if the id is no recent request's.
+Identifiers::Entry* check_echo(RuleId rule, const Sighting& seen, std::uint16_t id, Identifiers& identifiers,
+                               Tally& tally) {
+  Identifiers::Entry* entry = identifiers.find(id);
+  if (tally.applies(rule, seen)) {
+    entry != nullptr ? tally.hold(rule) : identifiers.handle_stray(rule, seen, id, tally);
+  }
+  return entry;
+}
+
+}  // namespace
+
+void Identifiers::add(const Entry& entry, Instant now) {
+  since_ = added_ == 0 ? now : since_;
+  std::erase_if(stray_, [&](const Stray& stray) { return stray.id == entry.id; });
+  if (Entry* known = find(entry.id)) {
+    // The same iCRC may be a mirror's copy.
+    const auto open =
+        static_cast<std::uint8_t>(std::min(known->icrc != entry.icrc ? known->open + 1 : known->open, 2));
+    *known = {entry.id, entry.icrc, entry.op, open, open > 1};
+    return;
+  }
+  entries_.resize(std::min(added_ + 1, most_identifiers));
+  entries_[added_++ % most_identifiers] = entry;
+}
+
+Identifiers::Entry* Identifiers::find(std::uint16_t id) {
+  const auto found = std::ranges::find(entries_, id, &Entry::id);
+  return found != entries_.end() ? &*found : nullptr;
+}
+
+void Identifiers::handle_stray(RuleId rule, const Sighting& seen, std::uint16_t id, Tally& tally) {
+  if (added_ == 0 || added_ > most_identifiers ||
+      (!stray_.empty() && seen.time - stray_[0].seen.time <= skew)) {
+    return;
+  }
+  for (const Stray& stray : stray_) {
+    if (stray.seen.time - since_ <= tally.premises().reply) {
+      tally.doubt(stray.rule,
+                  "Answers name requests that are not in the capture, but those may be from before it");
+      continue;
+    }
+    tally.expect(stray.rule, stray.seen, false, [&] {
+      return Claim{"The identifier in an answer", "that of a request",
+                   fmt::format("{}, which none had", stray.id)};
+    });
+  }
+  stray_.assign(1, {rule, id, seen});
+}
+
+void check_probing(const Sighting& seen, Identifiers& identifiers, Tally& tally) {
+  const auto id = static_cast<std::uint16_t>(raw(seen.bth().psn));
+  if (const auto* probe = seen.as<wire::Peth>()) {
+    identifiers.add({probe->probe_id, icrc_of(seen)}, seen.time);
+  } else if (const auto* erth = seen.as<wire::Erth>()) {
+    identifiers.add({id, icrc_of(seen), erth->op}, seen.time);
+  } else if (const auto* sack = seen.as<wire::Sack>(); sack != nullptr && sack->pr) {
+    Identifiers::Entry* entry = check_echo("probe-id-echoed", seen, sack->probe_id(), identifiers, tally);
+    if (entry != nullptr && entry->open > 0) {
+      // The first of two may have been given up for lost, unless both are answered.
+      const bool both_answered = --entry->open == 0 && entry->shared;
+      tally.expect("probe-ids-distinct", seen, !both_answered, [&] {
+        return Claim{"peth.probe_id of probes that are outstanding together", "distinct",
+                     fmt::format("{} twice, and this is the second answer", entry->id)};
+      });
+    }
+  } else if (const auto* eeth = seen.as<wire::Eeth>()) {
+    const bool is_probe = eeth->op == wire::EndpointOp::ev_probe;
+    Identifiers::Entry* entry = check_echo(
+        is_probe ? RuleId("ev-probe-echoed") : RuleId("port-status-echoed"), seen, id, identifiers, tally);
+    if (entry != nullptr && entry->open == 1 && !entry->shared) {
+      entry->open = 0;
+      tally.expect_equal("operation-echoed", seen, "eeth.op, which is its request's", entry->op, eeth->op);
+    }
+  }
+}
+
+}  // namespace mrc::rules

@@ -1,0 +1,232 @@
+// A responder's account of what it has, against what reached it (7.5, 7.5.2.2, 7.5.5.4).
+//
+// A packet that has passed the capture may still be on its way through the NIC. So these check that nothing
+// is claimed which did not arrive, and of what did arrive they ask only for the packet that triggered the
+// SACK.
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "conformance/rules/flow.hpp"
+
+namespace mrc::rules {
+namespace {
+
+using wire::Sack;
+
+std::uint32_t psn_at(Index index) {
+  return raw(Psn(static_cast<std::uint32_t>(index)));
+}
+
+/// What one claim comes to.
+struct Audit {
+  std::optional<Index> unfounded;  ///< The first PSN that did not arrive whole.
+  std::uint32_t bytes = 0;
+  bool all_known = true;
+
+  void add(const Flow& flow, Index index) {
+    const Slot* slot = flow.history.find(index);
+    if (slot != nullptr && slot->arrived) {
+      bytes += slot->udp_length + wire::nominal_header_size;
+    } else if (slot != nullptr || flow.history.never_seen(index)) {
+      unfounded = unfounded.value_or(index);
+    } else {
+      all_known = false;
+    }
+  }
+};
+
+Audit audit_bitmap(const Sack& sack, Index cack, Reading order, const Flow& flow) {
+  Audit audit;
+  for (std::uint64_t rest = beyond_cack(sack, order); rest != 0; rest &= rest - 1) {
+    audit.add(flow, cack + sack.sack_offset + std::countr_zero(rest));
+  }
+  return audit;
+}
+
+void blame_claim(RuleId rule, const Sighting& seen, std::string_view field, Index index, const Flow& flow,
+                 Tally& tally) {
+  const bool trimmed = flow.history.find(index) != nullptr;
+  tally.expect(trimmed ? RuleId("trim-not-received") : rule, seen, false, [&] {
+    return Claim{std::string(field), "only PSNs that have arrived whole",
+                 fmt::format("it covers PSN {}, which {}", psn_at(index),
+                             trimmed ? "arrived only trimmed" : "never arrived")};
+  });
+}
+
+/// The trigger, if it surely arrived whole: a responder may also send a SACK for a trimmed packet (7.5.3).
+std::optional<Index> whole_trigger(const Sack& sack, Index cack, const Flow& flow, const Premises& premises) {
+  const Slot* slot = sack.pr ? nullptr : flow.history.find(cack + sack.ack_psn_offset);
+  const bool sure = slot != nullptr && slot->request && !slot->maybe_trimmed &&
+                    shows_any_trim(slot->request->payload, premises);
+  return sure && flow.is_past_frontier(slot->index) ? std::optional(slot->index) : std::nullopt;
+}
+
+/// The first SACK that names all that has arrived, and answers a packet in the capture, sets the frontier.
+void seek_frontier(const Sack& sack, Index cack, Flow& flow) {
+  // While only retransmissions have been seen, later PSNs may have left before the capture began.
+  const Slot* top = flow.history.find(flow.highest);
+  if (sack.pr || flow.history.find(cack + sack.ack_psn_offset) == nullptr || top == nullptr ||
+      !top->original) {
+    return;
+  }
+  Index highest = std::max(cack, flow.highest);
+  bool exact = false;
+  for (const Reading order : bitmap_orders) {
+    if (const std::uint64_t bits = beyond_cack(sack, order);
+        flow.choices.has(order) && std::popcount(bits) == sack.ooo_count) {
+      highest = std::max(highest, cack + sack.sack_offset + static_cast<Index>(std::bit_width(bits)) - 1);
+      exact = true;
+    }
+  }
+  if (exact) {
+    flow.frontier = flow.verified = sack.ooo_count == 0 ? std::max(cack, flow.highest) : highest;
+  }
+}
+
+/// `bytes` is our sum over exactly the PSNs that the SACK names, and `received` counts those.
+void check_bytes(const Sighting& seen, const Sack& sack, std::uint32_t bytes, Index received, Flow& flow,
+                 Tally& tally) {
+  const std::uint32_t high = sack.rcvd_bytes * 256 - bytes;
+  const Progress::Bytes now{received, high - 255, high};
+  if (flow.bytes && received <= flow.bytes->received) {
+    return;  // Nothing shows which of the two came first.
+  }
+  const std::optional<Progress::Bytes> before = std::exchange(flow.bytes, now);
+  if (!before) {
+    return;
+  }
+  const std::int64_t too_few = static_cast<std::int32_t>(before->low - now.high);
+  const std::int64_t too_many =
+      static_cast<std::int32_t>(now.low - before->high) - static_cast<std::int64_t>(flow.probe_bytes);
+  const bool with_duplicates = too_many > 0 && flow.choices.has(Reading::duplicates_counted) &&
+                               static_cast<std::uint64_t>(too_many) <= flow.duplicate_bytes;
+  const bool fits = too_few <= 0 && (too_many <= 0 || with_duplicates);
+  tally.expect("rcvd-bytes", seen, fits, [&] {
+    return Claim{
+        "cc_state.rcvd_bytes", "the sum of UDP length + 40 over the packets that have arrived",
+        fmt::format("at least {} bytes too {}", std::max(too_few, too_many), too_few > 0 ? "few" : "many")};
+  });
+  if (fits) {
+    const bool exact = flow.duplicate_bytes + flow.probe_bytes == 0;
+    flow.bytes->low = static_cast<std::int32_t>(before->low - now.low) > 0 ? before->low : now.low;
+    flow.bytes->high =
+        !exact || static_cast<std::int32_t>(before->high - now.high) < 0 ? before->high : now.high;
+  }
+  if (with_duplicates) {
+    flow.statistics.readings.set(raw(Reading::duplicates_counted));
+  }
+}
+
+bool check_state(const Sighting& seen, const Sack& sack, Index cack, Flow& flow, Tally& tally,
+                 Patience patience) {
+  const std::optional<Index> trigger = whole_trigger(sack, cack, flow, tally.premises());
+  const Index place = trigger.value_or(cack) - cack - sack.sack_offset;
+  const bool in_bitmap = trigger > cack && place >= 0 && place < wire::bitmap_bits;
+  std::array<Audit, 2> audits;
+  std::array<bool, 2> fits{};
+  for (std::size_t i = 0; i < audits.size(); ++i) {
+    if (flow.choices.has(bitmap_orders[i])) {
+      audits[i] = audit_bitmap(sack, cack, bitmap_orders[i], flow);
+      fits[i] = !audits[i].unfounded &&
+                (!in_bitmap || (in_psn_order(sack.sack_bitmap, bitmap_orders[i]) >> place & 1U) != 0);
+    }
+  }
+  const std::int64_t arrived = flow.arrivals - (cack - *flow.frontier);
+  if (patience == Patience::some && ((!fits[0] && !fits[1]) || sack.ooo_count > arrived)) {
+    return false;
+  }
+  if (trigger == cack + 1) {
+    tally.expect("cack", seen, false, [&] {
+      return Claim{"seth.cack_psn", fmt::format("at least {}, which triggered this SACK", psn_at(*trigger)),
+                   fmt::to_string(psn_at(cack))};
+    });
+    return true;
+  }
+  const std::size_t best = fits[0] || (!fits[1] && flow.choices.has(bitmap_orders[0])) ? 0 : 1;
+  if (!flow.choices.narrow(bitmap_orders[0], fits[0], bitmap_orders[1], fits[1], flow.statistics)) {
+    if (audits[best].unfounded) {
+      blame_claim("bitmap", seen, "seth.sack_bitmap", *audits[best].unfounded, flow, tally);
+    } else {
+      tally.expect("bitmap", seen, false, [&] {
+        return Claim{"The bit in seth.sack_bitmap for the packet that triggered the SACK", "1", "0"};
+      });
+    }
+    return true;
+  }
+
+  const int named = std::popcount(beyond_cack(sack, bitmap_orders[best]));
+  const int least = (fits[0] && fits[1] ? 0 : named) + (trigger > cack && !in_bitmap ? 1 : 0);
+  if (named > 0) {
+    tally.hold("bitmap");
+  }
+  if (const Slot* hole = flow.history.find(cack + 1); hole != nullptr && !hole->arrived) {
+    tally.hold("trim-not-received");
+  }
+  if (arrived > 0 || sack.ooo_count > 0) {
+    tally.expect("ooo-count", seen, sack.ooo_count >= least && sack.ooo_count <= arrived, [&] {
+      return Claim{"cc_state.ooo_count",
+                   least < arrived ? fmt::format("{} to {}", least, arrived) : fmt::to_string(arrived),
+                   fmt::to_string(sack.ooo_count)};
+    });
+  }
+  // Only with none or all of the arrivals beyond cack_psn is it sure which they are, whatever the bitmap
+  // says.
+  if (named == sack.ooo_count && (named == 0 || named == arrived) && cack == flow.verified &&
+      flow.sizes_known && audits[best].all_known) {
+    check_bytes(seen, sack, flow.verified_bytes + audits[best].bytes, cack + named, flow, tally);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool check_reception(const Sighting& seen, Flow& flow, Tally& tally, Patience patience) {
+  const auto* sack = seen.as<Sack>();
+  const auto* aeth = seen.as<wire::Aeth>();
+  if (sack == nullptr && (aeth == nullptr || !is_positive(aeth->syndrome))) {
+    return true;
+  }
+  const Index cack = flow.index_of(sack != nullptr ? sack->cack_psn : seen.bth().psn);
+  if (sack != nullptr) {
+    for (const RuleId rule :
+         {RuleId("trim-not-received"), RuleId("bitmap"), RuleId("ooo-count"), RuleId("rcvd-bytes")}) {
+      tally.applies(rule, seen);
+    }
+    if (!flow.frontier && tally.covered()) {
+      seek_frontier(*sack, cack, flow);
+    }
+  }
+  if (!tally.applies("cack", seen) || !flow.frontier || cack < *flow.frontier || flow.ended) {
+    return true;
+  }
+
+  Audit audit;
+  for (Index index = flow.verified + 1; index <= cack && !audit.unfounded; ++index) {
+    audit.add(flow, index);
+  }
+  if (audit.unfounded) {
+    if (patience == Patience::none) {
+      // No wrong idea of what has arrived reaches beyond all that was sent.
+      const bool misnumbered = sack == nullptr && *audit.unfounded > flow.highest;
+      blame_claim(misnumbered ? RuleId("ack-psn") : RuleId("cack"), seen,
+                  sack != nullptr ? "seth.cack_psn" : "bth.psn of an ACK", *audit.unfounded, flow, tally);
+    }
+    return patience == Patience::none;
+  }
+  if (cack > flow.verified) {
+    tally.hold("cack");
+    flow.verified = cack;
+    flow.verified_bytes += audit.bytes;
+  }
+  if (!audit.all_known) {
+    // PSNs were forgotten, so the counts start again.
+    flow.frontier.reset();
+    flow.arrivals = 0;
+    flow.bytes.reset();
+    return true;
+  }
+  return sack == nullptr || check_state(seen, *sack, cack, flow, tally, patience);
+}
+
+}  // namespace mrc::rules

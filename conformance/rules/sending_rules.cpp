@@ -1,0 +1,109 @@
+// When a requestor sends a PSN, and how it sends one again (7.4.4).
+#include <fmt/format.h>
+
+#include "conformance/rules/flow.hpp"
+
+namespace mrc::rules {
+namespace {
+
+/// A timer may have chosen the path before the NACK came, so only a habit counts.
+constexpr std::uint32_t reuses_that_count = 4;
+
+std::string_view first_difference(const Request& a, const Request& b) {
+  for (const auto& [field, differs] :
+       {std::pair{"bth.opcode", a.opcode != b.opcode}, std::pair{"meth.msn", a.msn != b.msn},
+        std::pair{"meth.rqmsn", has_immediate(a.opcode) && a.rqmsn != b.rqmsn},
+        std::pair{"reth.va", a.va != b.va}, std::pair{"reth.r_key", a.r_key != b.r_key},
+        std::pair{"reth.dmalen", a.dmalen != b.dmalen}, std::pair{"immdt.value", a.immediate != b.immediate},
+        std::pair{"payload length", a.payload != b.payload}}) {
+    if (differs) {
+      return field;
+    }
+  }
+  return {};
+}
+
+bool check_window(const Sighting& seen, Index index, Flow& flow, Tally& tally, Patience patience) {
+  // The requestor starts with the window that was agreed, which may be larger than any in a SACK.
+  if (flow.largest_mpr == 0 || !tally.applies("window", seen) || !flow.mpr_since ||
+      seen.time - *flow.mpr_since < tally.premises().settle) {
+    return true;
+  }
+  const Index range = Index{flow.largest_mpr} * wire::mpr_unit;
+  const Index ahead = index - flow.acknowledged;
+  if (ahead < range) {
+    return true;  // Only the edge shows that there is one.
+  }
+  if (ahead > range && patience == Patience::some) {
+    return false;
+  }
+  const bool fits = flow.choices.narrow(Reading::cack_plus_range, ahead == range, Reading::one_more,
+                                        ahead <= range + 1, flow.statistics);
+  tally.expect("window", seen, fits, [&] {
+    return Claim{"How far a PSN is beyond the latest cack_psn", fmt::format("at most {}, by seth.mpr", range),
+                 fmt::to_string(ahead)};
+  });
+  return true;
+}
+
+}  // namespace
+
+void check_repeat(const Sighting& seen, const Copy& copy, const std::optional<Request>& request,
+                  const Slot& slot, Flow& flow, Tally& tally) {
+  // With an earlier retransmission only, this may be the first transmission, overtaken.
+  if (slot.original) {
+    tally.expect("rtx-set", seen, copy.rtx, [] {
+      return Claim{"bth.rtx of a PSN that was sent before", "1", "0"};
+    });
+  }
+  if (request && slot.request) {
+    const std::string_view field = first_difference(*slot.request, *request);
+    tally.expect("same-request", seen, field.empty(), [&] {
+      return Claim{"A PSN that is sent again", "the same request", fmt::format("another {}", field)};
+    });
+  }
+  if (flow.last_nacked == slot.index && flow.statistics.by_ev.size() > 2 &&
+      tally.applies("other-entropy", seen)) {
+    flow.last_nacked.reset();
+    flow.paths_reused = copy.path == slot.kept().back().path ? flow.paths_reused + 1 : 0;
+    if (flow.paths_reused == 0 || flow.paths_reused >= reuses_that_count) {
+      tally.expect("other-entropy", seen, flow.paths_reused == 0, [&] {
+        return Claim{"Entropy of a packet that is sent again after a NACK", "another than before",
+                     fmt::format("the same, {} times in a row", flow.paths_reused)};
+      });
+    }
+  }
+}
+
+void check_pause(const Sighting& seen, Flow& flow, Tally& tally) {
+  const Slot* last = flow.history.find(flow.highest);
+  if (last == nullptr || !last->request || !ends_message(last->request->opcode) ||
+      !tally.applies("ar-before-idle", seen)) {
+    return;
+  }
+  // Without AR, a short pause may only be the wait for the window or the link.
+  const Duration pause = seen.time - flow.last_write;
+  if (pause > (last->asked_for_ack ? tally.premises().settle : tally.premises().reply) &&
+      flow.index_of(seen.bth().psn) == flow.highest + 1) {
+    tally.expect("ar-before-idle", seen, last->asked_for_ack, [&] {
+      return Claim{"bth.a of the PSN before this one, after which the QP was idle", "1",
+                   fmt::format("0, and {} ms of silence", pause.count() / 1'000'000)};
+    });
+  }
+}
+
+bool check_sending(const Sighting& seen, Flow& flow, Tally& tally, Patience patience) {
+  const Index index = flow.index_of(seen.bth().psn);
+  const Slot* slot = flow.history.find(index);
+  if (tally.applies("rtx-clear", seen) && slot != nullptr && flow.is_past_frontier(index)) {
+    if (!slot->original && patience == Patience::some) {
+      return false;
+    }
+    tally.expect("rtx-clear", seen, slot->original, [] {
+      return Claim{"bth.rtx of a PSN that was not sent before", "0", "1"};
+    });
+  }
+  return check_window(seen, index, flow, tally, patience);
+}
+
+}  // namespace mrc::rules

@@ -1,0 +1,192 @@
+// What must follow a frame. Silence counts only when it is long and the silent end is seen to live on after
+// it.
+#include <fmt/format.h>
+
+#include "conformance/rules/flow.hpp"
+
+namespace mrc::rules {
+namespace {
+
+using wire::Opcode;
+
+/// More than this are not followed, and so not judged.
+constexpr std::size_t most_awaited = 64;
+constexpr std::size_t most_early = 64;
+
+void await_write_reply(const Sighting& seen, const Slot& slot, Flow& flow, Tally& tally) {
+  // A packet beyond the window is rightly ignored. No window is smaller than one unit.
+  const Index window = Index{std::max<std::uint8_t>(flow.largest_mpr, 1)} * wire::mpr_unit;
+  if (flow.acknowledged == no_index || slot.index <= flow.acknowledged ||
+      slot.index > flow.acknowledged + window || seen.trim_in_doubt) {
+    return;
+  }
+  const wire::Bth& bth = seen.bth();
+  if (seen.trimmed) {
+    // Open point A13: a NIC may drop a frame that is shorter than its IP length.
+    if (tally.premises().trim_nack.value_or(flow.nacks_trims) && !seen.stale_length && !slot.arrived) {
+      flow.nacks.add("trim-nacked", slot.index, seen, tally);
+    }
+    return;
+  }
+  if (!shows_any_trim(seen.as<wire::Write>()->payload.size(), tally.premises())) {
+    return;
+  }
+  if (bth.a) {
+    flow.sacks.add("ar-sacked", slot.index, seen, tally);
+  } else if (bth.rtx) {
+    flow.sacks.add("rtx-sacked", slot.index, seen, tally);
+  } else if (seen.packet().ip.ecn == wire::Ecn::ce) {
+    flow.sacks.add("ce-sacked", slot.index, seen, tally);
+  }
+  // An ACK is due only when nothing before it is missing.
+  if (bth.a && ends_message(bth.opcode) && slot.index == flow.acknowledged + 1) {
+    flow.acks.add("request-acked", slot.index, seen, tally);
+  }
+}
+
+void note_nack(const Sighting& seen, const wire::Neth& nack, Flow& flow, Tally& tally) {
+  const Index index = flow.index_of(nack.nack_psn);
+  flow.nacks.answer(index, index, seen.time, tally);
+  flow.sacks.answer(index, index, seen.time, tally);
+  flow.acks.answer(index, index, seen.time, tally);
+  flow.nacks_trims = flow.nacks_trims || is_trim(nack.nack_reason);
+  // A NACK for an earlier copy is old news, and a requestor that is out of retries may give up.
+  const Slot* slot = flow.history.find(index);
+  if (is_retriable(nack.nack_reason) && slot != nullptr && slot->count == 1 && slot->original &&
+      index > flow.acknowledged) {
+    flow.resends.add(is_trim(nack.nack_reason) ? RuleId("trim-resent") : RuleId("nack-resent"), index, seen,
+                     tally);
+    flow.last_nacked = index;
+  }
+}
+
+}  // namespace
+
+void Awaited::add(RuleId rule, Index key, const Sighting& seen, Tally& tally) {
+  const auto answers = [&](const Answer& answer) {
+    return key >= answer.first && key <= answer.last && seen.time - answer.time < skew;
+  };
+  if (tally.applies(rule, seen) && entries_.size() < most_awaited && std::ranges::none_of(early_, answers)) {
+    entries_.push_back({rule, key, seen});
+  }
+}
+
+void Awaited::answer(Index first, Index last, Instant now, Tally& tally) {
+  std::erase_if(entries_, [&](const Entry& entry) {
+    if (entry.key < first || entry.key > last) {
+      return false;
+    }
+    tally.hold(entry.rule);
+    slowest_ = std::max(slowest_, now - entry.seen.time);
+    return true;
+  });
+  if (!early_.empty() && early_.back().first == no_index && first == no_index) {
+    early_.back() = {first, std::max(last, early_.back().last), now};
+  } else if (tally.premises().complete) {
+    if (early_.size() == most_early) {
+      early_.erase(early_.begin());
+    }
+    early_.push_back({first, last, now});
+  }
+}
+
+void Awaited::handle_life(Instant now, std::string_view answer, Tally& tally) {
+  last_life_ = now;
+  const Duration limit = tally.premises().reply;
+  for (; !entries_.empty() && now - entries_.front().seen.time > limit; entries_.erase(entries_.begin())) {
+    tally.expect(entries_.front().rule, entries_.front().seen, false, [&] {
+      return Claim{"The answer to this packet",
+                   fmt::format("{} within {} ms", answer, limit.count() / 1'000'000),
+                   "none, though the QP sent later packets"};
+    });
+  }
+}
+
+void Awaited::finish(Tally& tally) const {
+  for (const Entry& entry : entries_) {
+    if (tally.covered() && last_life_ - entry.seen.time > 2 * slowest_) {
+      tally.doubt(entry.rule,
+                  "A packet was not answered, but the capture ends too soon to call that a refusal; see "
+                  "timing.reply_ms in profiles");
+    }
+  }
+}
+
+void await_reply(const Sighting& request, const Slot* slot, Flow& flow, Tally& tally) {
+  const Instant now = request.time;
+  if (flow.ended) {
+    const bool is_new = slot != nullptr && slot->index == flow.highest && slot->count == 1;
+    const bool by_nak = flow.ended->second == Opcode::ack;
+    tally.expect(by_nak ? RuleId("stops-after-nak") : RuleId("stops-after-nack"), request,
+                 !is_new || now - flow.ended->first < tally.premises().reply, [&] {
+                   return Claim{fmt::format("A QP after {}", by_nak ? "a NAK" : "NACK UNEXP_EVENT"),
+                                "no new packet, as it is in ERROR", "a new PSN"};
+                 });
+    return;
+  }
+  const bool may_await = now > flow.blind_until;
+  if (slot == nullptr) {  // A probe with another P_Key may be dropped (open point A12).
+    if (const auto* probe = request.as<wire::Peth>();
+        probe != nullptr && may_await && flow.control_p_key == request.bth().p_key) {
+      flow.probe_answers.add("probe-answered", probe->probe_id, request, tally);
+    }
+    return;
+  }
+  if (slot->count > 1) {
+    flow.resends.answer(slot->index, slot->index, now, tally);
+  }
+  flow.resends.handle_life(now, "the same PSN again", tally);
+  if (may_await) {
+    await_write_reply(request, *slot, flow, tally);
+  }
+}
+
+void note_reply(const Sighting& reply, Flow& flow, Tally& tally) {
+  const Instant now = reply.time;
+  const auto* aeth = reply.as<wire::Aeth>();
+  const auto* sack = reply.as<wire::Sack>();
+  const auto* nack = reply.as<wire::Neth>();
+  const bool is_fatal = (aeth != nullptr && aeth->syndrome >= wire::Syndrome::invalid_request &&
+                         aeth->syndrome <= wire::Syndrome::remote_operational) ||
+                        (nack != nullptr && nack->nack_reason == wire::NackReason::unexpected_event);
+  if (is_fatal && !flow.ended) {
+    flow.ended = {now, reply.bth().opcode};
+    flow.sacks = flow.acks = flow.nacks = flow.probe_answers = flow.resends = {};
+  }
+  if (flow.ended) {
+    return;
+  }
+
+  const Index before = flow.acknowledged;
+  if (nack != nullptr) {
+    note_nack(reply, *nack, flow, tally);
+  } else if (flow.highest != no_index && (sack != nullptr || is_positive(aeth->syndrome))) {
+    flow.acknowledged = std::max(before, flow.index_of(sack != nullptr ? sack->cack_psn : reply.bth().psn));
+    flow.resends.answer(no_index, flow.acknowledged, now, tally);
+  }
+  if (aeth != nullptr) {
+    flow.acks.answer(no_index, flow.index_of(reply.bth().psn), now, tally);
+  }
+  if (sack != nullptr) {
+    flow.control_p_key = reply.bth().p_key;
+    flow.largest_mpr = std::max(flow.largest_mpr, sack->mpr);
+    if (!flow.mpr_since && sack->mpr != 0 && flow.frontier && flow.acknowledged > before) {
+      flow.mpr_since = now;
+    }
+    if (sack->pr) {
+      flow.probe_answers.answer(sack->probe_id(), sack->probe_id(), now, tally);
+    }
+    // SACKs may be coalesced (7.5.2.2), so any that follows will do.
+    flow.sacks.handle_life(now, "a SACK", tally);
+    flow.sacks.answer(
+        no_index,
+        std::max(flow.highest, flow.index_of(sack->cack_psn) + (sack->pr ? 0 : sack->ack_psn_offset)), now,
+        tally);
+  }
+  flow.sacks.handle_life(now, "a SACK", tally);
+  flow.acks.handle_life(now, "an ACK", tally);
+  flow.nacks.handle_life(now, "a NACK", tally);
+  flow.probe_answers.handle_life(now, "a SACK with pr = 1", tally);
+}
+
+}  // namespace mrc::rules

@@ -1,0 +1,301 @@
+#include "conformance/rules/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+#include "reference/wire/icrc.hpp"
+
+namespace mrc::rules {
+namespace {
+
+using wire::Opcode;
+
+/// A held frame waits for so many more PSNs at most, so that the history still has what it is about.
+constexpr Index patience_in_psns = 128;
+constexpr std::size_t most_held = 64;
+constexpr Index near = History::most_slots;
+
+/// The PSN that a reply is about.
+Psn psn_of(const Sighting& reply) {
+  if (const auto* sack = reply.as<wire::Sack>()) {
+    return sack->cack_psn;
+  }
+  const auto* nack = reply.as<wire::Neth>();
+  return nack != nullptr ? nack->nack_psn : reply.bth().psn;
+}
+
+/// Of the two that a SACK or NACK carries, the one that is not the requestor's (open point A2).
+std::optional<std::uint16_t> responder_pdcid(const Sighting& reply) {
+  const auto other = [&](const auto& feedback) {
+    return feedback.spdcid == wire::pdcid(reply.bth().dqp) ? feedback.dpdcid : feedback.spdcid;
+  };
+  if (const auto* sack = reply.as<wire::Sack>()) {
+    return other(*sack);
+  }
+  const auto* nack = reply.as<wire::Neth>();
+  return nack != nullptr ? std::optional(other(*nack)) : std::nullopt;
+}
+
+Index distance(const Flow& flow, Psn psn) {
+  return flow.highest == no_index ? near : std::abs(flow.index_of(psn) - flow.highest);
+}
+
+/// A SACK with the iCRC of a recent one is a mirror's copy.
+bool is_repeat(const Sighting& seen, Replies& replies) {
+  if (seen.cut || seen.bth().opcode != Opcode::sack) {
+    return false;
+  }
+  const std::uint32_t icrc = wire::load_icrc(seen.parsed.inner.last(wire::icrc_size));
+  if (std::ranges::count(replies.recent_icrcs, icrc) != 0 && seen.time - replies.statistics.last < skew) {
+    return true;
+  }
+  replies.recent_icrcs[replies.statistics.sacks % replies.recent_icrcs.size()] = icrc;
+  return false;
+}
+
+void count_reply(const Sighting& seen, Statistics& statistics) {
+  statistics.note_time(seen.time);
+  statistics.udp_port = seen.packet().udp.dport;
+  if (const auto* aeth = seen.as<wire::Aeth>()) {
+    ++(is_positive(aeth->syndrome) ? statistics.acks : statistics.naks);
+  } else if (const auto* sack = seen.as<wire::Sack>()) {
+    ++statistics.sacks;
+    statistics.marked_sacks += sack->m != wire::PathMark::none ? 1U : 0U;
+  } else {
+    ++statistics.nacks;
+  }
+}
+
+void finish_waiting(const Flow& flow, Tally& tally) {
+  for (const Awaited* awaited : {&flow.sacks, &flow.acks, &flow.nacks, &flow.probe_answers, &flow.resends}) {
+    awaited->finish(tally);
+  }
+}
+
+void expect_room(std::size_t count) {
+  if (count == Watch::max_connections) {
+    throw TooManyConnections(
+        fmt::format("it has more than {} connections, which is the limit; filter it by host first", count));
+  }
+}
+
+}  // namespace
+
+std::size_t Watch::Hash::operator()(const Key& key) const {
+  std::uint64_t hash = key.qp;
+  for (const Bytes address : {key.from.octets(), key.to.octets()}) {
+    for (std::size_t at = 0; at < address.size(); at += 4) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, &address[at], sizeof word);
+      hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+    }
+  }
+  return hash >> 24U;
+}
+
+Vantage Watch::vantage_of(const IpAddress& requestor, const IpAddress& responder) {
+  if (premises_.at) {
+    const Vantage other = *premises_.at == responder ? Vantage::responder : Vantage::path;
+    return *premises_.at == requestor ? Vantage::requestor : other;
+  }
+  if (premises_.vantage != Vantage::path) {
+    const IpAddress& local = premises_.vantage == Vantage::requestor ? requestor : responder;
+    if (!local_host_) {
+      local_host_ = local;
+    } else if (*local_host_ != local) {
+      tally_.note_mixed_vantage();
+    }
+  }
+  return premises_.vantage;
+}
+
+Flow& Watch::flow_of(const wire::Packet& request) {
+  const Key key{request.ip.src, request.ip.dst, raw(request.bth.dqp)};
+  if (const auto found = flows_by_qp_.find(key); found != flows_by_qp_.end()) {
+    return *found->second;
+  }
+  expect_room(flows_.size());
+  Flow& flow = flows_.emplace_back(Ends{key.from, key.to, std::nullopt, request.bth.dqp}, premises_.readings);
+  flow.statistics.udp_port = request.udp.dport;
+  flows_by_qp_.emplace(key, &flow);
+  flows_by_pdcid_.emplace(Key{key.from, key.to, wire::pdcid(request.bth.dqp)}, &flow);
+  flows_by_hosts_.emplace(Key{key.from, key.to, 0}, &flow);
+  return flow;
+}
+
+Replies& Watch::replies_of(const wire::Packet& reply) {
+  const Key key{reply.ip.src, reply.ip.dst, raw(reply.bth.dqp)};
+  if (const auto found = replies_by_qp_.find(key); found != replies_by_qp_.end()) {
+    return *found->second;
+  }
+  expect_room(replies_.size());
+  Replies& replies = replies_.emplace_back(Ends{key.to, key.from, reply.bth.dqp}, premises_.readings);
+  replies_by_qp_.emplace(key, &replies);
+  return replies;
+}
+
+/// A SACK or NACK names the responder's QP by 16 bits. An ACK does not, and then the PSN has to tell.
+void Watch::pair(const Sighting& reply, Replies& replies) {
+  const std::optional<std::uint16_t> pdcid = responder_pdcid(reply);
+  if (replies.flow != nullptr &&
+      (!pdcid || *pdcid == wire::pdcid(*replies.flow->statistics.ends.responder_qpn))) {
+    return;
+  }
+  replies.flow = nullptr;
+  // A search among all flows of two hosts is long, so it gets rarer while it fails.
+  if (!pdcid && (replies.statistics.sacks + replies.statistics.nacks > 0 ||
+                 !std::has_single_bit(++replies.tries_to_pair))) {
+    return;
+  }
+  const Ends& ends = replies.statistics.ends;
+  auto [candidate, end] = (pdcid ? flows_by_pdcid_ : flows_by_hosts_)
+                              .equal_range({ends.requestor, ends.responder, pdcid.value_or(0)});
+  std::size_t matches = 0;
+  Flow* match = nullptr;
+  for (int looked = 0; candidate != end && looked < 4096; ++candidate, ++looked) {
+    Flow* flow = candidate->second;
+    if (pdcid ? distance(*flow, psn_of(reply)) <= near
+              : flow->history.find(flow->index_of(psn_of(reply))) != nullptr) {
+      match = flow;
+      ++matches;
+    }
+  }
+  if (matches == 1 && candidate == end) {
+    replies.flow = match;
+    match->blind_until = replies.last_unpaired ? *replies.last_unpaired + skew : match->blind_until;
+    match->statistics.ends.requestor_qpn = ends.requestor_qpn;
+  }
+}
+
+bool Watch::check_in_context(const Sighting& seen, Flow& flow, Patience patience) {
+  if (is_write(seen.bth().opcode)) {
+    return check_sending(seen, flow, tally_, patience);
+  }
+  return check_reflection(seen, flow, tally_, patience) && check_reception(seen, flow, tally_, patience);
+}
+
+void Watch::check_or_hold(const Sighting& seen, Flow& flow) {
+  const bool may_wait = !premises_.active && !tally_.has_gap();
+  if (!check_in_context(seen, flow, may_wait ? Patience::some : Patience::none) &&
+      flow.held.size() < most_held) {
+    flow.held.push_back({seen, flow.highest});
+  }
+}
+
+/// Without `now`, nothing waits any longer.
+void Watch::release(Flow& flow, std::optional<Instant> now) {
+  while (!flow.held.empty() && (!now || *now - flow.held.front().seen.time > skew ||
+                                flow.highest - flow.held.front().highest > patience_in_psns)) {
+    check_in_context(flow.held.front().seen, flow, Patience::none);
+    flow.held.erase(flow.held.begin());
+  }
+}
+
+void Watch::handle_reply(const Sighting& seen) {
+  Replies& replies = replies_of(seen.packet());
+  if (!premises_.active && is_repeat(seen, replies)) {
+    ++replies.statistics.mirror_duplicates;
+    return;
+  }
+  pair(seen, replies);
+  replies.last_unpaired = replies.flow == nullptr ? seen.time : replies.last_unpaired;
+  count_reply(seen, replies.statistics);
+  check_pdcids(seen, replies, tally_);
+  if (const auto* sack = seen.as<wire::Sack>()) {
+    check_sack(seen, *sack, replies, tally_);
+  }
+  if (Flow* flow = replies.flow; flow != nullptr && distance(*flow, psn_of(seen)) <= near) {
+    release(*flow, seen.time);
+    check_probing(seen, flow->probes, tally_);
+    if (flow->highest != no_index) {
+      check_or_hold(seen, *flow);
+    }
+    note_reply(seen, *flow, tally_);
+  }
+}
+
+void Watch::handle_operation(const Sighting& seen) {
+  const wire::IpHeader& ip = seen.packet().ip;
+  const Key key =
+      seen.bth().opcode == Opcode::endpoint_request ? Key{ip.src, ip.dst, 0} : Key{ip.dst, ip.src, 0};
+  if (!operations_.contains(key)) {
+    expect_room(operations_.size());
+  }
+  check_probing(seen, operations_[key], tally_);
+}
+
+void Watch::handle(Sighting& seen) {
+  const wire::Packet& packet = seen.packet();
+  const Opcode opcode = packet.bth.opcode;
+  const bool is_request = is_write(opcode) || opcode == Opcode::probe;
+  const bool is_reply = opcode == Opcode::ack || opcode == Opcode::sack || opcode == Opcode::nack;
+  if (premises_.device) {
+    seen.sender_judged = packet.ip.src == *premises_.device;
+    seen.receiver_judged = packet.ip.dst == *premises_.device;
+  }
+  if (is_request || is_reply) {
+    seen.vantage =
+        is_request ? vantage_of(packet.ip.src, packet.ip.dst) : vantage_of(packet.ip.dst, packet.ip.src);
+  }
+  if (!check_packet(seen, tally_)) {
+    if (!tally_.has_gap()) {
+      tally_.note_gap(fmt::format("frame {} is damaged or malformed", raw(seen.origin.frame)));
+    }
+  } else if (is_request) {
+    Flow& flow = flow_of(packet);
+    if (opcode == Opcode::probe) {
+      ++flow.statistics.probes;
+      flow.statistics.note_time(seen.time);
+      flow.probe_bytes += nominal_size(packet);
+      check_probing(seen, flow.probes, tally_);
+      await_reply(seen, nullptr, flow, tally_);
+      return;
+    }
+    if (!premises_.active && starts_anew(seen, flow)) {
+      finish_waiting(flow, tally_);
+      static_cast<Progress&>(flow) = {.blind_until = seen.time + skew};
+      flow.history.clear();
+    }
+    release(flow, seen.time);
+    if (const Slot* slot = follow_write(seen, flow, tally_, budget_, totals_)) {
+      check_or_hold(seen, flow);
+      await_reply(seen, slot, flow, tally_);
+    }
+  } else if (!seen.trimmed) {
+    is_reply ? handle_reply(seen) : handle_operation(seen);
+  }
+}
+
+std::vector<Conclusion> Watch::finish() {
+  for (Flow& flow : flows_) {
+    release(flow, std::nullopt);
+    finish_waiting(flow, tally_);
+  }
+  return tally_.conclude();
+}
+
+std::vector<Statistics> Watch::take_connections() {
+  std::vector<Statistics> alone;
+  for (Replies& replies : replies_) {
+    if (replies.flow == nullptr) {
+      alone.push_back(std::move(replies.statistics));
+      continue;
+    }
+    Statistics& both = replies.flow->statistics;
+    both += replies.statistics;
+    both.note_time(replies.statistics.first);
+    both.note_time(replies.statistics.last);
+    both.readings |= replies.statistics.readings;
+  }
+  std::vector<Statistics> connections;
+  connections.reserve(flows_.size() + alone.size());
+  for (Flow& flow : flows_) {
+    connections.push_back(std::move(flow.statistics));
+  }
+  std::ranges::move(alone, std::back_inserter(connections));
+  return connections;
+}
+
+}  // namespace mrc::rules

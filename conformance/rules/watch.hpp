@@ -1,0 +1,82 @@
+// Follows MRC traffic: finds each frame's connection, pairs the two directions, and runs the rules.
+#pragma once
+
+#include <deque>
+
+#include "conformance/rules/flow.hpp"
+
+namespace mrc::rules {
+
+/// There are more connections than can be followed.
+class TooManyConnections : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Watch {
+ public:
+  static constexpr std::size_t max_connections = 65'536;
+
+  explicit Watch(const Premises& premises) : premises_(premises) {}
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+  /// Throws TooManyConnections, and can then still be finished.
+  void handle(Sighting& seen);
+  /// See Tally for these two.
+  void note_gap(const std::string& reason) { tally_.note_gap(reason); }
+  void set_covered(bool covered) { tally_.set_covered(covered); }
+
+  /// Over all connections so far. Only what writes show is counted.
+  const Counts& totals() const { return totals_; }
+
+  /// After the last frame.
+  std::vector<Conclusion> finish();
+  std::vector<Statistics> take_connections();
+
+ private:
+  /// A QP, or the low 16 bits of its number, as one host sends to it.
+  struct Key {
+    IpAddress from;
+    IpAddress to;
+    std::uint32_t qp;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Hash {
+    std::size_t operator()(const Key& key) const;
+  };
+
+  Vantage vantage_of(const IpAddress& requestor, const IpAddress& responder);
+  Flow& flow_of(const wire::Packet& request);
+  Replies& replies_of(const wire::Packet& reply);
+  void pair(const Sighting& reply, Replies& replies);
+  void handle_reply(const Sighting& seen);
+  void handle_operation(const Sighting& seen);
+  void check_or_hold(const Sighting& seen, Flow& flow);
+  bool check_in_context(const Sighting& seen, Flow& flow, Patience patience);
+  void release(Flow& flow, std::optional<Instant> now);
+
+  const Premises premises_;
+  Tally tally_{premises_};
+  Budget budget_;
+  Counts totals_;
+  std::optional<IpAddress> local_host_;
+
+  /// In the order in which they appeared.
+  std::deque<Flow> flows_;
+  std::deque<Replies> replies_;
+  std::unordered_map<Key, Flow*, Hash> flows_by_qp_;
+  std::unordered_multimap<Key, Flow*, Hash> flows_by_pdcid_;
+  std::unordered_multimap<Key, Flow*, Hash> flows_by_hosts_;
+  std::unordered_map<Key, Replies*, Hash> replies_by_qp_;
+  std::unordered_map<Key, Identifiers, Hash> operations_;
+};
+
+/// For Watch: enters a write in its flow, and runs the rules that need no second look. Null if it needs no
+/// more.
+const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget& budget, Counts& totals);
+/// Whether a write shows that its QP was connected anew.
+bool starts_anew(const Sighting& write, const Flow& flow);
+
+}  // namespace mrc::rules

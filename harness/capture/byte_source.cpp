@@ -1,0 +1,82 @@
+#include "harness/capture/byte_source.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace mrc::capture {
+namespace {
+
+/// Small enough to be still in the cache when its frames are judged.
+constexpr std::size_t piece = 128 << 10;
+
+[[noreturn]] void fail() {
+  throw Unreadable(std::string("cannot read it: ") + std::strerror(errno));
+}
+
+}  // namespace
+
+void ByteSource::fill(std::size_t count) {
+  if (start_ > 0) {
+    std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+    end_ -= start_;
+    start_ = 0;
+  }
+  buffer_.resize(std::max({buffer_.size(), count, piece}));
+  for (std::size_t added = 1; end_ < count && added > 0; end_ += added) {
+    added = producer_(MutableBytes(buffer_).subspan(end_));
+  }
+}
+
+Bytes ByteSource::take(std::size_t count) {
+  const Bytes bytes = peek(count);
+  if (bytes.size() < count) {
+    throw EndsEarly("it ends in the middle of a record");
+  }
+  start_ += count;
+  return bytes;
+}
+
+void ByteSource::skip(std::size_t count) {
+  while (count > 0) {
+    count -= take(std::min(count, piece)).size();
+  }
+}
+
+Producer from_file(const std::string& path, std::uint64_t& bytes_read) {
+  const int opened =
+      path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (opened < 0) {
+    fail();
+  }
+  const std::shared_ptr<void> closer(nullptr, [opened](void* /*none*/) { close(opened); });
+  if (isatty(opened) == 1) {
+    throw Unreadable("it is a terminal; name a file, or pipe a capture in");
+  }
+  return [opened, closer, &bytes_read](MutableBytes room) -> std::size_t {
+    // Unlike read(), poll() always returns on a signal, so Ctrl-C ends the wait for a silent pipe.
+    pollfd wanted{.fd = opened, .events = POLLIN};
+    if (poll(&wanted, 1, -1) < 0) {
+      return 0;
+    }
+    const ssize_t count = read(opened, room.data(), room.size());
+    if (count < 0) {
+      fail();
+    }
+    bytes_read += static_cast<std::size_t>(count);
+    return static_cast<std::size_t>(count);
+  };
+}
+
+Producer from_memory(Bytes bytes) {
+  return [bytes](MutableBytes room) mutable {
+    const std::size_t count = std::min(bytes.size(), room.size());
+    std::copy_n(bytes.begin(), count, room.begin());
+    bytes = bytes.subspan(count);
+    return count;
+  };
+}
+
+}  // namespace mrc::capture

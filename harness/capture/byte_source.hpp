@@ -1,0 +1,46 @@
+// A stream of bytes that is read in large pieces and handed out without a copy.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "harness/capture/record.hpp"
+
+namespace mrc::capture {
+
+/// Fills a part of its argument and returns how much, or 0 at the end. Throws Unreadable.
+using Producer = std::function<std::size_t(MutableBytes)>;
+
+class ByteSource {
+ public:
+  explicit ByteSource(Producer producer) : producer_(std::move(producer)) {}
+
+  /// The next `count` bytes, or fewer at the end. They are valid until the next peek().
+  Bytes peek(std::size_t count) {
+    if (end_ - start_ < count) {
+      fill(count);
+    }
+    return {buffer_.data() + start_, std::min(count, end_ - start_)};
+  }
+  /// Like peek(), and moves past them. Throws EndsEarly if there are fewer.
+  Bytes take(std::size_t count);
+  /// Any amount, in bounded memory. Throws EndsEarly.
+  void skip(std::size_t count);
+
+ private:
+  void fill(std::size_t count);
+
+  Producer producer_;
+  Buffer buffer_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+};
+
+/// `path` may be "-" for standard input. `bytes_read` outlives the producer. Throws Unreadable.
+Producer from_file(const std::string& path, std::uint64_t& bytes_read);
+Producer from_memory(Bytes bytes);
+
+/// `source` itself or, if that is gzip or zstd, what it holds.
+ByteSource decompressed(ByteSource source);
+
+}  // namespace mrc::capture

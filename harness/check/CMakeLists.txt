@@ -1,0 +1,9 @@
+mrc_library(check
+  SOURCES check.cpp decode.cpp dissector.cpp frames.cpp html.cpp json.cpp junit.cpp report.cpp terminal.cpp
+  PUBLIC mrc::capture mrc::report mrc::rules
+  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+mrc_test(check SOURCES check_test.cpp property_test.cpp LINK mrc::samples mrc::simulation)
+mrc_tool(check_bench SOURCES check_bench.cpp
+  LINK mrc::simulation benchmark::benchmark nlohmann_json::nlohmann_json PkgConfig::pcap)
+mrc_fuzzer(check SOURCES check_fuzz.cpp LINK mrc::check)

@@ -1,0 +1,171 @@
+#include "harness/check/check.hpp"
+
+#include <fmt/core.h>
+
+#include "conformance/rules/watch.hpp"
+
+namespace mrc::check {
+namespace {
+
+constexpr std::uint64_t frames_between_progress = 1U << 14U;
+
+rules::Premises premises_of(const Request& request) {
+  rules::Premises premises{
+      .vantage = request.vantage, .at = request.at, .complete = request.complete, .device = request.device};
+  if (const std::optional<bench::Profile>& profile = request.profile) {
+    const auto stated = [&](bench::Capability capability) {
+      const auto found = profile->capabilities.find(capability);
+      return found != profile->capabilities.end() ? std::optional(found->second) : std::nullopt;
+    };
+    premises.codepoints = profile->codepoints;
+    premises.readings = profile->readings;
+    premises.trim_nack = stated(bench::Capability::trim_nack);
+    premises.dynamic_mpr = stated(bench::Capability::dynamic_mpr);
+    premises.service_time = stated(bench::Capability::service_time);
+    premises.reply = profile->timing.reply;
+    premises.settle = profile->timing.settle;
+  }
+  return premises;
+}
+
+/// Keeps up to 256 samples of equal length, by dropping every other one whenever it is full.
+class Timeline {
+ public:
+  /// Before the frame at `time` is counted.
+  void advance(Instant time, const rules::Counts& totals) {
+    start_ = start_.value_or(time);
+    latest_ = std::max(latest_, time - *start_);
+    while (latest_ > interval_ * (std::ssize(samples_) + 1)) {
+      samples_.push_back({interval_ * (std::ssize(samples_) + 1), totals});
+      if (samples_.size() == 256) {
+        std::erase_if(samples_,
+                      [&](const Sample& sample) { return sample.end % (2 * interval_) != Duration::zero(); });
+        interval_ *= 2;
+      }
+    }
+  }
+
+  std::vector<Sample> finish(const rules::Counts& totals) {
+    if (start_) {
+      samples_.push_back({interval_ * (std::ssize(samples_) + 1), totals});
+    }
+    return std::move(samples_);
+  }
+
+ private:
+  std::optional<Instant> start_;
+  Duration latest_{};
+  Duration interval_ = std::chrono::microseconds(1);
+  std::vector<Sample> samples_;
+};
+
+RequirementResult judge(RequirementId requirement, const std::vector<rules::Conclusion>& conclusions) {
+  RequirementResult result{requirement};
+  bool partly_held = false;
+  for (const rules::Conclusion& conclusion : conclusions) {
+    if (conclusion.rule->requirement == requirement) {
+      result.has_rule = true;
+      result.verdict = std::max(result.verdict, conclusion.verdict);
+      partly_held = partly_held || conclusion.held > 0;
+      if (conclusion.verdict > Verdict::pass) {
+        result.problems.push_back(conclusion);
+      }
+    }
+  }
+  // The one that needs the most comes first, since its options decide the others too.
+  std::stable_sort(result.problems.begin(), result.problems.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.verdict, a.options.size()) > std::pair(b.verdict, b.options.size());
+  });
+  if (result.verdict == Verdict::not_tested) {
+    const char* unseen =
+        result.has_rule ? "The capture has nothing that shows it." : "No passive rule judges it.";
+    result.note = partly_held ? "No frame broke it, but this capture shows only a part of it." : unseen;
+  }
+  return result;
+}
+
+std::optional<std::string> gap_in(const Frames& frames) {
+  const Census& census = frames.census();
+  if (frames.files().dropped() > 0) {
+    return "the capturing host lost frames";
+  }
+  if (census.stubs + census.joined + census.damaged > 0 || census.others.contains(capture::cut_in_headers)) {
+    return "some frames could not be read";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::size_t Result::count(Verdict verdict) const {
+  return static_cast<std::size_t>(std::ranges::count(requirements, verdict, &RequirementResult::verdict));
+}
+
+runner::ExitCode Result::exit_code() const {
+  if (count(Verdict::fail) > 0) {
+    return runner::ExitCode::failed;
+  }
+  if (interrupted || !errors.empty()) {
+    return runner::ExitCode::error;
+  }
+  return count(Verdict::pass) + count(Verdict::warn) > 0 ? runner::ExitCode::passed
+                                                         : runner::ExitCode::nothing_judged;
+}
+
+Result check(std::vector<capture::Input> inputs, const Request& request,
+             const std::function<bool(std::uint64_t)>& progress) {
+  Result result{.request = request};
+  for (const capture::Input& input : inputs) {
+    result.files.push_back(input.name);
+  }
+  const rules::Premises premises = premises_of(request);
+  std::vector<std::uint16_t> ports = request.ports;
+  if (request.profile) {
+    ports.push_back(request.profile->udp_port);
+  }
+  Frames frames(std::move(inputs), std::move(ports), premises.codepoints);
+  rules::Watch watch(premises);
+  Timeline timeline;
+  try {
+    for (Frame* frame = frames.next(); frame != nullptr && !result.interrupted; frame = frames.next()) {
+      if (frame->nature == Nature::packet) {
+        timeline.advance(frame->seen.time, watch.totals());
+        watch.set_covered(frames.covered());
+        watch.handle(frame->seen);
+      }
+      result.interrupted = frames.census().frames % frames_between_progress == 0 && progress &&
+                           !progress(frames.census().frames);
+    }
+  } catch (const rules::TooManyConnections& error) {
+    result.errors.push_back(
+        fmt::format("Reading stopped at frame {}: {}.", frames.census().frames, error.what()));
+  }
+  result.interrupted = result.interrupted || (progress && !progress(frames.census().frames));
+
+  if (const std::optional<std::string> gap = gap_in(frames)) {
+    watch.note_gap(*gap);
+  }
+  const std::vector<rules::Conclusion> conclusions = watch.finish();
+  for (const Requirement& requirement : catalogue) {
+    result.requirements.push_back(judge(RequirementId(requirement), conclusions));
+  }
+  result.connections = watch.take_connections();
+  result.timeline = timeline.finish(watch.totals());
+  result.census = frames.census();
+  result.interfaces = frames.files().interface_names();
+  result.warnings = frames.warnings();
+  std::ranges::copy(frames.errors(), std::back_inserter(result.errors));
+  for (const auto& [option, address] :
+       {std::pair{"--at", request.at}, std::pair{"--device", request.device}}) {
+    const auto takes_part = [&, &host = address](const rules::Statistics& each) {
+      return each.ends.requestor == host || each.ends.responder == host;
+    };
+    if (address && std::ranges::none_of(result.connections, takes_part)) {
+      result.warnings.push_back(
+          fmt::format("{} is {}, which is in no connection.", option, to_string(*address)));
+    }
+  }
+  return result;
+}
+
+}  // namespace mrc::check

@@ -1,0 +1,165 @@
+// What the samples of pcaps/ do not show: needs, pairing, the summary and the limits.
+#include <gmock/gmock.h>
+
+#include "conformance/rules/watch.hpp"
+#include "harness/check/testing.hpp"
+#include "reference/wire/encode.hpp"
+
+namespace mrc::check::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using rules::Vantage;
+using samples::Story;
+using ::testing::HasSubstr;
+
+const Request at_responder{.profile = bench::Profile{}, .vantage = Vantage::responder, .complete = true};
+
+std::string reason(const Result& result, RequirementId requirement) {
+  const auto& problems =
+      std::ranges::find(result.requirements, requirement, &RequirementResult::requirement)->problems;
+  return problems.empty() ? "none" : explain(problems.front());
+}
+
+TEST(Check, EveryRuleHasASampleThatBreaksIt) {
+  std::set<const rules::Rule*> broken;
+  for (const samples::Sample& sample : samples::violation_samples()) {
+    broken.insert(sample.broken);
+  }
+  for (const rules::Rule& rule : rules::all_rules) {
+    EXPECT_TRUE(broken.contains(&rule)) << rule.name;
+  }
+}
+
+TEST(Check, ARuleWhoseNeedsAreUnmetNamesTheOptions) {
+  Story story({});
+  story.sack(10).packet.as<wire::Sack>()->m = wire::PathMark::none;
+  EXPECT_EQ(verdict(check_shots(story.shots(), at_responder), "MRC-7.5.2.3-3"), Verdict::fail);
+  const Result unsure = check_shots(story.shots());
+  EXPECT_EQ(verdict(unsure, "MRC-7.5.2.3-3"), Verdict::inconclusive);
+  EXPECT_THAT(reason(unsure, "MRC-7.5.2.3-3"), HasSubstr("--vantage responder --complete"));
+  EXPECT_THAT(reason(unsure, "MRC-7.5.5.1-1"), HasSubstr("--dut"));
+  EXPECT_EQ(unsure.exit_code(), runner::ExitCode::passed);
+}
+
+TEST(Check, AClaimOfCompletenessThatTheFramesContradictIsNotBelieved) {
+  Story story({});
+  story.remove(story.write(11));
+  const Result result = check_shots(story.shots(), at_responder);
+  EXPECT_EQ(violations(result), "");
+  EXPECT_THAT(reason(result, "MRC-7.5-2"), HasSubstr("answers a packet that is not in it"));
+}
+
+TEST(Check, AHostWithBothRolesMustBeNamed) {
+  Story story({});
+  for (Story::Line line : std::list(story.lines)) {
+    std::swap(line.packet.ip.src, line.packet.ip.dst);
+    story.lines.push_back(line);
+  }
+  EXPECT_THAT(reason(check_shots(story.shots(), at_responder), "MRC-7.5-2"), HasSubstr("--at"));
+  Request named = at_responder;
+  named.at = named.device = IpAddress::parse("2001:db8::2");
+  const Result result = check_shots(story.shots(), named);
+  EXPECT_EQ(verdict(result, "MRC-7.5-2"), Verdict::pass);
+  EXPECT_EQ(verdict(result, "MRC-6.2.2.1-3"), Verdict::pass);
+}
+
+TEST(Check, OnlyTheNamedDeviceIsJudgedAndRepeatsAreGrouped) {
+  Story story({});
+  story.for_each<wire::Write>([](wire::Packet& packet, wire::Write& /*write*/) { packet.udp.checksum = 1; });
+  const Result all = check_shots(story.shots());
+  const rules::Offence& offence = Report{all}.violations().at(0)->problems.at(0).offences.at(0);
+  EXPECT_EQ(offence.host, IpAddress::parse("2001:db8::1"));
+  EXPECT_THAT(Report{all}.where(offence), ::testing::EndsWith(" and 6 more"));
+  EXPECT_EQ(violations(check_shots(story.shots(), {.device = IpAddress::parse("2001:db8::2")})), "");
+}
+
+TEST(Check, APinnedReadingFailsTheOther) {
+  Request pinned = at_responder;
+  pinned.profile->readings.choose(Reading::msb_first);
+  EXPECT_EQ(verdict(check_shots(Story({}).shots(), pinned), "MRC-7.5.2.2-1"), Verdict::fail);
+}
+
+TEST(Check, TheSummaryCountsWhatTheStoryTells) {
+  const Result result = check_shots(Story({}).shots());
+  ASSERT_EQ(result.connections.size(), 1U);
+  const rules::Statistics& connection = result.connections[0];
+  EXPECT_EQ(connection.writes, 17U);
+  EXPECT_EQ(connection.payload_bytes, 600U + 701 + 400 + 100 + 1280 + 200);
+  EXPECT_EQ(connection.retransmissions, 1U);
+  EXPECT_EQ(connection.trims, 1U);
+  EXPECT_EQ(connection.ecn_marks, 1U);
+  EXPECT_EQ(connection.reordering, 2);
+  EXPECT_EQ(connection.nacks, 1U);
+  EXPECT_TRUE(connection.ends.requestor_qpn && connection.ends.responder_qpn);
+  EXPECT_EQ(result.timeline.back().counts.payload_bytes, connection.payload_bytes);
+  // Two hops of a microsecond each way.
+  EXPECT_EQ(check_shots(Story({Vantage::requestor}).shots()).connections.at(0).shortest_trip, 4us);
+}
+
+TEST(Check, TwoQpsWithTheSamePsnsArePairedByTheirNumbers) {
+  Story story({});
+  for (Story::Line line : std::list(story.lines)) {
+    const auto renumber = [](auto* feedback) {
+      if (feedback != nullptr) {
+        feedback->spdcid ^= 1U;
+        feedback->dpdcid ^= 1U;
+      }
+    };
+    renumber(line.packet.as<wire::Sack>());
+    renumber(line.packet.as<wire::Neth>());
+    renumber(line.packet.as<wire::Peth>());
+    line.packet.bth.dqp = Qpn{raw(line.packet.bth.dqp) ^ 1U};
+    if (raw(line.packet.bth.dqp) > 3) {
+      story.lines.push_back(line);
+    }
+  }
+  const Result result = check_shots(story.shots(), at_responder);
+  EXPECT_EQ(violations(result), "");
+  ASSERT_EQ(result.connections.size(), 2U);
+  EXPECT_EQ(raw(*result.connections[0].ends.requestor_qpn) ^ 1U,
+            raw(*result.connections[1].ends.requestor_qpn));
+  EXPECT_EQ(result.connections[0].acks, result.connections[1].acks);
+}
+
+TEST(Check, AFrameWithAWrongFcsIsNotTheSendersFault) {
+  const auto all = samples::form_samples();
+  std::string file = std::ranges::find(all, "forms/fcs.pcapng", &samples::Sample::file)->bytes;
+  file[file.rfind("ZZZZ")] = 'z';
+  const Result result = check_files({file}, {});
+  EXPECT_EQ(violations(result), "");
+  EXPECT_EQ(result.census.damaged, 1U);
+}
+
+TEST(Check, FramesCutInTheirHeadersPassNothing) {
+  const Result result =
+      check_files({samples::to_pcapng(Story({}).shots(), {capture::LinkType::ethernet}, 70)}, at_responder);
+  EXPECT_EQ(result.exit_code(), runner::ExitCode::nothing_judged);
+  EXPECT_EQ(result.census.stubs, result.census.mrc_frames);
+}
+
+TEST(Check, AnotherPortIsPointedOut) {
+  Story story({});
+  for (Story::Line& line : story.lines) {
+    line.packet.udp.dport = 5000;
+  }
+  EXPECT_THAT(check_shots(story.shots()).warnings, ::testing::ElementsAre(HasSubstr("--port 5000")));
+  EXPECT_EQ(check_shots(story.shots(), {.ports = {5000}}).census.mrc_frames, story.lines.size());
+}
+
+TEST(Check, TooManyConnectionsEndTheCheckWithTheLimit) {
+  wire::Packet packet;
+  set_write(packet, wire::Opcode::write_only, {});
+  samples::Shots shots;
+  for (std::uint32_t qpn = 0; qpn < rules::Watch::max_connections + 5; ++qpn) {
+    packet.bth.dqp = Qpn{qpn};
+    shots.push_back({{}, encode(packet)});
+  }
+  const Result result = check_shots(shots);
+  EXPECT_EQ(result.exit_code(), runner::ExitCode::error);
+  EXPECT_THAT(result.errors,
+              ::testing::ElementsAre(HasSubstr("frame 65537: it has more than 65536 connections")));
+}
+
+}  // namespace
+}  // namespace mrc::check::testing

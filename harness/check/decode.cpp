@@ -1,0 +1,79 @@
+#include "harness/check/decode.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/report/json_parts.hpp"
+#include "reference/wire/fields.hpp"
+#include "reference/wire/text.hpp"
+
+namespace mrc::check {
+namespace {
+
+std::string_view icrc_of(const Frame& frame) {
+  const rules::Sighting& seen = frame.seen;
+  if (seen.trimmed || seen.cut || frame.nature == Nature::joined || seen.error) {
+    return "absent";
+  }
+  return seen.icrc_valid ? "valid" : "invalid";
+}
+
+/// What keeps the frame from being read as it was sent, if anything.
+std::string problem_of(const Frame& frame) {
+  switch (frame.nature) {
+    case Nature::stub:
+      return "cut inside its headers";
+    case Nature::joined:
+      return "several datagrams joined";
+    case Nature::damaged:
+      return "wrong Ethernet FCS";
+    default:
+      return frame.seen.error ? "malformed: " + to_string(*frame.seen.error) : "";
+  }
+}
+
+}  // namespace
+
+std::string decode_as_text(const Frame& frame, Instant start) {
+  const rules::Sighting& seen = frame.seen;
+  const wire::Packet& packet = seen.packet();
+  const std::string problem = problem_of(frame);
+  const bool only_bth = seen.error || frame.nature == Nature::stub;
+  return fmt::format("{:>7} {:>12.9f} {} > {} {}{}{}{}", raw(seen.origin.frame),
+                     report::seconds(seen.time - start), to_string(packet.ip.src), to_string(packet.ip.dst),
+                     only_bth ? to_string(packet.bth.opcode) : wire::summarise(packet),
+                     icrc_of(frame) == "invalid" ? " BAD-ICRC" : "",
+                     seen.cut && problem.empty() ? " (cut)" : "",
+                     problem.empty() ? "" : " (" + problem + ")");
+}
+
+std::string decode_as_json(const Frame& frame, Instant start, const std::string* file) {
+  const rules::Sighting& seen = frame.seen;
+  report::Json json{{"frame", raw(seen.origin.frame)},
+                    {"time_s", report::seconds(seen.time - start)},
+                    {"interface", seen.interface},
+                    {"trimmed", seen.trimmed},
+                    {"cut", seen.cut},
+                    {"icrc", icrc_of(frame)}};
+  if (file != nullptr) {
+    json["file"] = *file;
+    json["file_frame"] = raw(seen.origin.in_file);
+  }
+  if (const std::string problem = problem_of(frame); !problem.empty()) {
+    json["problem"] = problem;
+  }
+  wire::Packet packet = seen.packet();
+  if (seen.error) {
+    packet.body = wire::Trimmed{};
+  }
+  for (const wire::Field& field : fields(packet)) {
+    const bool unknown = (!frame.has_ethernet && field.name.starts_with("eth.")) ||
+                         (seen.error && (field.name == "udp.length" ||
+                                         (field.name.starts_with("bth.") && field.name != "bth.opcode")));
+    if (!unknown) {
+      std::visit([&](const auto& value) { json[field.name] = value; }, field.value);
+    }
+  }
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, report::Json::error_handler_t::replace);
+}
+
+}  // namespace mrc::check

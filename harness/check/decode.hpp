@@ -1,0 +1,13 @@
+// An MRC frame as one line, without its newline.
+#pragma once
+
+#include "harness/check/dissector.hpp"
+
+namespace mrc::check {
+
+/// Times count from `start`.
+std::string decode_as_text(const Frame& frame, Instant start);
+/// `file` is its name, if several are merged.
+std::string decode_as_json(const Frame& frame, Instant start, const std::string* file);
+
+}  // namespace mrc::check

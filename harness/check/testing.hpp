@@ -1,0 +1,34 @@
+// For tests only.
+#pragma once
+
+#include "harness/check/report.hpp"
+#include "harness/samples/sample.hpp"
+
+namespace mrc::check::testing {
+
+inline Result check_files(const std::vector<std::string>& files, const Request& request) {
+  std::vector<capture::Input> inputs;
+  inputs.reserve(files.size());
+  for (const std::string& file : files) {
+    inputs.push_back(
+        {"capture", capture::from_memory({reinterpret_cast<const std::uint8_t*>(file.data()), file.size()})});
+  }
+  return check(std::move(inputs), request);
+}
+
+inline Result check_shots(const samples::Shots& shots, const Request& request = {}) {
+  return check_files({samples::to_pcapng(shots)}, request);
+}
+
+inline Verdict verdict(const Result& result, RequirementId requirement) {
+  return std::ranges::find(result.requirements, requirement, &RequirementResult::requirement)->verdict;
+}
+
+/// Empty if nothing is violated.
+inline std::string violations(const Result& result) {
+  return result.count(Verdict::fail) + result.count(Verdict::warn) == 0
+             ? ""
+             : to_text({result}, {}, report::Colour::off);
+}
+
+}  // namespace mrc::check::testing

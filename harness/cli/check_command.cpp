@@ -1,0 +1,153 @@
+#include <fmt/chrono.h>
+
+#include <iostream>
+
+#include "harness/check/report.hpp"
+#include "harness/cli/captures.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/dut.hpp"
+#include "harness/cli/progress_line.hpp"
+#include "harness/ports/interrupt.hpp"
+#include "harness/ports/wall_time.hpp"
+#include "harness/report/escape.hpp"
+#include "harness/report/output_file.hpp"
+#include "harness/simulation/host_memory.hpp"
+
+namespace mrc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+check::Request request_of(const Arguments& arguments) {
+  check::Request request{.ports = ports_given(arguments),
+                         .at = arguments.address("at"),
+                         .complete = arguments.has("complete"),
+                         .device = arguments.address("device")};
+  if (const std::optional<std::string> word = arguments.text("vantage")) {
+    const auto names = names_of(rules::Vantage{});
+    if (!named<rules::Vantage>(*word)) {
+      throw config::InputError(fmt::format("--vantage cannot be '{}'; {}", *word,
+                                           config::suggest(*word, {names.begin(), names.end()})));
+    }
+    request.vantage = *named<rules::Vantage>(*word);
+    if (request.at && request.vantage == rules::Vantage::path) {
+      throw config::InputError(
+          "--at names a host, and --vantage path says that the capture is from none; remove one");
+    }
+  }
+  if (const std::optional<std::string> dut = arguments.text("dut")) {
+    request.profile = resolve_dut(*dut);
+  }
+  return request;
+}
+
+report::Invocation describe(const Arguments& arguments) {
+  report::Invocation how{.version = MRC_VERSION,
+                         .command = {arguments.program, "check"},
+                         .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
+  how.command.insert(how.command.end(), arguments.operands.begin(), arguments.operands.end());
+  for (const char* option : {"dut", "vantage", "at", "device", "port"}) {
+    for (const std::string& value : arguments.texts(option)) {
+      how.command.insert(how.command.end(), {std::string("--") + option, value});
+    }
+  }
+  if (arguments.has("complete")) {
+    how.command.emplace_back("--complete");
+  }
+  return how;
+}
+
+/// Empty unless all are plain files.
+std::optional<std::uint64_t> total_size(const std::vector<std::string>& paths) {
+  std::uint64_t total = 0;
+  for (const std::string& path : paths) {
+    std::error_code unknown;
+    total += fs::file_size(path, unknown);
+    if (unknown) {
+      return std::nullopt;
+    }
+  }
+  return std::max<std::uint64_t>(total, 1);
+}
+
+check::Result check_with_progress(const Arguments& arguments, const check::Request& request) {
+  std::uint64_t bytes_read = 0;
+  const std::optional<std::uint64_t> total = total_size(arguments.operands);
+  const ProgressLine line;
+  return check::check(open_captures(arguments, bytes_read), request, [&](std::uint64_t frames) {
+    line.show(fmt::format("{} frames, {}", frames,
+                          total ? fmt::format("{} %", 100 * bytes_read / *total)
+                                : fmt::format("{} MB", bytes_read / 1'000'000)));
+    return !ports::interrupted();
+  });
+}
+
+void write_files(const check::Report& report, const fs::path& folder) {
+  // The old reports go first: if the disk fills, none is left to pass for this one.
+  for (const char* file : {"report.json", "junit.xml", "report.html"}) {
+    fs::remove(folder / file);
+  }
+  report::write_file(folder / "report.json", to_json(report));
+  report::write_file(folder / "junit.xml", to_junit(report));
+  report::write_file(folder / "report.html", to_html(report));
+}
+
+int check_captures(const Arguments& arguments) {
+  const check::Request request = request_of(arguments);
+  const std::optional<std::string> folder = arguments.text("out");
+  if (folder) {
+    report::make_folder(*folder);
+  }
+  report::Invocation how = describe(arguments);
+  const Instant start = ports::wall_now();
+  const check::Result result = check_with_progress(arguments, request);
+  how.wall = ports::wall_now() - start;
+  const check::Report report{result, std::move(how), simulation::peak_memory()};
+
+  // The verdicts are printed even if the files cannot be written.
+  const auto print = [&](const std::optional<std::string>& written_to) {
+    if (!arguments.has("json")) {
+      std::cout << report::wrapped(to_text(report, written_to, output_colour()), output_width());
+      return;
+    }
+    std::cout << to_json(report);
+    for (const auto& [label, sentences] :
+         {std::pair{"warning: ", &result.warnings}, std::pair{"", &result.errors}}) {
+      for (const std::string& sentence : *sentences) {
+        std::cerr << "mrc: " << label << report::printable(sentence) << '\n';
+      }
+    }
+  };
+  try {
+    if (folder) {
+      write_files(report, *folder);
+    }
+  } catch (const std::system_error&) {
+    print(std::nullopt);
+    throw;
+  }
+  print(folder);
+  return raw(result.exit_code());
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "FILE...",
+          "Judge a capture: pcap or pcapng, gzip or zstd, - for standard input. Several are merged by time.",
+          {{"dut", "NAME_OR_FILE", "A profile, for the network's DSCPs and the device's readings"},
+           {"vantage", "WHERE", "Where it was taken: requestor, responder or path (the default)"},
+           {"at", "IP", "The host at which it was taken, if that has both roles"},
+           {"complete", "", "It holds every frame of every plane"},
+           {"device", "IP", "Judge only this host"},
+           port_option(),
+           {"out", "DIR", "Write report.html, report.json and junit.xml there"},
+           {"json", "", "Print one JSON object and nothing else"}},
+          {"mrc check mirror.pcap",
+           "mrc check plane*.pcap --vantage responder --complete --dut my-nic.toml --out report",
+           "ssh host tcpdump -i eth1 -c 100000 -w - | mrc check -"},
+          check_captures};
+}
+
+}  // namespace mrc::cli

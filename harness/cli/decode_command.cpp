@@ -1,0 +1,74 @@
+#include <iostream>
+
+#include "harness/check/decode.hpp"
+#include "harness/check/frames.hpp"
+#include "harness/cli/captures.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/dut.hpp"
+#include "harness/ports/interrupt.hpp"
+#include "harness/report/escape.hpp"
+#include "harness/runner/results.hpp"
+
+namespace mrc::cli {
+namespace {
+
+using runner::ExitCode;
+
+int decode(const Arguments& arguments) {
+  std::vector<std::uint16_t> ports = ports_given(arguments);
+  std::optional<wire::Codepoints> codepoints;
+  if (const std::optional<std::string> dut = arguments.text("dut")) {
+    const bench::Profile profile = resolve_dut(*dut);
+    ports.push_back(profile.udp_port);
+    codepoints = profile.codepoints;
+  }
+  std::uint64_t bytes_read = 0;
+  check::Frames frames(open_captures(arguments, bytes_read), std::move(ports), codepoints);
+
+  const bool json = arguments.has("json");
+  const std::vector<std::string>& files = arguments.operands;
+  std::optional<Instant> start;
+  for (const check::Frame* frame = frames.next(); frame != nullptr && std::cout && !ports::interrupted();
+       frame = frames.next()) {
+    start = start.value_or(frame->seen.time);
+    if (frame->nature != check::Nature::other) {
+      std::cout << (json ? decode_as_json(*frame, *start,
+                                          files.size() > 1 ? &files[frame->seen.origin.file] : nullptr)
+                         : decode_as_text(*frame, *start))
+                << '\n';
+    }
+  }
+
+  std::cout.flush();
+  const check::Census& census = frames.census();
+  std::vector<std::string> notes = frames.warnings();
+  const std::vector<std::string> errors = frames.errors();
+  notes.insert(notes.end(), errors.begin(), errors.end());
+  if (!census.others.empty()) {
+    notes.push_back("Not MRC, and not shown: " + describe_others(census) + ".");
+  } else if (census.frames == 0) {
+    notes.emplace_back("The capture has no frames.");
+  }
+  for (const std::string& note : notes) {
+    std::cerr << "mrc: " << report::printable(note) << '\n';
+  }
+  if (!errors.empty() || ports::interrupted()) {
+    return raw(ExitCode::error);
+  }
+  return raw(census.mrc_frames > 0 ? ExitCode::passed : ExitCode::nothing_judged);
+}
+
+}  // namespace
+
+Command decode_command() {
+  return {"decode",
+          "FILE...",
+          "Print one line for each MRC frame of a capture. It takes the same files as mrc check.",
+          {{"dut", "NAME_OR_FILE", "A profile, for the DSCPs that mark a trim"},
+           port_option(),
+           {"json", "", "Print one flat JSON object a line, with every field"}},
+          {"mrc decode mirror.pcap", "mrc decode mirror.pcap --json | jq '.[\"seth.cack_psn\"]'"},
+          decode};
+}
+
+}  // namespace mrc::cli

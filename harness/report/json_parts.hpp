@@ -1,0 +1,49 @@
+// What every report.json has in common.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "conformance/catalogue/verdict.hpp"
+
+namespace mrc::report {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+inline Json or_null(std::string_view text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+inline double seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+Json list(const auto& elements, auto convert) {
+  Json array = Json::array();
+  for (const auto& element : elements) {
+    array.push_back(convert(element));
+  }
+  return array;
+}
+
+/// The start of an entry of `requirements`.
+inline Json requirement_entry(RequirementId requirement, Verdict verdict) {
+  return {{"id", requirement->id},
+          {"level", name(requirement->level)},
+          {"verdict", name(verdict)},
+          {"section", requirement->section()},
+          {"role", requirement->role},
+          {"when", or_null(requirement->when)},
+          {"statement", requirement->statement}};
+}
+
+/// Users' text need not be UTF-8.
+inline std::string to_text(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace mrc::report

@@ -1,0 +1,70 @@
+// Two built-in devices and a wire between them, in virtual time, with a capture at each end and in the
+// middle.
+//
+// This folder makes the files in pcaps/, and traffic for tests. Read `Sample` next.
+#pragma once
+
+#include "conformance/devices/models.hpp"
+#include "conformance/rules/rules.hpp"
+
+namespace mrc::samples {
+
+struct Shot {
+  Instant time;
+  Buffer frame;
+};
+using Shots = std::vector<Shot>;
+
+class Exchange {
+ public:
+  struct Harm {
+    bool drop = false;
+    bool trim = false;
+    bool mark = false;
+    Duration delay{};
+  };
+  /// Decides for each of a frame's two hops.
+  using Fate = std::function<Harm(const wire::Packet& packet, bool last_hop)>;
+
+  /// `model` is as for --dut. `connection` lacks only the peer.
+  Exchange(const std::string& model, Connection connection, bool ipv4, Seed seed);
+
+  /// From the requestor. A device that offers no WriteIMM sends a Write.
+  void write(std::uint32_t length, bool immediate = false);
+  /// Sends a packet of this kind as if the requestor had.
+  void inject(wire::Opcode opcode, Psn psn, const wire::Body& body);
+  void run_until(Duration time);
+
+  const Shots& seen_at(rules::Vantage vantage) const { return taps_[raw(vantage)]; }
+
+  Fate fate;
+
+ private:
+  struct End {
+    devices::Attachment attachment;
+    std::unique_ptr<devices::Device> device;
+    Qpn qpn{};
+    std::uint64_t address = 0;
+    bench::Keys keys;
+    Instant free_at;
+  };
+  /// A frame that reaches a place: 0 is the requestor, 1 the middle and 2 the responder.
+  struct Arrival {
+    int place;
+    int step;
+    Buffer frame;
+  };
+
+  void pass(int place, int step, Buffer frame);
+  void transmit();
+  std::optional<Instant> next_event() const;
+
+  std::array<End, 2> ends_;
+  bool has_immediates_ = false;
+  std::uint64_t posted_ = 0;
+  Instant now_;
+  std::multimap<Instant, Arrival> arrivals_;
+  std::array<Shots, 3> taps_;
+};
+
+}  // namespace mrc::samples
