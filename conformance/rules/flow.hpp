@@ -15,10 +15,15 @@ class Awaited {
  public:
   /// `key` is what an answer will name. Does nothing unless the rule applies.
   void add(RuleId rule, Index key, const Sighting& seen, Tally& tally);
-  /// Answers every key from `first` to `last`.
+  /// Answers every key from `first`, which is `last` or no_index, to `last`.
   void answer(Index first, Index last, Instant now, Tally& tally);
   /// The other end has sent something, so its silence is not that of a closed QP.
-  void handle_life(Instant now, std::string_view answer, Tally& tally);
+  void handle_life(Instant now, std::string_view answer, Tally& tally) {
+    if (!entries_.empty()) {
+      last_life_ = now;
+      blame_overdue(now, answer, tally);
+    }
+  }
   void finish(Tally& tally) const;
 
  private:
@@ -28,13 +33,18 @@ class Awaited {
     Sighting seen;
   };
   struct Answer {
-    Index first;
-    Index last;
+    Index key = no_index;
     Instant time;
   };
 
+  void blame_overdue(Instant now, std::string_view answer, Tally& tally);
+  bool was_just_answered(Index key, Instant now) const;
+
   std::vector<Entry> entries_;
-  std::vector<Answer> early_;  ///< Recent answers: the capture may have their cause, or a copy of it, next.
+  /// Recent answers: the capture may have their cause, or a copy of it, next.
+  Answer recent_through_;
+  std::vector<Answer> recent_;
+  Index highest_recent_ = no_index;
   Duration slowest_{};
   Instant last_life_;
 };

@@ -144,7 +144,7 @@ const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget&
   Slot* slot = flow.history.claim(index, needed_from, budget);
   const Copy copy = copy_of(seen);
   const std::optional<Request> request = request_of(seen);
-  Copy* twin = slot != nullptr && !tally.premises().active ? find_twin(*slot, copy) : nullptr;
+  Copy* twin = slot != nullptr ? find_twin(*slot, copy) : nullptr;
 
   Statistics& statistics = flow.statistics;
   const auto count = [&](std::uint64_t Counts::*member, std::uint64_t amount) {

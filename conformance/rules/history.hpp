@@ -75,6 +75,10 @@ class History {
 
   /// Null if it is too old. PSNs before `needed_from` may be forgotten. Other slots may move.
   Slot* claim(Index index, Index needed_from, Budget& budget) {
+    // The ring is larger than the nearer caches, and the next PSNs are soon to come.
+    const Slot* soon = &slots_[place_of(index + 4)];
+    __builtin_prefetch(soon, 1);
+    __builtin_prefetch(&soon->count, 1);
     Slot* slot = &slots_[place_of(index)];
     if (slot->index == index) {
       return slot;

@@ -73,14 +73,21 @@ void seek_frontier(const Sack& sack, Index cack, Flow& flow) {
   Index highest = std::max(cack, flow.highest);
   bool exact = false;
   for (const Reading order : bitmap_orders) {
-    if (const std::uint64_t bits = beyond_cack(sack, order);
-        flow.choices.has(order) && std::popcount(bits) == sack.ooo_count) {
-      highest = std::max(highest, cack + sack.sack_offset + static_cast<Index>(std::bit_width(bits)) - 1);
-      exact = true;
+    const std::uint64_t bits = beyond_cack(sack, order);
+    if (!flow.choices.has(order) || std::popcount(bits) > sack.ooo_count) {
+      continue;
     }
+    // While the bit order is open, it must be so in both.
+    if (std::popcount(bits) < sack.ooo_count) {
+      return;
+    }
+    highest = bits == 0
+                  ? highest
+                  : std::max(highest, cack + sack.sack_offset + static_cast<Index>(std::bit_width(bits)) - 1);
+    exact = true;
   }
   if (exact) {
-    flow.frontier = flow.verified = sack.ooo_count == 0 ? std::max(cack, flow.highest) : highest;
+    flow.frontier = flow.verified = highest;
   }
 }
 

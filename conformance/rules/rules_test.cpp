@@ -16,7 +16,11 @@ Ledger judge(const Buffer& frame) {
   Sighting seen{.origin = {FrameNumber{7}}, .parsed = *wire::parse(frame, codepoints)};
   seen.trimmed = seen.parsed.is_trimmed();
   watch.handle(seen);
-  return to_ledger(watch.finish());
+  Ledger ledger;
+  for (const Conclusion& conclusion : watch.finish()) {
+    enter(conclusion, ledger);
+  }
+  return ledger;
 }
 
 Ledger judge(const wire::Packet& packet) {

@@ -65,7 +65,7 @@ struct Premises {
   bool complete = false;
   /// The one host to judge.
   std::optional<IpAddress> device;
-  /// The frames are a case's own record: in order, each once, and with the tester at the other end.
+  /// The frames are a case's own record: in order, of QPs that are new, and with the tester at the other end.
   bool active = false;
 };
 

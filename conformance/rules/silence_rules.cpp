@@ -11,7 +11,7 @@ using wire::Opcode;
 
 /// More than this are not followed, and so not judged.
 constexpr std::size_t most_awaited = 64;
-constexpr std::size_t most_early = 64;
+constexpr std::size_t most_recent = 64;
 
 void await_write_reply(const Sighting& seen, const Slot& slot, Flow& flow, Tally& tally) {
   // A packet beyond the window is rightly ignored. No window is smaller than one unit.
@@ -62,11 +62,14 @@ void note_nack(const Sighting& seen, const wire::Neth& nack, Flow& flow, Tally& 
 
 }  // namespace
 
+bool Awaited::was_just_answered(Index key, Instant now) const {
+  const auto answers = [&](const Answer& answer) { return key == answer.key && now - answer.time < skew; };
+  return (key <= recent_through_.key && now - recent_through_.time < skew) ||
+         (key <= highest_recent_ && std::ranges::any_of(recent_, answers));
+}
+
 void Awaited::add(RuleId rule, Index key, const Sighting& seen, Tally& tally) {
-  const auto answers = [&](const Answer& answer) {
-    return key >= answer.first && key <= answer.last && seen.time - answer.time < skew;
-  };
-  if (tally.applies(rule, seen) && entries_.size() < most_awaited && std::ranges::none_of(early_, answers)) {
+  if (tally.applies(rule, seen) && entries_.size() < most_awaited && !was_just_answered(key, seen.time)) {
     entries_.push_back({rule, key, seen});
   }
 }
@@ -80,18 +83,18 @@ void Awaited::answer(Index first, Index last, Instant now, Tally& tally) {
     slowest_ = std::max(slowest_, now - entry.seen.time);
     return true;
   });
-  if (!early_.empty() && early_.back().first == no_index && first == no_index) {
-    early_.back() = {first, std::max(last, early_.back().last), now};
+  if (first == no_index) {
+    recent_through_ = {std::max(last, recent_through_.key), now};
   } else if (tally.premises().complete) {
-    if (early_.size() == most_early) {
-      early_.erase(early_.begin());
+    if (recent_.size() == 2 * most_recent) {
+      recent_.erase(recent_.begin(), recent_.begin() + most_recent);
     }
-    early_.push_back({first, last, now});
+    recent_.push_back({last, now});
+    highest_recent_ = std::max(highest_recent_, last);
   }
 }
 
-void Awaited::handle_life(Instant now, std::string_view answer, Tally& tally) {
-  last_life_ = now;
+void Awaited::blame_overdue(Instant now, std::string_view answer, Tally& tally) {
   const Duration limit = tally.premises().reply;
   for (; !entries_.empty() && now - entries_.front().seen.time > limit; entries_.erase(entries_.begin())) {
     tally.expect(entries_.front().rule, entries_.front().seen, false, [&] {

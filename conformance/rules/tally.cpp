@@ -108,25 +108,21 @@ std::vector<Conclusion> Tally::conclude() const {
   return conclusions;
 }
 
-Ledger to_ledger(const std::vector<Conclusion>& conclusions) {
-  Ledger ledger;
-  for (const Conclusion& conclusion : conclusions) {
-    const RequirementId requirement = conclusion.rule->requirement;
-    if (conclusion.verdict == Verdict::pass && conclusion.rule->passes == Rule::Passes::always) {
-      ledger.add_pass(requirement);
-    }
-    for (const Offence& offence : conclusion.offences) {
-      for (const Incident& incident : offence.first) {
-        Finding finding{requirement, conclusion.verdict, incident.claim};
-        finding.claim.frame = incident.origin.frame;
-        finding.repeats = &incident == &offence.first.back()
-                              ? static_cast<std::uint32_t>(offence.count - offence.first.size())
-                              : 0;
-        ledger.add(std::move(finding));
-      }
+void enter(const Conclusion& conclusion, Ledger& ledger) {
+  const RequirementId requirement = conclusion.rule->requirement;
+  if (conclusion.verdict == Verdict::pass && conclusion.rule->passes == Rule::Passes::always) {
+    ledger.add_pass(requirement);
+  }
+  for (const Offence& offence : conclusion.offences) {
+    for (const Incident& incident : offence.first) {
+      Finding finding{requirement, conclusion.verdict, incident.claim};
+      finding.claim.frame = incident.origin.frame;
+      finding.repeats = &incident == &offence.first.back()
+                            ? static_cast<std::uint32_t>(offence.count - offence.first.size())
+                            : 0;
+      ledger.add(std::move(finding));
     }
   }
-  return ledger;
 }
 
 }  // namespace mrc::rules

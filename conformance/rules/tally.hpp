@@ -107,7 +107,7 @@ class Tally {
   bool covered_ = true;
 };
 
-/// For a case: the violations, and the passes that count in a run.
-Ledger to_ledger(const std::vector<Conclusion>& conclusions);
+/// For a case: the violations, or a pass if that counts in a run.
+void enter(const Conclusion& conclusion, Ledger& ledger);
 
 }  // namespace mrc::rules

@@ -84,15 +84,14 @@ void expect_room(std::size_t count) {
 }  // namespace
 
 std::size_t Watch::Hash::operator()(const Key& key) const {
-  std::uint64_t hash = key.qp;
-  for (const Bytes address : {key.from.octets(), key.to.octets()}) {
-    for (std::size_t at = 0; at < address.size(); at += 4) {
-      std::uint32_t word = 0;
-      std::memcpy(&word, &address[at], sizeof word);
-      hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    }
-  }
-  return hash >> 24U;
+  // The two addresses are mixed side by side, which is quicker than in a row.
+  const auto mix = [](const IpAddress& address) {
+    std::array<std::uint64_t, 2> words{};
+    address.is_v4() ? std::memcpy(words.data(), address.octets().data(), 4)
+                    : std::memcpy(words.data(), address.octets().data(), 16);
+    return words[0] * 0x9E3779B97F4A7C15U + words[1] * 0xBF58476D1CE4E5B9U;
+  };
+  return mix(key.from) ^ std::rotl(mix(key.to), 29) ^ key.qp * 0x94D049BB133111EBU;
 }
 
 Vantage Watch::vantage_of(const IpAddress& requestor, const IpAddress& responder) {

@@ -177,7 +177,8 @@ TEST(Unwrap, NestingHasALimit) {
   const Buffer tunnel{0x45, 0, 0x40, 0, 0, 0, 0, 0, 64, 47, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 0, 0, 8, 0};
   Buffer frame{0x45, 0, 0, 20, 0, 0, 0, 0, 64, 1, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2};
   for (int tunnels = 0; tunnels <= max_tunnels + 1; ++tunnels) {
-    const Unwrapped got = unwrap({frame, static_cast<std::uint32_t>(frame.size()), {}, LinkType::raw});
+    Unwrapped got;
+    unwrap({frame, static_cast<std::uint32_t>(frame.size()), {}, LinkType::raw}, got);
     EXPECT_EQ(to_string(got.other.value_or(kind_of_ip(got.frame.subspan(got.network)))),
               tunnels <= max_tunnels ? "ICMP" : "nested too deeply");
     frame.insert(frame.begin(), tunnel.begin(), tunnel.end());

@@ -190,16 +190,21 @@ std::string to_string(const Kind& kind) {
                                   : fmt::format("{} {}", kind.name, *kind.number);
 }
 
-Unwrapped unwrap(const Record& record) {
-  Unwrapped out{.frame = record.bytes, .length = std::max<std::size_t>(record.length, record.bytes.size())};
+void unwrap(const Record& record, Unwrapped& out) {
+  out.other.reset();
+  out.frame = record.bytes;
+  out.length = std::max<std::size_t>(record.length, record.bytes.size());
+  out.network = 0;
+  out.cut_by_mirror = false;
+  out.ethernet.reset();
+  out.wrappers.reset();
   if (record.length == 0) {
     out.other = Kind{"no packet"};
-    return out;
+    return;
   }
   Unwrapper unwrapper(out);
   unwrapper.read_link(record.link);
   unwrapper.read_rest();
-  return out;
 }
 
 Kind kind_of_ip(Bytes packet) {

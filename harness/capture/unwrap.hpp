@@ -44,8 +44,8 @@ struct Unwrapped {
   std::bitset<names_of(Wrapper{}).size()> wrappers;
 };
 
-/// Takes any bytes.
-Unwrapped unwrap(const Record& record);
+/// Takes any bytes, and overwrites `out`.
+void unwrap(const Record& record, Unwrapped& out);
 /// The upper protocol of any bytes that start with an IP header.
 Kind kind_of_ip(Bytes packet);
 

@@ -44,21 +44,10 @@ bool fcs_matches(Bytes frame) {
 
 }  // namespace
 
-struct Dissector::Layout {
-  capture::Unwrapped link;
-  wire::Offsets at;
-  /// The UDP length, or the inner IP length, is that of a longer packet.
-  bool shortened = false;
-
-  std::size_t end() const { return std::min(at.end, at.outer_end); }
-  /// It reached the capturing host shorter than its IP length: a stale trim, or a mirror's cut.
-  bool is_short() const { return link.length < end(); }
-  bool is_whole() const { return link.frame.size() >= end() && !link.cut_by_mirror; }
-};
-
 /// Empty for an MRC frame, of which it reads the envelope and the opcode.
 std::optional<capture::Kind> Dissector::locate(const capture::Record& record, Layout& layout, Frame& frame) {
-  const capture::Unwrapped& link = layout.link = unwrap(record);
+  unwrap(record, layout.link);
+  const capture::Unwrapped& link = layout.link;
   if (link.other) {
     return link.other;
   }
@@ -224,7 +213,7 @@ void Dissector::learn(const capture::Record& record) {
 }
 
 bool Dissector::dissect(const capture::Record& record, Frame& frame) {
-  Layout layout;
+  Layout& layout = layout_;
   const std::optional<capture::Kind> other = locate(record, layout, frame);
   if (!other && !codepoints_ && layout.is_short() && !std::exchange(has_looked_ahead_, true)) {
     return false;

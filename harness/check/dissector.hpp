@@ -58,7 +58,17 @@ class Dissector {
   const Census& census() const { return census_; }
 
  private:
-  struct Layout;
+  struct Layout {
+    capture::Unwrapped link;
+    wire::Offsets at;
+    /// The UDP length, or the inner IP length, is that of a longer packet.
+    bool shortened = false;
+
+    std::size_t end() const { return std::min(at.end, at.outer_end); }
+    /// It reached the capturing host shorter than its IP length: a stale trim, or a mirror's cut.
+    bool is_short() const { return link.length < end(); }
+    bool is_whole() const { return link.frame.size() >= end() && !link.cut_by_mirror; }
+  };
 
   std::optional<capture::Kind> locate(const capture::Record& record, Layout& layout, Frame& frame);
   void look_for_port(const Layout& layout, wire::Parsed& parsed);
@@ -72,6 +82,7 @@ class Dissector {
   std::vector<std::uint16_t> ports_;
   std::optional<wire::Codepoints> codepoints_;
   Census census_;
+  Layout layout_;  ///< Of the latest frame. Clearing a new one each time would show in the profile.
   Buffer scratch_;
 
   bool has_looked_ahead_ = false;

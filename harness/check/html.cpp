@@ -48,7 +48,9 @@ std::string connections(const Report& report) {
     }
     const std::optional<double> goodput = goodput_gbps(*each);
     rows += fmt::format(
-        "<tr><td>{}{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</"
+        "<tr><td><span "
+        "class=\"key\">{}</span>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</"
+        "td><td>{}</"
         "td><td>{}</td><td>{}</td></tr>\n",
         markup(describe(each->ends)), note("", fmt::to_string(fmt::join(readings, ", "))), each->writes,
         goodput ? fmt::format("{:.4g}", *goodput) : "", each->retransmissions, each->trims, each->ecn_marks,
@@ -130,9 +132,9 @@ std::string traffic(const Report& report) {
   if (busiest.empty()) {
     return "";
   }
-  return "<h2>Connections</h2>\n" + connections(report) +
-         (busiest[0]->by_ev.empty() ? ""
-                                    : time_plots(report.result.timeline) + path_plots(report, *busiest[0]));
+  return (busiest[0]->by_ev.empty() ? ""
+                                    : time_plots(report.result.timeline) + path_plots(report, *busiest[0])) +
+         "<h2>Connections</h2>\n" + connections(report);
 }
 
 std::string requirement_table(const Result& result, bool tested) {

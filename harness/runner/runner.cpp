@@ -32,7 +32,7 @@ bool recurs(RequirementId requirement, const Ledger& first, const Ledger& second
 }
 
 /// The tester stands for the whole network, so its record is what the device itself would capture.
-Ledger apply_rules(const bench::Trace& trace, const bench::Knowledge& knowledge, const IpAddress& device) {
+void apply_rules(CaseResult& result, const bench::Knowledge& knowledge, const IpAddress& device) {
   const bench::Profile& profile = knowledge.profile;
   rules::Watch watch({.codepoints = profile.codepoints,
                       .readings = profile.readings,
@@ -40,7 +40,7 @@ Ledger apply_rules(const bench::Trace& trace, const bench::Knowledge& knowledge,
                       .complete = true,
                       .device = device,
                       .active = true});
-  for (const bench::Record& record : trace) {
+  for (const bench::Record& record : result.trace) {
     if (!record.parsed) {
       continue;
     }
@@ -54,7 +54,11 @@ Ledger apply_rules(const bench::Trace& trace, const bench::Knowledge& knowledge,
     }
     watch.handle(seen);
   }
-  return to_ledger(watch.finish());
+  // A cable can lose a frame. So what rests on a complete record counts as the case's own check, which must
+  // recur.
+  for (const rules::Conclusion& conclusion : watch.finish()) {
+    enter(conclusion, conclusion.rule->needs.complete ? result.checks : result.rules);
+  }
 }
 
 /// Runs the case once. If the rig breaks or the user interrupts, `result` keeps the frames so far.
@@ -81,7 +85,7 @@ void attempt(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseRes
   result.elapsed = fixture.clock.now() - start;
   result.checks = bench.conclude(result.spec->covers, stop);
   result.readings = bench.observed();
-  result.rules = apply_rules(result.trace, knowledge, fixture.addressing.device);
+  apply_rules(result, knowledge, fixture.addressing.device);
 }
 
 void run_case(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
