@@ -17,6 +17,8 @@ class Awaited {
   void add(RuleId rule, Index key, const Sighting& seen, Tally& tally);
   /// Answers every key from `first`, which is `last` or no_index, to `last`.
   void answer(Index first, Index last, Instant now, Tally& tally);
+  /// An answer to `named` is taken for one to all. That is hard to believe of those that have waited long.
+  void doubt_late(Index named, Instant now, Tally& tally) const;
   /// The other end has sent something, so its silence is not that of a closed QP.
   void handle_life(Instant now, std::string_view answer, Tally& tally) {
     if (!entries_.empty()) {
@@ -65,6 +67,7 @@ class Identifiers {
   /// Takes an answer that names no entry, and judges the one before it: that may have had its request just
   /// after it.
   void handle_stray(RuleId rule, const Sighting& seen, std::uint16_t id, Tally& tally);
+  void finish(Tally& tally) const;
 
  private:
   struct Stray {
@@ -106,8 +109,10 @@ struct Progress {
   /// all that has arrived.
   std::optional<Index> frontier;
   Instant last_write;
+  Index before_pause = no_index;  ///< The highest PSN before the latest pause.
 
   std::uint32_t pmtu = 0;
+  std::optional<std::pair<Index, std::uint16_t>> last_first;  ///< With its MSN.
   std::optional<std::pair<Index, Request>> last_immediate;
 
   /// For the responder's state: how many PSNs past the frontier have arrived, and how far cack_psn is
@@ -188,6 +193,9 @@ std::uint64_t in_psn_order(std::uint64_t bitmap, Reading order);
 /// Those of its bits that are for PSNs beyond cack_psn.
 std::uint64_t beyond_cack(const wire::Sack& sack, Reading order);
 inline constexpr std::array bitmap_orders{Reading::lsb_first, Reading::msb_first};
+
+/// The name of a field, or nothing.
+std::string_view first_difference(const Request& a, const Request& b);
 
 /// False if the packet's fields cannot be trusted.
 bool check_packet(const Sighting& seen, Tally& tally);

@@ -98,6 +98,10 @@ void note_arrival(const Sighting& seen, Slot* slot, Flow& flow) {
   if (may_be_whole) {
     flow.sizes_known = flow.sizes_known && (!slot->arrived || slot->udp_length == length);
     flow.arrivals += !slot->arrived && flow.is_past_frontier(slot->index) ? 1 : 0;
+    if (!slot->arrived) {
+      slot->arrived_at = seen.time;
+      slot->arrived_resent = seen.bth().rtx;
+    }
     slot->arrived = true;
     slot->udp_length = length;
   }
@@ -108,30 +112,44 @@ void note_arrival(const Sighting& seen, Slot* slot, Flow& flow) {
 
 }  // namespace
 
-bool starts_anew(const Sighting& write, const Flow& flow) {
+bool starts_anew(const Sighting& write, Flow& flow, Tally& tally) {
   using namespace std::chrono_literals;
   if (flow.highest == no_index) {
     return false;
   }
-  const Index step = flow.index_of(write.bth().psn) - flow.highest;
-  if (std::abs(step) > Index{History::most_slots}) {
+  const Index index = flow.index_of(write.bth().psn);
+  if (std::abs(index - flow.highest) > Index{History::most_slots}) {
     return true;
   }
-  // To connect a QP takes time. Then the same first PSN may well be used again.
+  // To connect a QP takes time. Then the same PSNs may well be used again, and any of them may be seen first.
   const Duration idle = write.time - flow.last_write;
-  if (idle < 1ms) {
+  flow.before_pause = idle >= 1ms ? flow.highest : flow.before_pause;
+  if (index > flow.before_pause && idle < 1ms) {
     return false;
   }
-  const auto* whole = write.as<wire::Write>();
-  const Slot* top = flow.history.find(flow.highest);
-  const bool early_message = whole != nullptr && raw(whole->meth.msn) <= 1;
-  if (step > 0) {
-    const std::optional<std::int32_t> messages = whole != nullptr && top != nullptr && top->request
-                                                     ? std::optional(whole->meth.msn - Msn(top->request->msn))
-                                                     : std::nullopt;
-    return step > 1 && (messages ? *messages < 0 || *messages > step : idle > 1s);
+  const std::optional<Request> request = request_of(write);
+  if (index > flow.before_pause) {
+    const Slot* top = flow.history.find(flow.highest);
+    if (!request || top == nullptr || !top->request) {
+      return index > flow.highest + 1 && idle > 1s;
+    }
+    const std::int32_t messages = Msn(request->msn) - Msn(top->request->msn);
+    const bool is_next = index == flow.highest + 1;
+    return messages < 0 || (is_next ? messages == 0 && request->msn <= 1 && starts_message(request->opcode)
+                                    : messages > index - flow.highest);
   }
-  return !write.bth().rtx && (early_message || flow.acknowledged >= flow.highest || idle > 1s);
+  const Slot* slot = flow.history.find(index);
+  const bool comparable = request && slot != nullptr && slot->request;
+  const bool same = comparable && first_difference(*slot->request, *request).empty();
+  if (write.bth().rtx) {
+    return request && (slot == nullptr || (comparable && !same));
+  }
+  if (same && tally.applies("rtx-set", write)) {
+    tally.doubt("rtx-set",
+                "After a pause, a request came again without rtx. Either it was resent so, or the QP was "
+                "connected anew");
+  }
+  return true;
 }
 
 const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget& budget, Counts& totals) {
@@ -141,7 +159,11 @@ const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget&
   }
   const Index needed_from =
       flow.acknowledged != no_index ? flow.acknowledged - kept_behind_cack : index - kept_without_replies;
-  Slot* slot = flow.history.claim(index, needed_from, budget);
+  Slot* slot = flow.history.claim(
+      index,
+      flow.held.empty() ? needed_from
+                        : std::min(needed_from, flow.held.front().highest - kept_without_replies),
+      budget);
   const Copy copy = copy_of(seen);
   const std::optional<Request> request = request_of(seen);
   Copy* twin = slot != nullptr ? find_twin(*slot, copy) : nullptr;

@@ -49,6 +49,9 @@ struct Slot {
   std::uint16_t udp_length = 0;
   std::uint16_t trimmed_udp_length = 0;
 
+  /// When the first whole copy came, and whether that was a retransmission.
+  Instant arrived_at;
+  bool arrived_resent = false;
   bool original = false;       ///< A copy had no rtx.
   bool arrived = false;        ///< A copy may have been whole.
   bool maybe_trimmed = false;  ///< A copy may have been trimmed.

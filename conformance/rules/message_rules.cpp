@@ -140,6 +140,20 @@ void check_message(const Sighting& seen, const Slot& slot, Flow& flow, Tally& ta
   if (countable && starts_message(request.opcode) != ends_message(request.opcode)) {
     check_ends(seen, slot, flow, tally);
   }
+  if (request.opcode == wire::Opcode::write_first) {
+    // Of two Firsts in one message, neither says where it starts.
+    flow.last_first = {flow.last_first && flow.last_first->second == request.msn ? no_index : slot.index,
+                       request.msn};
+  } else if (const auto& first = flow.last_first; countable && ends_message(request.opcode) &&
+                                                  !starts_message(request.opcode) && first &&
+                                                  first->second == request.msn && slot.index > first->first &&
+                                                  slot.index - first->first < Index{History::most_slots}) {
+    const Request* start = request_at(flow, first->first);
+    if (start != nullptr && start->dmalen == request.dmalen && flow.history.find(slot.index - 1) != nullptr) {
+      tally.expect_equal("message-fields", seen, "Packets of a message, by its reth.dmalen",
+                         Index{wire::packet_count(request.dmalen, flow.pmtu)}, slot.index - first->first + 1);
+    }
+  }
   if (has_immediate(request.opcode)) {
     check_immediates(seen, slot, flow, tally);
   }

@@ -10,6 +10,9 @@ namespace {
 /// Two for each EV of a large profile. With more, an answer that matches none proves nothing.
 constexpr std::size_t most_identifiers = 1024;
 
+constexpr std::string_view unexplained =
+    "Answers name requests that are not in the capture, but those may lie outside it";
+
 std::uint32_t icrc_of(const Sighting& seen) {
   return seen.cut ? 0 : wire::load_icrc(seen.parsed.inner.last(wire::icrc_size));
 }
@@ -52,8 +55,7 @@ void Identifiers::handle_stray(RuleId rule, const Sighting& seen, std::uint16_t 
   }
   for (const Stray& stray : stray_) {
     if (stray.seen.time - since_ <= tally.premises().reply) {
-      tally.doubt(stray.rule,
-                  "Answers name requests that are not in the capture, but those may be from before it");
+      tally.doubt(stray.rule, unexplained);
       continue;
     }
     tally.expect(stray.rule, stray.seen, false, [&] {
@@ -62,6 +64,12 @@ void Identifiers::handle_stray(RuleId rule, const Sighting& seen, std::uint16_t 
     });
   }
   stray_.assign(1, {rule, id, seen});
+}
+
+void Identifiers::finish(Tally& tally) const {
+  for (const Stray& stray : stray_) {
+    tally.doubt(stray.rule, unexplained);
+  }
 }
 
 void check_probing(const Sighting& seen, Identifiers& identifiers, Tally& tally) {

@@ -23,11 +23,13 @@ struct Audit {
   std::optional<Index> unfounded;  ///< The first PSN that did not arrive whole.
   std::uint32_t bytes = 0;
   bool all_known = true;
+  Instant last_resent = Instant::min();  ///< The latest arrival that was a retransmission.
 
   void add(const Flow& flow, Index index) {
     const Slot* slot = flow.history.find(index);
     if (slot != nullptr && slot->arrived) {
       bytes += slot->udp_length + wire::nominal_header_size;
+      last_resent = slot->arrived_resent ? std::max(last_resent, slot->arrived_at) : last_resent;
     } else if (slot != nullptr || flow.history.never_seen(index)) {
       unfounded = unfounded.value_or(index);
     } else {
@@ -52,6 +54,17 @@ void blame_claim(RuleId rule, const Sighting& seen, std::string_view field, Inde
                  fmt::format("it covers PSN {}, which {}", psn_at(index),
                              trimmed ? "arrived only trimmed" : "never arrived")};
   });
+}
+
+/// A reply that waited for its cause must not be excused by a retransmission that came after it.
+void doubt_if_excused(RuleId rule, const Audit& audit, const Sighting& seen, Tally& tally) {
+  if (audit.last_resent > seen.time) {
+    for (const RuleId each : {rule, RuleId("trim-not-received")}) {
+      tally.doubt(each,
+                  "A PSN was acknowledged before its retransmission arrived. Either that is wrong, or the "
+                  "capture has them out of order");
+    }
+  }
 }
 
 /// The trigger, if it surely arrived whole: a responder may also send a SACK for a trimmed packet (7.5.3).
@@ -162,6 +175,7 @@ bool check_state(const Sighting& seen, const Sack& sack, Index cack, Flow& flow,
     return true;
   }
 
+  doubt_if_excused("bitmap", audits[best], seen, tally);
   const int named = std::popcount(beyond_cack(sack, bitmap_orders[best]));
   const int least = (fits[0] && fits[1] ? 0 : named) + (trigger > cack && !in_bitmap ? 1 : 0);
   if (named > 0) {
@@ -169,6 +183,11 @@ bool check_state(const Sighting& seen, const Sack& sack, Index cack, Flow& flow,
   }
   if (const Slot* hole = flow.history.find(cack + 1); hole != nullptr && !hole->arrived) {
     tally.hold("trim-not-received");
+  } else if (hole != nullptr && !sack.pr && !hole->maybe_trimmed &&
+             seen.time - hole->arrived_at > tally.premises().reply) {
+    tally.doubt("cack",
+                "cack_psn stays short of a packet that arrived long before. The responder may have had a "
+                "reason to drop it");
   }
   if (arrived > 0 || sack.ooo_count > 0) {
     tally.expect("ooo-count", seen, sack.ooo_count >= least && sack.ooo_count <= arrived, [&] {
@@ -220,6 +239,15 @@ bool check_reception(const Sighting& seen, Flow& flow, Tally& tally, Patience pa
                   sack != nullptr ? "seth.cack_psn" : "bth.psn of an ACK", *audit.unfounded, flow, tally);
     }
     return patience == Patience::none;
+  }
+  doubt_if_excused("cack", audit, seen, tally);
+  if (patience == Patience::none && cack <= flow.verified) {
+    // A later SACK has verified these PSNs while this one waited.
+    Audit again;
+    for (Index index = std::max(cack - wire::bitmap_bits, *flow.frontier) + 1; index <= cack; ++index) {
+      again.add(flow, index);
+    }
+    doubt_if_excused("cack", again, seen, tally);
   }
   if (cack > flow.verified) {
     tally.hold("cack");

@@ -110,12 +110,18 @@ void check_copied(const Echo& echo, const Copy& copy, Tally& tally) {
   }
   if (copy.stamp == Copy::Stamp::plain || copy.stamp == Copy::Stamp::opaque ||
       (!is_sack && copy.stamp == Copy::Stamp::none)) {
-    tally.expect(is_sack ? RuleId("sack-timestamp") : RuleId("nack-timestamp"), seen,
-                 timestamp_fits(echo, copy, tally.premises()), [&] {
-                   return Claim{"tx_timestamp of a SACK or NACK",
-                                fmt::format("its request's {}, plus any service time", copy.timestamp),
-                                fmt::to_string(echo.timestamp)};
-                 });
+    const RuleId rule = is_sack ? RuleId("sack-timestamp") : RuleId("nack-timestamp");
+    constexpr Duration coarse_clock = std::chrono::microseconds(10);
+    const Duration added = static_cast<std::uint16_t>(echo.timestamp - copy.timestamp) * wire::timestamp_unit;
+    if (added > std::max(seen.time - copy.time, Duration::zero()) + coarse_clock &&
+        tally.applies(rule, seen)) {
+      tally.doubt(rule, "More service time was added to a timestamp than the capture's clock shows");
+    }
+    tally.expect(rule, seen, timestamp_fits(echo, copy, tally.premises()), [&] {
+      return Claim{"tx_timestamp of a SACK or NACK",
+                   fmt::format("its request's {}, plus any service time", copy.timestamp),
+                   fmt::to_string(echo.timestamp)};
+    });
   }
   if (is_sack && copy.marked && !copy.marks_differ) {
     tally.expect("mark-reflected", seen, echo.sack->m != wire::PathMark::none, [] {

@@ -62,7 +62,7 @@ inline constexpr auto all_rules = [] {
       {"port-status-class", "MRC-7.4.8-1", never, profile},
       {"path-mark", "MRC-7.5.2.3-3", never},
       {"trim-keeps-headers", "MRC-7.5.3-7", in_captures, {}, a_switch},
-      {"control-psn", "MRC-7.5.5-1", in_captures},
+      {"control-psn", "MRC-7.5.5-1", never},
       {"control-class", "MRC-7.5.5.1-1", always, profile},
       {"data-class", "MRC-7.5.5.1-2", always, profile},
       {"udp-checksum", "MRC-7.5.5.2-2", always},

@@ -9,20 +9,6 @@ namespace {
 /// A timer may have chosen the path before the NACK came, so only a habit counts.
 constexpr std::uint32_t reuses_that_count = 4;
 
-std::string_view first_difference(const Request& a, const Request& b) {
-  for (const auto& [field, differs] :
-       {std::pair{"bth.opcode", a.opcode != b.opcode}, std::pair{"meth.msn", a.msn != b.msn},
-        std::pair{"meth.rqmsn", has_immediate(a.opcode) && a.rqmsn != b.rqmsn},
-        std::pair{"reth.va", a.va != b.va}, std::pair{"reth.r_key", a.r_key != b.r_key},
-        std::pair{"reth.dmalen", a.dmalen != b.dmalen}, std::pair{"immdt.value", a.immediate != b.immediate},
-        std::pair{"payload length", a.payload != b.payload}}) {
-    if (differs) {
-      return field;
-    }
-  }
-  return {};
-}
-
 bool check_window(const Sighting& seen, Index index, Flow& flow, Tally& tally, Patience patience) {
   // The requestor starts with the window that was agreed, which may be larger than any in a SACK.
   if (flow.largest_mpr == 0 || !tally.applies("window", seen) || !flow.mpr_since ||
@@ -47,6 +33,20 @@ bool check_window(const Sighting& seen, Index index, Flow& flow, Tally& tally, P
 }
 
 }  // namespace
+
+std::string_view first_difference(const Request& a, const Request& b) {
+  for (const auto& [field, differs] :
+       {std::pair{"bth.opcode", a.opcode != b.opcode}, std::pair{"meth.msn", a.msn != b.msn},
+        std::pair{"meth.rqmsn", has_immediate(a.opcode) && a.rqmsn != b.rqmsn},
+        std::pair{"reth.va", a.va != b.va}, std::pair{"reth.r_key", a.r_key != b.r_key},
+        std::pair{"reth.dmalen", a.dmalen != b.dmalen}, std::pair{"immdt.value", a.immediate != b.immediate},
+        std::pair{"payload length", a.payload != b.payload}}) {
+    if (differs) {
+      return field;
+    }
+  }
+  return {};
+}
 
 void check_repeat(const Sighting& seen, const Copy& copy, const std::optional<Request>& request,
                   const Slot& slot, Flow& flow, Tally& tally) {

@@ -52,6 +52,11 @@ void note_nack(const Sighting& seen, const wire::Neth& nack, Flow& flow, Tally& 
   flow.nacks_trims = flow.nacks_trims || is_trim(nack.nack_reason);
   // A NACK for an earlier copy is old news, and a requestor that is out of retries may give up.
   const Slot* slot = flow.history.find(index);
+  if (!is_trim(nack.nack_reason) && slot != nullptr && !slot->arrived && tally.premises().complete &&
+      seen.sender_judged) {
+    tally.doubt("trim-nacked",
+                "A trimmed packet got a NACK with another reason, which may have been true too");
+  }
   if (is_retriable(nack.nack_reason) && slot != nullptr && slot->count == 1 && slot->original &&
       index > flow.acknowledged) {
     flow.resends.add(is_trim(nack.nack_reason) ? RuleId("trim-resent") : RuleId("nack-resent"), index, seen,
@@ -91,6 +96,15 @@ void Awaited::answer(Index first, Index last, Instant now, Tally& tally) {
     }
     recent_.push_back({last, now});
     highest_recent_ = std::max(highest_recent_, last);
+  }
+}
+
+void Awaited::doubt_late(Index named, Instant now, Tally& tally) const {
+  for (const Entry& entry : entries_) {
+    if (entry.key != named && now - entry.seen.time > tally.premises().settle) {
+      tally.doubt(entry.rule,
+                  "The next SACK came late and named another packet. It may or may not stand for several");
+    }
   }
 }
 
@@ -181,10 +195,9 @@ void note_reply(const Sighting& reply, Flow& flow, Tally& tally) {
     }
     // SACKs may be coalesced (7.5.2.2), so any that follows will do.
     flow.sacks.handle_life(now, "a SACK", tally);
-    flow.sacks.answer(
-        no_index,
-        std::max(flow.highest, flow.index_of(sack->cack_psn) + (sack->pr ? 0 : sack->ack_psn_offset)), now,
-        tally);
+    const Index named = flow.index_of(sack->cack_psn) + (sack->pr ? 0 : sack->ack_psn_offset);
+    flow.sacks.doubt_late(named, now, tally);
+    flow.sacks.answer(no_index, std::max(flow.highest, named), now, tally);
   }
   flow.sacks.handle_life(now, "a SACK", tally);
   flow.acks.handle_life(now, "an ACK", tally);

@@ -93,8 +93,9 @@ Conclusion Tally::conclude(const Rule& rule, const Count& count) const {
     return undecided(fmt::format("It needs a capture taken at the {} of each connection that is judged",
                                  name(needs.vantage)));
   }
-  if (!count.doubt.empty()) {
-    return undecided(std::string(count.doubt));
+  if (const std::string_view doubt = count.doubt.empty() && needs.complete ? doubt_complete_ : count.doubt;
+      !doubt.empty()) {
+    return undecided(std::string(doubt));
   }
   return {&rule, rule.passes == Rule::Passes::never ? Verdict::not_tested : Verdict::pass, count.held};
 }

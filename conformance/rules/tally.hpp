@@ -76,6 +76,8 @@ class Tally {
 
   /// Keeps the rule from passing. `reason` is a literal.
   void doubt(RuleId rule, std::string_view reason) { counts_[rule.index()].doubt = reason; }
+  /// The same for every rule that needs a complete capture.
+  void doubt_complete(std::string_view reason) { doubt_complete_ = reason; }
   /// The capture is not complete, whatever was claimed. Only the first reason is kept.
   void note_gap(const std::string& reason);
   bool has_gap() const { return !gap_.empty(); }
@@ -103,6 +105,7 @@ class Tally {
   const Premises& premises_;
   std::array<Count, all_rules.size()> counts_;
   std::string gap_;
+  std::string_view doubt_complete_;
   bool mixed_vantage_ = false;
   bool covered_ = true;
 };

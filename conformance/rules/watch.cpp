@@ -13,7 +13,7 @@ namespace {
 using wire::Opcode;
 
 /// A held frame waits for so many more PSNs at most, so that the history still has what it is about.
-constexpr Index patience_in_psns = 128;
+constexpr Index patience_in_psns = History::most_slots / 2;
 constexpr std::size_t most_held = 64;
 constexpr Index near = History::most_slots;
 
@@ -72,6 +72,7 @@ void finish_waiting(const Flow& flow, Tally& tally) {
   for (const Awaited* awaited : {&flow.sacks, &flow.acks, &flow.nacks, &flow.probe_answers, &flow.resends}) {
     awaited->finish(tally);
   }
+  flow.probes.finish(tally);
 }
 
 void expect_room(std::size_t count) {
@@ -177,9 +178,15 @@ bool Watch::check_in_context(const Sighting& seen, Flow& flow, Patience patience
 
 void Watch::check_or_hold(const Sighting& seen, Flow& flow) {
   const bool may_wait = !premises_.active && !tally_.has_gap();
-  if (!check_in_context(seen, flow, may_wait ? Patience::some : Patience::none) &&
-      flow.held.size() < most_held) {
+  if (check_in_context(seen, flow, may_wait ? Patience::some : Patience::none)) {
+    return;
+  }
+  if (flow.held.size() < most_held) {
     flow.held.push_back({seen, flow.highest});
+  } else {
+    tally_.doubt_complete(
+        "Too many replies come before their cause to follow them all; the clocks of the interfaces may "
+        "differ");
   }
 }
 
@@ -187,7 +194,12 @@ void Watch::check_or_hold(const Sighting& seen, Flow& flow) {
 void Watch::release(Flow& flow, std::optional<Instant> now) {
   while (!flow.held.empty() && (!now || *now - flow.held.front().seen.time > skew ||
                                 flow.highest - flow.held.front().highest > patience_in_psns)) {
-    check_in_context(flow.held.front().seen, flow, Patience::none);
+    const Sighting& seen = flow.held.front().seen;
+    if (now && *now - seen.time <= skew) {
+      tally_.doubt_complete("A reply's cause was not found among the PSNs that can be remembered");
+    } else {
+      check_in_context(seen, flow, Patience::none);
+    }
     flow.held.erase(flow.held.begin());
   }
 }
@@ -198,7 +210,13 @@ void Watch::handle_reply(const Sighting& seen) {
     ++replies.statistics.mirror_duplicates;
     return;
   }
+  const bool was_paired = replies.flow != nullptr;
   pair(seen, replies);
+  if (was_paired && replies.flow == nullptr && tally_.applies("pdcids", seen)) {
+    tally_.doubt("pdcids",
+                 "A SACK or NACK names another responder's QP than those before it, and one that has no "
+                 "requests here");
+  }
   replies.last_unpaired = replies.flow == nullptr ? seen.time : replies.last_unpaired;
   count_reply(seen, replies.statistics);
   check_pdcids(seen, replies, tally_);
@@ -212,6 +230,9 @@ void Watch::handle_reply(const Sighting& seen) {
       check_or_hold(seen, *flow);
     }
     note_reply(seen, *flow, tally_);
+  } else if (was_paired && seen.sender_judged) {
+    tally_.doubt_complete(
+        "A reply fits no request in the capture. It is wrong, or of a QP that was connected anew");
   }
 }
 
@@ -223,6 +244,20 @@ void Watch::handle_operation(const Sighting& seen) {
     expect_room(operations_.size());
   }
   check_probing(seen, operations_[key], tally_);
+}
+
+void Watch::handle_probe(const Sighting& seen, Flow& flow) {
+  ++flow.statistics.probes;
+  flow.statistics.note_time(seen.time);
+  flow.probe_bytes += nominal_size(seen.packet());
+  const std::optional<Qpn>& own = flow.statistics.ends.requestor_qpn;
+  if (const auto* probe = seen.as<wire::Peth>();
+      probe != nullptr && own && probe->spdcid != wire::pdcid(*own) && tally_.applies("probe-format", seen)) {
+    tally_.doubt("probe-format",
+                 "A probe's spdcid is not the QP that the replies go to, unless that QP has been replaced");
+  }
+  check_probing(seen, flow.probes, tally_);
+  await_reply(seen, nullptr, flow, tally_);
 }
 
 void Watch::handle(Sighting& seen) {
@@ -245,14 +280,10 @@ void Watch::handle(Sighting& seen) {
   } else if (is_request) {
     Flow& flow = flow_of(packet);
     if (opcode == Opcode::probe) {
-      ++flow.statistics.probes;
-      flow.statistics.note_time(seen.time);
-      flow.probe_bytes += nominal_size(packet);
-      check_probing(seen, flow.probes, tally_);
-      await_reply(seen, nullptr, flow, tally_);
+      handle_probe(seen, flow);
       return;
     }
-    if (!premises_.active && starts_anew(seen, flow)) {
+    if (!premises_.active && starts_anew(seen, flow, tally_)) {
       finish_waiting(flow, tally_);
       static_cast<Progress&>(flow) = {.blind_until = seen.time + skew};
       flow.history.clear();
@@ -271,6 +302,9 @@ std::vector<Conclusion> Watch::finish() {
   for (Flow& flow : flows_) {
     release(flow, std::nullopt);
     finish_waiting(flow, tally_);
+  }
+  for (const auto& [hosts, identifiers] : operations_) {
+    identifiers.finish(tally_);
   }
   return tally_.conclude();
 }

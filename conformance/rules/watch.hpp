@@ -23,9 +23,8 @@ class Watch {
 
   /// Throws TooManyConnections, and can then still be finished.
   void handle(Sighting& seen);
-  /// See Tally for these two.
-  void note_gap(const std::string& reason) { tally_.note_gap(reason); }
-  void set_covered(bool covered) { tally_.set_covered(covered); }
+  /// For what is known of the capture as a whole.
+  Tally& tally() { return tally_; }
 
   /// Over all connections so far. Only what writes show is counted.
   const Counts& totals() const { return totals_; }
@@ -51,6 +50,7 @@ class Watch {
   Flow& flow_of(const wire::Packet& request);
   Replies& replies_of(const wire::Packet& reply);
   void pair(const Sighting& reply, Replies& replies);
+  void handle_probe(const Sighting& seen, Flow& flow);
   void handle_reply(const Sighting& seen);
   void handle_operation(const Sighting& seen);
   void check_or_hold(const Sighting& seen, Flow& flow);
@@ -77,6 +77,6 @@ class Watch {
 /// more.
 const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget& budget, Counts& totals);
 /// Whether a write shows that its QP was connected anew.
-bool starts_anew(const Sighting& write, const Flow& flow);
+bool starts_anew(const Sighting& write, Flow& flow, Tally& tally);
 
 }  // namespace mrc::rules

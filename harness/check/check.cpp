@@ -84,16 +84,44 @@ RequirementResult judge(RequirementId requirement, const std::vector<rules::Conc
   return result;
 }
 
-std::optional<std::string> gap_in(const Frames& frames) {
-  const Census& census = frames.census();
-  if (frames.files().dropped() > 0) {
-    return "the capturing host lost frames";
+/// What only the capture as a whole shows.
+struct Overview {
+  Instant latest = Instant::min();
+  bool goes_back = false;
+  bool guessed_joined = false;
+  std::uint64_t uncovered = 0;
+
+  void add(const Frame& frame, bool covered) {
+    goes_back = goes_back || frame.seen.time + rules::skew < latest;
+    latest = std::max(latest, frame.seen.time);
+    guessed_joined = guessed_joined || (frame.nature == Nature::joined && frame.seen.cut);
+    uncovered += covered ? 0 : 1;
   }
-  if (census.stubs + census.joined + census.damaged > 0 || census.others.contains(capture::cut_in_headers)) {
-    return "some frames could not be read";
+
+  void tell(const Frames& frames, rules::Tally& tally) const {
+    const Census& census = frames.census();
+    if (frames.files().dropped() > 0) {
+      tally.note_gap("the capturing host lost frames");
+    }
+    if (census.stubs + census.joined + census.damaged > 0 ||
+        census.others.contains(capture::cut_in_headers)) {
+      tally.note_gap("some frames could not be read");
+    }
+    if (goes_back) {
+      tally.note_gap("its frames are not in the order of time; sort it with reordercap");
+    }
+    if (uncovered > census.mrc_frames / 2) {
+      tally.doubt_complete("Most frames are from a time when not all files ran");
+    }
+    for (const rules::RuleId rule : {rules::RuleId("segment-size"), rules::RuleId("message-fields")}) {
+      if (guessed_joined) {
+        tally.doubt(rule,
+                    "Cut frames have impossible lengths. Only whole frames can tell a wrong length from "
+                    "joined datagrams");
+      }
+    }
   }
-  return std::nullopt;
-}
+};
 
 }  // namespace
 
@@ -126,11 +154,15 @@ Result check(std::vector<capture::Input> inputs, const Request& request,
   Frames frames(std::move(inputs), std::move(ports), premises.codepoints);
   rules::Watch watch(premises);
   Timeline timeline;
+  Overview overview;
   try {
     for (Frame* frame = frames.next(); frame != nullptr && !result.interrupted; frame = frames.next()) {
+      if (frame->nature != Nature::other) {
+        overview.add(*frame, frames.covered());
+      }
       if (frame->nature == Nature::packet) {
         timeline.advance(frame->seen.time, watch.totals());
-        watch.set_covered(frames.covered());
+        watch.tally().set_covered(frames.covered());
         watch.handle(frame->seen);
       }
       result.interrupted = frames.census().frames % frames_between_progress == 0 && progress &&
@@ -142,9 +174,7 @@ Result check(std::vector<capture::Input> inputs, const Request& request,
   }
   result.interrupted = result.interrupted || (progress && !progress(frames.census().frames));
 
-  if (const std::optional<std::string> gap = gap_in(frames)) {
-    watch.note_gap(*gap);
-  }
+  overview.tell(frames, watch.tally());
   const std::vector<rules::Conclusion> conclusions = watch.finish();
   for (const Requirement& requirement : catalogue) {
     result.requirements.push_back(judge(RequirementId(requirement), conclusions));
@@ -154,6 +184,11 @@ Result check(std::vector<capture::Input> inputs, const Request& request,
   result.census = frames.census();
   result.interfaces = frames.files().interface_names();
   result.warnings = frames.warnings();
+  if (request.complete && overview.uncovered > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} frames are from a time when not all files ran. Rules that need --complete left them out.",
+        overview.uncovered));
+  }
   std::ranges::copy(frames.errors(), std::back_inserter(result.errors));
   for (const auto& [option, address] :
        {std::pair{"--at", request.at}, std::pair{"--device", request.device}}) {

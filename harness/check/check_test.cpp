@@ -124,11 +124,65 @@ TEST(Check, TwoQpsWithTheSamePsnsArePairedByTheirNumbers) {
 
 TEST(Check, AFrameWithAWrongFcsIsNotTheSendersFault) {
   const auto all = samples::form_samples();
-  std::string file = std::ranges::find(all, "forms/fcs.pcapng", &samples::Sample::file)->bytes;
-  file[file.rfind("ZZZZ")] = 'z';
-  const Result result = check_files({file}, {});
+  const std::string whole = std::ranges::find(all, "forms/fcs.pcapng", &samples::Sample::file)->bytes;
+  for (const std::size_t at : {whole.find("ZZZZ"), whole.rfind("ZZZZ")}) {
+    const Result result = check_files({std::string(whole).replace(at, 1, "z")}, {});
+    EXPECT_EQ(violations(result), "");
+    EXPECT_EQ(result.census.damaged, 1U);
+  }
+}
+
+TEST(Check, AQpThatIsConnectedAnewIsNotBlamedWhicheverPacketComesFirst) {
+  for (int missing = 0; missing < 14; ++missing) {
+    Story story({});
+    for (Story::Line line : std::list(story.lines)) {
+      line.time += 4100ms;
+      if (auto* write = line.packet.as<wire::Write>()) {
+        write->reth.r_key = MemoryKey{7};
+      }
+      if (!is_write(line.packet.bth.opcode) || line.packet.bth.rtx ||
+          line.packet.bth.psn - Story::first_psn >= missing) {
+        story.lines.push_back(line);
+      }
+    }
+    EXPECT_EQ(violations(check_shots(story.shots())), "") << missing;
+  }
+}
+
+TEST(Check, WhatHasAnInnocentAndAGuiltyExplanationIsUndecided) {
+  using Edit = void (*)(Story&);
+  const std::vector<std::pair<RequirementId, Edit>> edits{
+      {RequirementId("MRC-7.4.4-1"),
+       [](Story& s) {
+         s.lines.push_back({s.write(15).time + 4ms, s.write(15).packet});
+       }},
+      {RequirementId("MRC-7.5.1.1-1"), [](Story& s) { s.sack(9).packet.as<wire::Sack>()->dpdcid ^= 1U; }},
+      {RequirementId("MRC-7.5-3"), [](Story& s) { s.write(7, true).time += 20us; }},
+      {RequirementId("MRC-7.4.6-3"),
+       [](Story& s) {
+         s.for_each<wire::Peth>([](wire::Packet& /*packet*/, wire::Peth& probe) {
+           probe.probe_id += probe.probe_id == 103 ? 1 : 0;
+         });
+       }},
+      {RequirementId("MRC-7.4.4-10"),
+       [](Story& s) { s.sack(9).packet.as<wire::Sack>()->tx_timestamp += 5000; }}};
+  for (const auto& [requirement, edit] : edits) {
+    Story story({});
+    EXPECT_EQ(verdict(check_shots(story.shots(), at_responder), requirement), Verdict::pass)
+        << requirement->id;
+    edit(story);
+    EXPECT_EQ(verdict(check_shots(story.shots(), at_responder), requirement), Verdict::inconclusive)
+        << requirement->id;
+  }
+}
+
+TEST(Check, AFileThatGoesBackInTimeIsNotComplete) {
+  samples::Shots shots = Story({}).shots();
+  std::stable_partition(shots.begin(), shots.end(),
+                        [](const samples::Shot& shot) { return shot.frame.size() < 300; });
+  const Result result = check_shots(shots, at_responder);
   EXPECT_EQ(violations(result), "");
-  EXPECT_EQ(result.census.damaged, 1U);
+  EXPECT_NE(verdict(result, "MRC-7.5-2"), Verdict::pass);
 }
 
 TEST(Check, FramesCutInTheirHeadersPassNothing) {

@@ -2,8 +2,6 @@
 
 #include <zlib.h>
 
-#include <utility>
-
 #include "reference/wire/icrc.hpp"
 
 namespace mrc::check {
@@ -204,18 +202,32 @@ void Dissector::count(const Layout& layout, const Frame& frame) {
   census_.damaged += frame.nature == Nature::damaged ? 1U : 0U;
 }
 
+bool Dissector::is_puzzling(const Layout& layout, rules::Sighting& seen) const {
+  constexpr std::uint64_t enough_to_go_by = 256;
+  if (layout.is_short()) {
+    return !codepoints_;
+  }
+  return census_.mrc_frames < enough_to_go_by && layout.is_whole() && !layout.shortened &&
+         (parse_transport(layout.link.frame, layout.at, /*trimmed=*/false, seen.parsed) ||
+          seen.parsed.icrc() != wire::IcrcStatus::valid);
+}
+
 void Dissector::learn(const capture::Record& record) {
   Layout layout;
   Frame frame;
   if (!locate(record, layout, frame)) {
     note_lengths(layout, frame.seen.packet());
+    if (layout.is_whole() && !layout.shortened) {
+      read_whole(layout, frame.seen);
+    }
   }
 }
 
 bool Dissector::dissect(const capture::Record& record, Frame& frame) {
   Layout& layout = layout_;
   const std::optional<capture::Kind> other = locate(record, layout, frame);
-  if (!other && !codepoints_ && layout.is_short() && !std::exchange(has_looked_ahead_, true)) {
+  if (!other && !has_looked_ahead_ && is_puzzling(layout, frame.seen)) {
+    has_looked_ahead_ = true;
     return false;
   }
   ++census_.frames;

@@ -50,7 +50,7 @@ class Dissector {
       : ports_(std::move(ports)), codepoints_(codepoints) {}
 
   /// Takes any bytes. `frame` is valid while the record is, and until the next call. False, with nothing
-  /// counted, the first time that a frame could be either a trim or a mirror's cut: then learn() from those
+  /// counted, the first time that only other frames can tell what happened to one: then learn() from those
   /// that follow.
   bool dissect(const capture::Record& record, Frame& frame);
   void learn(const capture::Record& record);
@@ -74,6 +74,7 @@ class Dissector {
   void look_for_port(const Layout& layout, wire::Parsed& parsed);
   void note_lengths(const Layout& layout, const wire::Packet& packet);
   bool seems_trimmed(const Layout& layout, const wire::Packet& packet) const;
+  bool is_puzzling(const Layout& layout, rules::Sighting& seen) const;
   void decide_trim(const Layout& layout, rules::Sighting& seen);
   Nature read_whole(const Layout& layout, rules::Sighting& seen);
   Nature read_cut(const Layout& layout, rules::Sighting& seen);
