@@ -37,7 +37,7 @@ dd { margin: 0; }
 .frames td, .frames th { padding: .1rem .6rem; }
 .frames .blamed { background: #fff3c4; font-weight: 600; }
 .numbers { width: auto; font-variant-numeric: tabular-nums; }
-.numbers td:not(:first-child), .numbers th:not(:first-child) { text-align: right; }
+.numbers td:not(:first-child), .numbers th:not(:first-child) { text-align: right; white-space: nowrap; }
 .numbers td:first-child { overflow-wrap: anywhere; min-width: 8rem; }
 .plot { display: block; width: 100%; min-width: 36rem; max-width: 60rem; font-size: 13px; }
 .plot text { fill: var(--muted); }
