@@ -25,18 +25,31 @@ bool entropy_fits(const Echo& echo, const Copy& copy, Reading halves) {
          echo.entropy == wire::reflect({copy.outer_label, copy.entropy.udp_port}, halves);
 }
 
+bool fits_either_way(const Echo& echo, const Copy& copy) {
+  return entropy_fits(echo, copy, Reading::label_high) || entropy_fits(echo, copy, Reading::port_high);
+}
+
+/// False if the entropy fits no reading that the connection still has open.
+bool narrow_halves(const Echo& echo, const Copy& copy, Flow& flow) {
+  return flow.choices.narrow(Reading::label_high, entropy_fits(echo, copy, Reading::label_high),
+                             Reading::port_high, entropy_fits(echo, copy, Reading::port_high),
+                             flow.statistics);
+}
+
+Duration time_added(const Echo& echo, const Copy& copy) {
+  return static_cast<std::uint16_t>(echo.timestamp - copy.timestamp) * wire::timestamp_unit;
+}
+
 bool timestamp_fits(const Echo& echo, const Copy& copy, const Premises& premises) {
-  const Duration added = static_cast<std::uint16_t>(echo.timestamp - copy.timestamp) * wire::timestamp_unit;
+  const Duration added = time_added(echo, copy);
   const bool may_add = premises.service_time != false && copy.stamp != Copy::Stamp::opaque;
   return added == Duration::zero() || (may_add && added <= echo.seen.time - copy.time + skew);
 }
 
 /// How well a copy explains the reply. The order is that of how little each could agree by chance.
 auto rank(const Echo& echo, const Copy& copy) {
-  return std::tuple(
-      port_fits(echo, copy), copy.rtx == echo.seen.bth().rtx,
-      entropy_fits(echo, copy, Reading::label_high) || entropy_fits(echo, copy, Reading::port_high),
-      echo.timestamp == copy.timestamp, !copy.marked);
+  return std::tuple(port_fits(echo, copy), copy.rtx == echo.seen.bth().rtx, fits_either_way(echo, copy),
+                    echo.timestamp == copy.timestamp, !copy.marked);
 }
 
 /// A nearby PSN whose entropy the reply has, or null. One whose timestamp it has too comes first.
@@ -46,8 +59,7 @@ const Copy* find_other_source(const Echo& echo, const Flow& flow) {
   for (Index index = echo.index - reach; index <= std::min(echo.index + reach, flow.highest); ++index) {
     const Slot* slot = index != echo.index ? flow.history.find(index) : nullptr;
     for (const Copy& copy : slot != nullptr ? slot->kept() : std::span<const Copy>()) {
-      const bool fits =
-          entropy_fits(echo, copy, Reading::label_high) || entropy_fits(echo, copy, Reading::port_high);
+      const bool fits = fits_either_way(echo, copy);
       found = fits && (found == nullptr || copy.timestamp == echo.timestamp) ? &copy : found;
     }
   }
@@ -66,9 +78,7 @@ bool check_entropy(const Echo& echo, const Copy& copy, Flow& flow, Tally& tally)
   const Sighting& seen = echo.seen;
   constexpr const char* what = "The entropy in a SACK or NACK, which is its request's";
   if (port_fits(echo, copy)) {
-    const bool fits = flow.choices.narrow(Reading::label_high, entropy_fits(echo, copy, Reading::label_high),
-                                          Reading::port_high, entropy_fits(echo, copy, Reading::port_high),
-                                          flow.statistics);
+    const bool fits = narrow_halves(echo, copy, flow);
     tally.expect("entropy-reflected", seen, fits, [&] { return entropy_claim(echo, copy, what); });
     for (const RuleId rule : {RuleId("entropy-of-trigger"), RuleId("trigger-named")}) {
       if (echo.sack != nullptr && flow.statistics.by_ev.size() > 1 && tally.applies(rule, seen)) {
@@ -112,7 +122,7 @@ void check_copied(const Echo& echo, const Copy& copy, Tally& tally) {
       (!is_sack && copy.stamp == Copy::Stamp::none)) {
     const RuleId rule = is_sack ? RuleId("sack-timestamp") : RuleId("nack-timestamp");
     constexpr Duration coarse_clock = std::chrono::microseconds(10);
-    const Duration added = static_cast<std::uint16_t>(echo.timestamp - copy.timestamp) * wire::timestamp_unit;
+    const Duration added = time_added(echo, copy);
     if (added > std::max(seen.time - copy.time, Duration::zero()) + coarse_clock &&
         tally.applies(rule, seen)) {
       tally.doubt(rule, "More service time was added to a timestamp than the capture's clock shows");
@@ -166,12 +176,10 @@ bool check_reflection(const Sighting& seen, Flow& flow, Tally& tally, Patience p
     }
   }
   const bool same_kind = copy != nullptr && copy->rtx == seen.bth().rtx;
-  const bool explained = same_kind && port_fits(echo, *copy) &&
-                         (echo.timestamp == copy->timestamp || timestamp_fits(echo, *copy, tally.premises()));
+  const bool explained = same_kind && port_fits(echo, *copy) && timestamp_fits(echo, *copy, tally.premises());
   if (explained && sack != nullptr && slot->count == 1 && seen.time >= copy->time) {
     flow.statistics.note_round_trip(seen.time - copy->time);
-    flow.choices.narrow(Reading::label_high, entropy_fits(echo, *copy, Reading::label_high),
-                        Reading::port_high, entropy_fits(echo, *copy, Reading::port_high), flow.statistics);
+    narrow_halves(echo, *copy, flow);
   }
 
   note_meeting(echo, tally);
@@ -179,10 +187,8 @@ bool check_reflection(const Sighting& seen, Flow& flow, Tally& tally, Patience p
       (slot == nullptr ? !flow.history.never_seen(echo.index) : slot->count > 2)) {
     return true;
   }
-  const bool in_full =
-      explained &&
-      (entropy_fits(echo, *copy, Reading::label_high) || entropy_fits(echo, *copy, Reading::port_high)) &&
-      (sack == nullptr || !copy->marked || sack->m != wire::PathMark::none);
+  const bool in_full = explained && fits_either_way(echo, *copy) &&
+                       (sack == nullptr || !copy->marked || sack->m != wire::PathMark::none);
   if (!in_full && patience == Patience::some) {
     return false;
   }

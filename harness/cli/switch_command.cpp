@@ -1,19 +1,19 @@
 #include <fmt/format.h>
 
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/interfaces.hpp"
 #include "harness/ports/live_switch.hpp"
 #include "harness/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
+#include "harness/report/json_parts.hpp"
 
 namespace mrc::cli {
 namespace {
 
 using config::InputError;
-using Json = nlohmann::ordered_json;
+using report::Json;
 
 config::SwitchSetup choose_setup(const Arguments& arguments) {
   if (arguments.operand && (arguments.has("interface") || arguments.has("mbps"))) {
@@ -89,8 +89,7 @@ int serve_switch(const Arguments& arguments) {
   // The counters are printed even if an interface goes away.
   const auto print = [&] {
     const Json json = counters(setup, live);
-    std::cout << (arguments.has("json") ? json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
-                                        : to_text(json));
+    std::cout << (arguments.has("json") ? report::to_text(json) : to_text(json));
   };
   try {
     live.run(seconds ? std::optional(ports::wall_now() + std::chrono::seconds(*seconds)) : std::nullopt);

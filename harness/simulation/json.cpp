@@ -1,16 +1,12 @@
 // sim.json (docs/scenarios.md).
-#include <nlohmann/json.hpp>
-
+#include "harness/report/json_parts.hpp"
 #include "harness/simulation/outcome.hpp"
 
 namespace mrc::simulation {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json or_null(const std::optional<double>& value) {
-  return value ? Json(*value) : Json();
-}
+using report::Json;
+using report::or_null;
 
 Json or_null(const std::optional<Duration>& value) {
   return value ? Json(in_us(*value)) : Json();
@@ -124,8 +120,7 @@ std::string to_json(const Outcome& outcome) {
   json["plane_bytes"] = result.network.plane_bytes;
   json["spine_bytes"] = result.network.spine_bytes;
   json["history"] = history(result);
-  // A file's name need not be UTF-8.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return report::to_text(json);
 }
 
 }  // namespace mrc::simulation
