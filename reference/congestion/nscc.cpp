@@ -119,11 +119,16 @@ void Nscc::apply_penalty(const Ack& ack) {
   if (ack.penalty > 0) {
     saved_cwnd_ = saved_cwnd_.value_or(cwnd_);
     const std::uint64_t cut = ack.penalty * ack.newly_received / 128;
-    set_window(std::min(cwnd_, static_cast<double>(ack.in_flight)) - static_cast<double>(cut));
+    // Only the first penalty gives up the unused part of the window. The later ones would find the room that
+    // the cuts themselves have made, and a penalty of 64 would leave nothing where it is to leave half.
+    const double used =
+        penalised_ ? cwnd_ : std::min(cwnd_, static_cast<double>(ack.in_flight + ack.newly_received));
+    set_window(used - static_cast<double>(cut));
   } else if (ack.restore && saved_cwnd_) {
     set_window(*saved_cwnd_);
     saved_cwnd_.reset();
   }
+  penalised_ = ack.penalty > 0;
 }
 
 /// Under heavy congestion, sets the window to what one period really delivered. True if that has dealt with

@@ -60,6 +60,7 @@ class Nscc : public Controller {
   Duration base_rtt_;
   double cwnd_;
   std::optional<double> saved_cwnd_;  ///< From before the receiver's penalty.
+  bool penalised_ = false;            ///< By the latest SACK.
   double average_delay_ns_ = 0;
 
   /// Increases gather here, and reach the window in fulfil().

@@ -151,5 +151,14 @@ TEST(Nscc, APenaltyOf64ForARoundTripHalvesTheWindowAndRestoreUndoesIt) {
   EXPECT_EQ(s.window(), 225'000);
 }
 
+TEST(Nscc, APenaltyOf64HalvesTheWindowAlsoWhenTheFlightDrains) {
+  Sender s;
+  for (std::uint64_t left = 225'000; left > 0;) {
+    left -= 4500;
+    s.nscc.handle_ack({.newly_received = 4500, .in_flight = left, .rtt = 12us, .penalty = 64});
+  }
+  EXPECT_EQ(s.window(), 112'500);
+}
+
 }  // namespace
 }  // namespace mrc::congestion

@@ -10,7 +10,7 @@ wire::Packet& queue_reply(Nic& nic, const Arrival& request, const EvSet* evs, Ds
   Outgoing& reply =
       nic.control[path.ev.plane].emplace_back(packet_on(path, nic.settings, packet.ip.src, dscp));
   if (nic.settings.service_time && !has_private_timestamp(packet)) {
-    reply.serving_since = request.time;
+    reply.serving_since = request.time - nic.settings.port_time;
   }
   return reply.packet;
 }

@@ -41,6 +41,7 @@ struct Context {
   bool failed = false;
 
   const Settings& settings() const { return nic.settings; }
+  bool has_nscc() const { return connection.nscc || !settings().fixed_window; }
   /// Without trim NACKs a trim would only be a silent loss (7.5.3).
   Dscp data_dscp() const {
     return connection.peer_trim_nack ? settings().codepoints.trimmable : settings().codepoints.no_trim;

@@ -14,8 +14,7 @@ constexpr int rest_without_probes = 16;
 
 Prober::Prober(Context& context)
     : context_(context),
-      base_rtt_(context.settings().probes && !context.settings().fixed_window ? BaseRtt::waiting
-                                                                              : BaseRtt::done) {}
+      base_rtt_(context.settings().probes && context.has_nscc() ? BaseRtt::waiting : BaseRtt::done) {}
 
 void Prober::handle_progress(Instant now, bool outstanding, Duration patience) {
   silence_ = std::min(patience, longest_wait());

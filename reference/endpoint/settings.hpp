@@ -42,6 +42,8 @@ struct Settings {
   bool trim_nack = true;
   bool dynamic_mpr = true;
   bool service_time = false;
+  /// What a request and its reply spend in the device's ports. It counts as service time (7.5.5.8).
+  Duration port_time{};
   /// Peers are told when a port goes down or comes back (7.4.8).
   bool port_status = true;
 
@@ -59,7 +61,7 @@ struct Settings {
   /// The profiles of a QP whose Connection names none.
   EvProfile ev_profile;
   NsccConfig nscc;
-  /// Switches NSCC off, and gives every QP this window in nominal bytes (8.3.1).
+  /// Switches NSCC off, and gives this window in nominal bytes (8.3.1), unless a Connection asks for NSCC.
   std::optional<std::uint32_t> fixed_window;
 
   auto& solicited_bit(auto& bth) const { return other_readings.se_and_m_swapped ? bth.m : bth.se; }

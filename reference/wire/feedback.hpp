@@ -18,7 +18,11 @@ inline Entropy entropy_of(const Envelope& envelope) {
   return {static_cast<std::uint16_t>(envelope.ip.flow_label), envelope.udp.sport};
 }
 
+/// An outer header gets the same flow label, so that either reading of open point A8 reflects the same.
 inline void set_entropy(Envelope& envelope, Entropy entropy) {
+  if (envelope.outer) {
+    envelope.outer->ip.flow_label = entropy.flow_label;
+  }
   envelope.ip.flow_label = envelope.ip.src.is_v4() ? 0 : entropy.flow_label;
   envelope.udp.sport = entropy.udp_port;
 }

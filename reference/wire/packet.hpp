@@ -124,6 +124,11 @@ struct Packet : Envelope {
   }
 };
 
+/// Whether it has met congestion. A switch marks the outermost header.
+inline bool is_marked(const Envelope& envelope) {
+  return envelope.ip.ecn == Ecn::ce || (envelope.outer && envelope.outer->ip.ecn == Ecn::ce);
+}
+
 /// Bytes that bring a payload to a multiple of four.
 constexpr std::uint8_t pad_for(std::size_t payload_size) {
   return static_cast<std::uint8_t>((4 - payload_size % 4) % 4);

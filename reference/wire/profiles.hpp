@@ -31,6 +31,9 @@ struct Ev {
 
 /// Table 9-3.
 enum class EvState : std::uint8_t { good, skip, assumed_bad, denied };
+constexpr auto names_of(EvState /*tag*/) {
+  return std::to_array<std::string_view>({"good", "skip", "assumed_bad", "denied"});
+}
 
 /// One field of a generated EV (9.4.3). A number from `min` to `max` is laid into the bits of `initial` that
 /// `mask` selects. With no mask the field is fixed.
