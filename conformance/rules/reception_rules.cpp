@@ -138,6 +138,13 @@ void check_bytes(const Sighting& seen, const Sack& sack, std::uint32_t bytes, In
   }
 }
 
+/// Whether rcvd_bytes is too high, in a way that a duplicate a little later in the capture would explain.
+bool may_count_unseen_duplicate(const Sack& sack, std::uint32_t bytes, const Flow& flow) {
+  return flow.bytes && flow.choices.has(Reading::duplicates_counted) &&
+         static_cast<std::int32_t>(sack.rcvd_bytes * 256 - bytes - 255 - flow.bytes->high) >
+             static_cast<std::int64_t>(flow.probe_bytes + flow.duplicate_bytes);
+}
+
 bool check_state(const Sighting& seen, const Sack& sack, Index cack, Flow& flow, Tally& tally,
                  Patience patience) {
   const std::optional<Index> trigger = whole_trigger(sack, cack, flow, tally.premises());
@@ -175,8 +182,17 @@ bool check_state(const Sighting& seen, const Sack& sack, Index cack, Flow& flow,
     return true;
   }
 
-  doubt_if_excused("bitmap", audits[best], seen, tally);
   const int named = std::popcount(beyond_cack(sack, bitmap_orders[best]));
+  // Only with none or all of the arrivals beyond cack_psn is it sure which they are, whatever the bitmap
+  // says.
+  const bool bytes_known = named == sack.ooo_count && (named == 0 || named == arrived) &&
+                           cack == flow.verified && flow.sizes_known && audits[best].all_known;
+  const std::uint32_t bytes = flow.verified_bytes + audits[best].bytes;
+  if (bytes_known && patience == Patience::some && may_count_unseen_duplicate(sack, bytes, flow)) {
+    return false;
+  }
+
+  doubt_if_excused("bitmap", audits[best], seen, tally);
   const int least = (fits[0] && fits[1] ? 0 : named) + (trigger > cack && !in_bitmap ? 1 : 0);
   if (named > 0) {
     tally.hold("bitmap");
@@ -196,11 +212,8 @@ bool check_state(const Sighting& seen, const Sack& sack, Index cack, Flow& flow,
                    fmt::to_string(sack.ooo_count)};
     });
   }
-  // Only with none or all of the arrivals beyond cack_psn is it sure which they are, whatever the bitmap
-  // says.
-  if (named == sack.ooo_count && (named == 0 || named == arrived) && cack == flow.verified &&
-      flow.sizes_known && audits[best].all_known) {
-    check_bytes(seen, sack, flow.verified_bytes + audits[best].bytes, cack + named, flow, tally);
+  if (bytes_known) {
+    check_bytes(seen, sack, bytes, cack + named, flow, tally);
   }
   return true;
 }

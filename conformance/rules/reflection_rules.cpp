@@ -111,7 +111,7 @@ bool check_entropy(const Echo& echo, const Copy& copy, Flow& flow, Tally& tally)
   return !misnamed;
 }
 
-void check_copied(const Echo& echo, const Copy& copy, Tally& tally) {
+void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, Tally& tally) {
   const Sighting& seen = echo.seen;
   const bool is_sack = echo.sack != nullptr;
   if ((copy.rtx || seen.bth().rtx) && (is_sack || is_trim(seen.as<wire::Neth>()->nack_reason))) {
@@ -133,7 +133,11 @@ void check_copied(const Echo& echo, const Copy& copy, Tally& tally) {
                    fmt::to_string(echo.timestamp)};
     });
   }
-  if (is_sack && copy.marked && !copy.marks_differ) {
+  // A SACK's rtx does not bind, so it cannot rule out an unmarked copy with the same entropy.
+  const auto is_unmarked_twin = [&](const Copy& other) {
+    return !other.marked && other.entropy == copy.entropy;
+  };
+  if (is_sack && copy.marked && !copy.marks_differ && std::ranges::none_of(slot.kept(), is_unmarked_twin)) {
     tally.expect("mark-reflected", seen, echo.sack->m != wire::PathMark::none, [] {
       return Claim{"seth.m for a packet that was marked CE", "1 or 2", "0"};
     });
@@ -198,7 +202,7 @@ bool check_reflection(const Sighting& seen, Flow& flow, Tally& tally, Patience p
       tally.note_gap(fmt::format("frame {} answers a packet that is not in it", raw(seen.origin.frame)));
     }
   } else if (check_entropy(echo, *copy, flow, tally)) {
-    check_copied(echo, *copy, tally);
+    check_copied(echo, *copy, *slot, tally);
   }
   return true;
 }
