@@ -20,11 +20,30 @@ constexpr auto names_of(DeviceKind /*tag*/) {
   return std::to_array<std::string_view>({"hardware", "software"});
 }
 
-/// The optional capabilities of Table 10-1.
-enum class Capability : std::uint8_t { trim_nack, dynamic_mpr, service_time };
+/// The optional capabilities of Table 10-1, and then what a controller can ask of the device (10.2.2).
+enum class Capability : std::uint8_t {
+  trim_nack,
+  dynamic_mpr,
+  service_time,
+  nscc,
+  explicit_ev,
+  generated_ev,
+  structured_ev,
+  srv6,
+  srv6_srh,
+  ev_probe,
+  port_control,
+  udp_port,
+};
 constexpr auto names_of(Capability /*tag*/) {
-  return std::to_array<std::string_view>({"trim_nack", "dynamic_mpr", "service_time"});
+  return std::to_array<std::string_view>({"trim_nack", "dynamic_mpr", "service_time", "nscc", "explicit_ev",
+                                          "generated_ev", "structured_ev", "srv6", "srv6_srh", "ev_probe",
+                                          "port_control", "udp_port"});
 }
+
+struct ControllerInfo {
+  std::uint8_t ports = 1;
+};
 
 struct DeviceInfo {
   std::string name;
@@ -35,6 +54,8 @@ struct DeviceInfo {
   std::uint8_t mpr_resolution = 1;  ///< Windows come in multiples of this.
   std::uint16_t max_wimm = 0;
   std::uint16_t max_wimm_dest = 0;
+  /// Empty if the agent has only the basic calls. It then ignores the arguments that go beyond them.
+  std::optional<ControllerInfo> controller;
 
   bool has(Capability capability) const {
     return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
@@ -63,6 +84,11 @@ struct QpNumber {
 };
 struct QpStatus {
   QpState state = QpState::reset;
+  /// How often software was told of a SACK with an mpr of 0 (7.5.4), if the agent can know.
+  std::optional<std::uint32_t> zero_mpr_reports;
+};
+struct EvStatus {
+  EvState state = EvState::good;
 };
 struct Polled {
   std::vector<Completion> completions;
@@ -73,9 +99,11 @@ struct Polled {
 struct QueryDevice {
   using Result = DeviceInfo;
 };
-/// Destroys every QP, registration and buffer that this agent has made.
+/// Destroys every QP, registration and buffer that this agent has made, and undoes its other changes.
 struct Reset {
   using Result = Done;
+  /// The UDP destination port to use until the next reset.
+  std::optional<std::uint16_t> udp_port;
 };
 struct AllocateBuffer {
   using Result = Address;
@@ -114,10 +142,17 @@ struct DestroyQp {
   using Result = Done;
   Qpn qpn{};
 };
+/// MRC has only writes (10.2.1).
+enum class Operation : std::uint8_t { write, send, read, compare_swap };
+constexpr auto names_of(Operation /*tag*/) {
+  return std::to_array<std::string_view>({"write", "send", "read", "compare_swap"});
+}
+
 struct PostSend {
   using Result = Done;
   Qpn qpn{};
   SendRequest request;
+  Operation operation = Operation::write;
 };
 struct PostReceive {
   using Result = Done;
@@ -131,9 +166,38 @@ struct Poll {
   std::optional<Extent> watch;
 };
 
+/// Denies or allows an EV of the QP's explicit profile.
+struct SetEv {
+  using Result = Done;
+  Qpn qpn{};
+  Ev ev;
+  bool denied = false;
+};
+
+struct QueryEv {
+  using Result = EvStatus;
+  Qpn qpn{};
+  Ev ev;
+};
+
+struct SetPort {
+  using Result = Done;
+  Plane plane{};
+  bool enabled = true;
+};
+
+/// Sends one EV probe, and does not wait for its answer.
+struct PostEvProbe {
+  using Result = Done;
+  IpAddress peer_address;
+  EvFormat format = EvFormat::udp_port;
+  Ev ev;
+};
+
 using Call = std::variant<QueryDevice, Reset, AllocateBuffer, RegisterMemory, WriteMemory, ReadMemory,
-                          CreateQp, ConnectQp, QueryQp, DestroyQp, PostSend, PostReceive, Poll>;
-using Reply = std::variant<Done, DeviceInfo, Address, Keys, Data, QpNumber, QpStatus, Polled>;
+                          CreateQp, ConnectQp, QueryQp, DestroyQp, PostSend, PostReceive, Poll, SetEv,
+                          QueryEv, SetPort, PostEvProbe>;
+using Reply = std::variant<Done, DeviceInfo, Address, Keys, Data, QpNumber, QpStatus, Polled, EvStatus>;
 
 class Agent {
  public:

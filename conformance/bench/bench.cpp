@@ -3,16 +3,39 @@
 #include <fmt/core.h>
 
 #include "reference/wire/encode.hpp"
+#include "reference/wire/feedback.hpp"
 
 namespace mrc::bench {
 
-Bench::Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed)
+Bench::Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed, Sequence sequence)
     : Judge(knowledge.profile.readings),
       fixture_(fixture),
       knowledge_(knowledge),
       random_(seed),
+      sequence_(std::move(sequence)),
+      udp_port_(knowledge.profile.udp_port),
       lost_at_start_(frames_lost()) {
   fixture_.clock.take_uncertainty();
+}
+
+void Bench::restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port) {
+  agent().call(Reset{udp_port});
+  drain();
+  encapsulation_ = encapsulation;
+  udp_port_ = udp_port.value_or(profile().udp_port);
+  set_circumstance(encapsulation == Encapsulation::ip ? "" : fmt::format(" (over {})", name(encapsulation)));
+}
+
+std::size_t Bench::planes() const {
+  return std::min<std::size_t>(fixture_.planes.size(), device().controller.value_or(ControllerInfo{}).ports);
+}
+
+std::uint32_t Bench::reflection(const wire::Packet& request) {
+  wire::Entropy entropy = entropy_of(request);
+  if (request.outer && knowledge_.habits.contains(Habit::outer_label)) {
+    entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
+  }
+  return reflect(entropy, dialect(OpenPoint::entropy_halves));
 }
 
 Reading Bench::dialect(OpenPoint point) {
@@ -37,20 +60,38 @@ Msn Bench::first_rqmsn() {
   return knowledge_.first_rqmsn.value_or(first_msn());
 }
 
+void Bench::need_controller() const {
+  if (!device().controller) {
+    throw Stop(Verdict::inconclusive, "The agent lacks the controller's calls (docs/agent-protocol.md)");
+  }
+}
+
 void Bench::need(Capability capability) const {
+  // Any agent reports the capabilities of Table 10-1.
+  if (capability > Capability::service_time) {
+    need_controller();
+  }
   if (!device().has(capability)) {
     throw Stop(Verdict::not_applicable, fmt::format("The device lacks the capability {}", name(capability)));
+  }
+  if (capability != Capability::trim_nack) {
+    need_controller();
   }
 }
 
 wire::Envelope Bench::envelope(Dscp dscp, Plane plane) const {
   const PlaneLink& link = fixture_.planes.at(raw(plane));
-  return {.ethernet = {.dst = link.next_hop_mac, .src = link.tester_mac, .vlan = addressing().vlan},
-          .ip = {.src = addressing().tester,
-                 .dst = addressing().device,
-                 .dscp = dscp,
-                 .ecn = profile().codepoints.is_data(dscp) ? wire::Ecn::ect0 : wire::Ecn::not_ect},
-          .udp = {.dport = profile().udp_port}};
+  wire::Envelope made{
+      .ethernet = {.dst = link.next_hop_mac, .src = link.tester_mac, .vlan = addressing().vlan},
+      .ip = {.src = addressing().tester,
+             .dst = addressing().device,
+             .dscp = dscp,
+             .ecn = profile().codepoints.is_data(dscp) ? wire::Ecn::ect0 : wire::Ecn::not_ect},
+      .udp = {.dport = udp_port_}};
+  if (encapsulation_ != Encapsulation::ip) {
+    encapsulate(made, encapsulation_, addressing().device_sid.value());
+  }
+  return made;
 }
 
 FrameNumber Bench::send(const wire::Packet& packet, Plane plane) {
@@ -77,31 +118,49 @@ Record& Bench::record(Instant time, Plane plane, Direction direction, Buffer fra
   // Plain RoCE from the device, such as a CNP, is not MRC's to judge.
   if (direction == Direction::to_device ||
       (envelope.ip.src == addressing().device && envelope.ip.dst == addressing().tester &&
-       envelope.udp.dport == profile().udp_port && is_mrc(opcode))) {
+       envelope.udp.dport == udp_port_ && is_mrc(opcode))) {
     record.opcode = opcode;
     record.parsed = wire::parse(record.bytes, profile().codepoints);
   }
   return record;
 }
 
+/// The planes are merged by time, a batch at a time, so that a flood cannot fill memory.
 void Bench::drain() {
-  for (std::size_t plane = 0; plane < fixture_.planes.size(); ++plane) {
-    while (std::optional<Arrival> arrival = fixture_.planes[plane].port.receive()) {
-      const Record& heard = record(arrival->time, Plane{static_cast<std::uint8_t>(plane)},
-                                   Direction::from_device, std::move(arrival->frame));
-      if (!heard.parsed) {
-        continue;
-      }
-      if (!*heard.parsed) {
-        doubt_everything(fmt::format("Frame {} from the device is malformed", raw(heard.number)));
-      } else if ((*heard.parsed)->is_trimmed()) {
-        doubt_everything(
-            fmt::format("Frame {} from the device has a DSCP that means \"trimmed\"", raw(heard.number)));
-      } else {
-        for (Listener* listener : listeners_) {
-          listener->handle(heard);
+  constexpr std::size_t most_from_a_plane = 4096;
+  std::vector<std::pair<Plane, Arrival>> batch;
+  do {
+    batch.clear();
+    for (std::size_t plane = 0; plane < fixture_.planes.size(); ++plane) {
+      for (std::size_t taken = 0; taken < most_from_a_plane; ++taken) {
+        std::optional<Arrival> arrival = fixture_.planes[plane].port.receive();
+        if (!arrival) {
+          break;
         }
+        batch.emplace_back(static_cast<Plane>(plane), std::move(*arrival));
       }
+    }
+    std::stable_sort(batch.begin(), batch.end(),
+                     [](const auto& a, const auto& b) { return a.second.time < b.second.time; });
+    for (auto& [plane, arrival] : batch) {
+      handle_arrival(plane, std::move(arrival));
+    }
+  } while (!batch.empty());
+}
+
+void Bench::handle_arrival(Plane plane, Arrival arrival) {
+  const Record& heard = record(arrival.time, plane, Direction::from_device, std::move(arrival.frame));
+  if (!heard.parsed) {
+    return;
+  }
+  if (!*heard.parsed) {
+    doubt_everything(fmt::format("Frame {} from the device is malformed", raw(heard.number)));
+  } else if ((*heard.parsed)->is_trimmed()) {
+    doubt_everything(
+        fmt::format("Frame {} from the device has a DSCP that means \"trimmed\"", raw(heard.number)));
+  } else {
+    for (Listener* listener : listeners_) {
+      listener->handle(heard);
     }
   }
 }
@@ -125,8 +184,14 @@ bool Bench::wait_until(const std::function<bool()>& condition) {
   return wait_until(condition, now() + profile().timing.reply);
 }
 
-void Bench::settle() {
-  wait_until([] { return false; }, now() + profile().timing.settle);
+void Bench::pause(Duration time) {
+  wait_until([] { return false; }, now() + time);
+}
+
+void Bench::set_last_port(bool enabled) {
+  changed_ports_ = true;
+  agent().call(SetPort{static_cast<Plane>(planes() - 1), enabled});
+  pause(profile().timing.reply / 4);
 }
 
 Verdict Bench::check_interval(RequirementId requirement, std::string what, Duration measured,

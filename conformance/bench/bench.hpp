@@ -5,9 +5,11 @@
 #pragma once
 
 #include "conformance/bench/fixture.hpp"
+#include "conformance/bench/habit.hpp"
 #include "conformance/bench/judge.hpp"
 #include "conformance/bench/profile.hpp"
 #include "conformance/bench/record.hpp"
+#include "conformance/bench/sequence.hpp"
 #include "reference/wire/random.hpp"
 
 namespace mrc::bench {
@@ -20,6 +22,10 @@ struct Knowledge {
   Readings dialect = Readings::any();
   /// The RQMSN of the device's own first WriteIMM, which need not be its first MSN.
   std::optional<Msn> first_rqmsn;
+  std::set<Habit> habits;
+  /// Those that cases are to run over, and those among them over which not even the simplest write works.
+  std::vector<Encapsulation> encapsulations{Encapsulation::ip};
+  std::set<Encapsulation> blocked;
 };
 
 class Listener {
@@ -34,15 +40,24 @@ class Bench : public Judge {
   /// More frames than this in one case mean that something is flooding the link.
   static constexpr std::size_t max_frames = 100'000;
 
-  Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed);
+  Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed, Sequence sequence = {});
+
+  /// Resets the device, and goes on over `encapsulation` and, if given, on another UDP port. No peer may be
+  /// alive.
+  void restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port = std::nullopt);
+  Encapsulation encapsulation() const { return encapsulation_; }
+  const std::vector<Encapsulation>& encapsulations() const { return knowledge_.encapsulations; }
+  const Sequence& sequence() const { return sequence_; }
 
   const Profile& profile() const { return knowledge_.profile; }
   const DeviceInfo& device() const { return knowledge_.device; }
   Agent& agent() const { return fixture_.agent; }
   const Addressing& addressing() const { return fixture_.addressing; }
-  /// A port_status_mask that says that all of the tester's planes are up.
+  /// How many planes both the rig and the device have.
+  std::size_t planes() const;
+  /// A port_status_mask that says that all of the tester's planes are up, whether ports count from 0 or 1.
   std::uint32_t all_planes_mask() const {
-    return static_cast<std::uint32_t>((1ULL << fixture_.planes.size()) - 1);
+    return static_cast<std::uint32_t>((2ULL << fixture_.planes.size()) - 1);
   }
   Random& random() { return random_; }
   Instant now() const { return fixture_.clock.now(); }
@@ -53,8 +68,16 @@ class Bench : public Judge {
   /// Likewise, where the tester starts to count.
   Msn first_msn();
   Msn first_rqmsn();
-  /// Ends the case as NOT_APPLICABLE unless the device has `capability`.
+  /// The `entropy` of a SACK or NACK for `request`, as the device expects it.
+  std::uint32_t reflection(const wire::Packet& request);
+
+  /// Ends the case as NOT_APPLICABLE unless the device has `capability`, and as INCONCLUSIVE if the agent
+  /// cannot tell or use it.
   void need(Capability capability) const;
+  /// Ends the case as INCONCLUSIVE if the agent has only the basic calls.
+  void need_controller() const;
+  /// Whether the device has `capability` and the agent can use it.
+  bool can_use(Capability capability) const { return device().controller && device().has(capability); }
 
   /// Addressed to the device on `plane`, with no entropy yet.
   wire::Envelope envelope(Dscp dscp, Plane plane = {}) const;
@@ -66,7 +89,12 @@ class Bench : public Judge {
   /// Waits for something that must happen, for the profile's reply time.
   bool wait_until(const std::function<bool()>& condition);
   /// Gives something that must not happen the time to happen.
-  void settle();
+  void settle() { pause(profile().timing.settle); }
+  void pause(Duration time);
+  /// Disables or enables the device's last port, and gives it time to act on that.
+  void set_last_port(bool enabled);
+  /// Whether a frame may have died on a port that was going down or coming up.
+  bool has_changed_ports() const { return changed_ports_; }
 
   /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
   Verdict check_interval(RequirementId requirement, std::string what, Duration measured,
@@ -87,11 +115,16 @@ class Bench : public Judge {
  private:
   Record& record(Instant time, Plane plane, Direction direction, Buffer frame);
   void drain();
+  void handle_arrival(Plane plane, Arrival arrival);
   std::uint64_t frames_lost() const;
 
   const Fixture& fixture_;
   const Knowledge& knowledge_;
   Random random_;
+  Sequence sequence_;
+  Encapsulation encapsulation_ = Encapsulation::ip;
+  std::uint16_t udp_port_;
+  bool changed_ports_ = false;
   Trace trace_;
   std::vector<Listener*> listeners_;
   std::uint64_t lost_at_start_;

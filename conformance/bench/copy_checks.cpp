@@ -28,6 +28,11 @@ std::optional<std::string_view> difference(const Record& a, const Record& b) {
 }  // namespace
 
 void check_copy(Bench& bench, const Record* first, const Record& record) {
+  if (first == nullptr && record.bth().rtx && bench.has_changed_ports()) {
+    bench.doubt_everything(fmt::format(
+        "The first copy of frame {} seems to have died on a port that was down", raw(record.number)));
+    return;
+  }
   if (first == nullptr) {
     bench.check_equal("MRC-6.2.2.1-3", "bth.rtx of a first transmission", false, record.bth().rtx,
                       record.number);

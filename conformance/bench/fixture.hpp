@@ -49,6 +49,8 @@ struct Addressing {
   IpAddress tester;
   IpAddress device;
   std::optional<wire::VlanTag> vlan;
+  /// The outer destination of SRv6 packets as they reach the device.
+  std::optional<IpAddress> device_sid;
 };
 
 struct Fixture {

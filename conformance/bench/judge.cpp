@@ -6,11 +6,16 @@
 
 namespace mrc::bench {
 
+void Judge::add_violation(RequirementId requirement, Claim claim) {
+  claim.observed += circumstance_;
+  ledger_.add_violation(requirement, std::move(claim));
+}
+
 bool Judge::check(RequirementId requirement, bool holds, Claim claim) {
   if (holds) {
     ledger_.add_pass(requirement);
   } else {
-    ledger_.add_violation(requirement, std::move(claim));
+    add_violation(requirement, std::move(claim));
   }
   return holds;
 }
@@ -23,7 +28,7 @@ void Judge::require(RequirementId requirement, bool holds, Claim claim) {
 }
 
 void Judge::fail(RequirementId requirement, Claim claim) {
-  ledger_.add_violation(requirement, std::move(claim));
+  add_violation(requirement, std::move(claim));
   throw Stop(Verdict::inconclusive, fmt::format("The case stopped early, at a check of {}", requirement->id));
 }
 

@@ -53,7 +53,14 @@ class Judge {
   Ledger conclude(std::span<const RequirementId> covered, const std::optional<Stop>& stop) const;
   const std::set<Reading>& observed() const { return observed_; }
 
+ protected:
+  /// Added to what later violations say was observed.
+  void set_circumstance(std::string circumstance) { circumstance_ = std::move(circumstance); }
+
  private:
+  void add_violation(RequirementId requirement, Claim claim);
+
+  std::string circumstance_;
   Readings pinned_;
   Readings accepted_;
   Ledger ledger_;

@@ -27,8 +27,9 @@ inline wire::Packet with_rtx(wire::Packet packet) {
   return packet;
 }
 
+/// As a switch does, it marks the outermost header.
 inline wire::Packet with_ce(wire::Packet packet) {
-  packet.ip.ecn = wire::Ecn::ce;
+  (packet.outer ? packet.outer->ip : packet.ip).ecn = wire::Ecn::ce;
   return packet;
 }
 

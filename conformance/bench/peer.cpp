@@ -27,10 +27,11 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
   const bool sends = device_role == Role::requestor;
   const int other_steps = steps < most_steps ? steps + 1 : 1;
   const auto mpr = [&](bool tested) {
-    return static_cast<std::uint8_t>((tested ? steps : other_steps) * device.mpr_resolution);
+    return static_cast<std::uint8_t>((tested || options.symmetric ? steps : other_steps) *
+                                     device.mpr_resolution);
   };
-  const auto wimm = [](bool tested, std::uint16_t most) {
-    return std::min<std::uint16_t>(most, tested ? most_immediates : 1);
+  const auto wimm = [&](bool tested, std::uint16_t most) {
+    return std::min<std::uint16_t>(most, tested || options.symmetric ? options.most_immediates : 1);
   };
   connection_ = {.peer_address = bench.addressing().tester,
                  .peer_qpn = tester_qpn,
@@ -41,12 +42,33 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
                  .mpr_dest = mpr(!sends),
                  .max_wimm = wimm(sends, device.max_wimm),
                  .max_wimm_dest = wimm(!sends, device.max_wimm_dest),
-                 .retry = options.retry};
+                 .retry = options.retry,
+                 .peer_trim_nack = options.trim_nack,
+                 .peer_service_time = options.service_time,
+                 .dynamic_mpr = options.dynamic_mpr,
+                 .ev_profile = options.evs,
+                 .nscc = options.nscc};
+  if (!options.evs && bench.encapsulation() != Encapsulation::ip) {
+    connection_.ev_profile = listed_evs(format_of(bench.encapsulation()), bench.planes(), random);
+  }
   first_psn_ = first;
   range_ = mpr(true) * wire::mpr_unit;
 
-  bench.agent().call(ConnectQp{device_qpn_, connection_});
+  connect();
   bench.add_listener(*this);
+}
+
+void Peer::connect() {
+  try {
+    bench_.agent().call(ConnectQp{device_qpn_, connection_});
+  } catch (const Refused& refusal) {
+    // The limits of profiles are the vendor's (9.4).
+    if (connection_.ev_profile || connection_.nscc) {
+      throw Stop(Verdict::inconclusive,
+                 fmt::format("The device refused a QP with the case's EV or CC profile: {}", refusal.what()));
+    }
+    throw;
+  }
 }
 
 std::string Peer::show(Psn psn) const {
@@ -61,12 +83,9 @@ void Peer::handle(const Record& record) {
 }
 
 const Record* Peer::find(const Match& match, FrameNumber after) const {
-  for (const Record* record : heard_) {
-    if (record->number > after && match(*record)) {
-      return record;
-    }
-  }
-  return nullptr;
+  const auto first = std::ranges::upper_bound(heard_, after, {}, &Record::number);
+  const auto found = std::find_if(first, heard_.end(), [&](const Record* record) { return match(*record); });
+  return found == heard_.end() ? nullptr : *found;
 }
 
 const Record* Peer::await(const Match& match, FrameNumber after) {
@@ -132,8 +151,11 @@ wire::Packet Peer::packet(wire::Opcode opcode, Dscp dscp, Plane plane) {
 
 Bytes Peer::make_payload(std::size_t length) {
   Buffer& payload = payloads_.emplace_back(length);
-  bench_.random().fill(payload);
-  std::replace(payload.begin(), payload.end(), canary, std::uint8_t{0});
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < length; ++i) {
+    bits = i % 8 == 0 ? bench_.random().next() : bits >> 8U;
+    payload[i] = static_cast<std::uint8_t>(bits) == canary ? 0 : static_cast<std::uint8_t>(bits);
+  }
   return payload;
 }
 

@@ -12,17 +12,29 @@ struct QpOptions {
   std::uint8_t window_steps = 1;
   /// How many WriteIMMs the case has in flight at once. A device that offers fewer is NOT_APPLICABLE.
   std::uint16_t immediates = 0;
+  /// The most that the QP is set up for. By default they all fit the smallest window.
+  std::uint16_t most_immediates = 100;
   /// By default the timer is parked, so that it cannot mask another mechanism.
   RetryPolicy retry;
   /// By default seeded, and far from the wrap.
   std::optional<Psn> first_psn;
+  /// The least room for the tester's writes, in bytes.
+  std::uint32_t room = 0;
+  /// Whether the device is told that the tester answers trims with NACKs.
+  bool trim_nack = true;
+  /// The direction that is not under test gets the same window and WriteIMM limit, and not others.
+  bool symmetric = false;
+
+  /// The rest needs the controller's calls, and the capability concerned.
+  bool dynamic_mpr = false;
+  bool service_time = false;
+  /// By default the device's own, or under SRv6 an explicit profile.
+  std::optional<EvProfile> evs;
+  std::optional<NsccConfig> nscc;
 };
 
 class Peer : private Listener {
  public:
-  /// The most WriteIMMs that a QP is set up for, so that they all fit the smallest window.
-  static constexpr std::uint16_t most_immediates = 100;
-
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;
   ~Peer() override { bench_.remove_listener(*this); }
@@ -37,6 +49,10 @@ class Peer : private Listener {
   Qpn device_qpn() const { return device_qpn_; }
   Qpn tester_qpn() const { return connection_.peer_qpn; }
 
+  /// The path that a packet from the device took, and its text.
+  Ev path_of(const Record& record) const { return ev_of(record, ev_format()); }
+  std::string show(const Ev& ev) const { return to_string(ev, ev_format()); }
+
   /// Every packet that the device has sent to this QP, in order of arrival.
   const std::vector<const Record*>& heard() const { return heard_; }
   using Match = std::function<bool(const Record&)>;
@@ -50,6 +66,8 @@ class Peer : private Listener {
   /// Polls the device, and returns every completion so far.
   const std::vector<Completion>& completions();
   QpState state();
+  /// Destroys the QP, so that it shares nothing with later ones.
+  void close() { bench_.agent().call(DestroyQp{device_qpn_}); }
   /// Checks that the QP reaches ERROR because of frame `cause`.
   void expect_error_state(RequirementId requirement, FrameNumber cause);
 
@@ -71,6 +89,11 @@ class Peer : private Listener {
 
  private:
   void handle(const Record& record) final;
+  /// A default profile may use both the flow label and the port.
+  EvFormat ev_format() const {
+    return connection_.ev_profile ? connection_.ev_profile->format : EvFormat::structured;
+  }
+  void connect();
 
   Bench& bench_;
   Connection connection_;

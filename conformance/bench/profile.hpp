@@ -4,6 +4,7 @@
 #include <map>
 
 #include "conformance/bench/agent.hpp"
+#include "conformance/bench/encapsulation.hpp"
 #include "conformance/catalogue/requirement.hpp"
 #include "reference/wire/codepoints.hpp"
 #include "reference/wire/readings.hpp"
@@ -32,6 +33,8 @@ struct Profile {
   /// Whether a QP with no EV profile has more than one EV, which is the vendor's choice (9.4.1).
   bool sprays_by_default = false;
   wire::Codepoints codepoints;
+  /// Each case runs over each of these. If empty: plain IP or, for a model, all that device and rig allow.
+  std::vector<Encapsulation> encapsulations;
   /// Overrides of what the agent reports.
   std::map<Capability, bool> capabilities;
   /// The readings that pass. Pinning an open point leaves it one.

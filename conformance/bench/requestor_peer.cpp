@@ -12,7 +12,9 @@ using wire::Packet;
 
 RequestorPeer::RequestorPeer(Bench& bench, const QpOptions& options)
     : Peer(bench, options, Role::responder),
-      region_(bench.agent(), 2 * static_cast<std::uint32_t>(range()), options.pmtu),
+      region_(bench.agent(),
+              std::max(2 * static_cast<std::uint32_t>(range()), options.room / options.pmtu + 1),
+              options.pmtu),
       first_unsent_(psn(0)),
       highest_sent_(psn(-1)) {}
 
@@ -59,12 +61,17 @@ void RequestorPeer::post_receives(std::size_t count) {
   }
 }
 
-Packet RequestorPeer::make_probe() {
+Packet RequestorPeer::resent(Packet write) {
+  static_cast<wire::Envelope&>(write) = packet(write.bth.opcode, bench().profile().codepoints.trimmable_retx);
+  return with_rtx(write);
+}
+
+Packet RequestorPeer::make_probe(Plane plane) {
   auto id = static_cast<std::uint16_t>(bench().random().next());
   while (probe_ids_.contains(id)) {
     ++id;
   }
-  Packet probe = packet(Opcode::probe, bench().profile().codepoints.trimmable);
+  Packet probe = packet(Opcode::probe, bench().profile().codepoints.trimmable, plane);
   probe.body =
       wire::Peth{.probe_id = id, .spdcid = wire::pdcid(tester_qpn()), .dpdcid = wire::pdcid(device_qpn())};
   return probe;
@@ -204,7 +211,7 @@ const Record& RequestorPeer::probe_until(RequirementId requirement,
     if (last_try || hoped(*answer.as<wire::Sack>())) {
       return answer;
     }
-    bench().wait_until([] { return false; }, std::min(deadline, bench().now() + pause));
+    bench().pause(std::min(deadline - bench().now(), pause));
   }
 }
 

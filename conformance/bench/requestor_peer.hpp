@@ -20,14 +20,16 @@ class RequestorPeer : public Peer {
   /// The next request: it takes the next PSNs, and the next part of the region unless given an address.
   Message write(std::uint32_t length, std::optional<std::uint64_t> address = std::nullopt);
   Message write_imm(std::uint32_t length);
-  Message write_imm_if_offered(std::uint32_t length) {
-    return connection().max_wimm_dest > 0 ? write_imm(length) : write(length);
+  Message write_imm_if_offered(std::uint32_t length, std::optional<std::uint64_t> address = std::nullopt) {
+    return make_message(length, address, connection().max_wimm_dest > 0);
   }
   /// A Write of `count` full packets.
   Message packets(std::int32_t count) { return write(static_cast<std::uint32_t>(count) * connection().pmtu); }
   /// Their ids count from 0.
   void post_receives(std::size_t count);
-  wire::Packet make_probe();
+  wire::Packet make_probe(Plane plane = {});
+  /// A retransmission of `write`, on another path.
+  wire::Packet resent(wire::Packet write);
   wire::Packet make_endpoint_request(wire::Erth erth, std::uint16_t id);
 
   /// Each returns the number of the last frame that it sent.

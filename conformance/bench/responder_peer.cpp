@@ -9,14 +9,14 @@ namespace mrc::bench {
 using wire::Opcode;
 using wire::Packet;
 
-Work ResponderPeer::post(std::uint32_t length, bool immediate) {
+Work ResponderPeer::prepare(std::uint32_t length, bool immediate) {
   Agent& agent = bench().agent();
   Random& random = bench().random();
   const Bytes data = make_payload(length);
   const Extent local{agent.call(AllocateBuffer{length + 1}).address, length + 1};
   agent.call(WriteMemory{local.address, Buffer(data.begin(), data.end())});
   const SendRequest request{
-      .id = posted_++,
+
       .address = local.address,
       .length = length,
       .l_key = agent.call(RegisterMemory{local}).l_key,
@@ -25,46 +25,150 @@ Work ResponderPeer::post(std::uint32_t length, bool immediate) {
           (std::uint64_t{1 + random.below(0x7FFF)} << 32U) - 1 - random.below(connection().pmtu),
       .r_key = MemoryKey{static_cast<std::uint32_t>(random.next())},
       .immediate = immediate ? std::optional(static_cast<std::uint32_t>(random.next())) : std::nullopt};
-  const auto count = static_cast<std::int32_t>(wire::packet_count(length, connection().pmtu));
-  const Work work{request, data, psn(packets_posted_), count};
-  packets_posted_ += count;
-  agent.call(PostSend{device_qpn(), request});
+  return {request, data};
+}
+
+void ResponderPeer::post(Work& work) {
+  work.request.id = posted_++;
+  work.first_psn = psn(packets_posted_);
+  work.count = static_cast<std::int32_t>(wire::packet_count(work.request.length, connection().pmtu));
+  packets_posted_ += work.count;
+  r_keys_.insert(work.request.r_key);
+  bench().agent().call(PostSend{device_qpn(), work.request});
+}
+
+Work ResponderPeer::post(std::uint32_t length, bool immediate) {
+  Work work = prepare(length, immediate);
+  post(work);
   return work;
 }
 
+Work ResponderPeer::post_part(const Work& earlier, std::uint32_t length) {
+  Work work{earlier.request, earlier.data.first(length)};
+  work.request.length = length;
+  post(work);
+  return work;
+}
+
+bool ResponderPeer::is_for_this_qp(const Record& record) {
+  return record.as<wire::Erth>() != nullptr || Peer::is_for_this_qp(record);
+}
+
 void ResponderPeer::handle_packet(const Record& record) {
-  if (record.as<wire::Peth>() != nullptr && answers_ != Answers::nothing) {
+  if (record.as<wire::Write>() != nullptr) {
+    handle_write(record);
+  } else if (answers_ == Answers::nothing || (dropped_ && dropped_(record))) {
+    return;
+  } else if (record.as<wire::Peth>() != nullptr) {
     send_sack(record);
-  } else if (record.as<wire::Write>() != nullptr) {
-    std::vector<const Record*>& seen = copies_[record.bth().psn - psn(0)];
-    const bool first = seen.empty();
-    check_copy(bench(), first ? nullptr : seen.front(), record);
-    distinct_ += first ? 1U : 0U;
-    seen.push_back(&record);
-    if (answers_ == Answers::after_a_trim && first) {
-      send_nack(record, wire::NackReason::trimmed);
-    } else if (record.bth().psn != lost_ && answers_ != Answers::nothing) {
-      accept(record);
-    }
+  } else if (record.as<wire::Erth>() != nullptr) {
+    answer_operation(record);
   }
 }
 
-void ResponderPeer::accept(const Record& write) {
-  const std::int32_t position = write.bth().psn - psn(0);
-  if (position < 0) {
-    return;
+void ResponderPeer::handle_write(const Record& record) {
+  check_ts_flag(record);
+  std::vector<const Record*>& seen = copies_[record.bth().psn - psn(0)];
+  const bool first = seen.empty();
+  check_copy(bench(), first ? nullptr : seen.front(), record);
+  distinct_ += first ? 1U : 0U;
+  if (ends_message(record.opcode)) {
+    message_ends_.insert(record.bth().psn - psn(0));
   }
-  const bool fresh = accepted_.insert(position).second;
+  seen.push_back(&record);
+  writes_.push_back(&record);
+  highest_seen_ = record.bth().psn - highest_seen_ > 0 ? record.bth().psn : highest_seen_;
+  if (answers_ == Answers::after_a_trim && first) {
+    send_nack(record, wire::NackReason::trimmed);
+  } else if (record.bth().psn != lost_ && answers_ != Answers::nothing && answers_ != Answers::probes_only &&
+             !(dropped_ && dropped_(record))) {
+    accept(record);
+  }
+}
+
+/// The place of a key that was posted shows whether there is a TSETH. Were the flag wrong, every later field
+/// would be misread.
+void ResponderPeer::check_ts_flag(const Record& record) {
+  const Bytes after_bth =
+      (*record.parsed)->inner.last(datagram_size(record.packet()) - wire::udp_header_size - wire::Bth::size);
+  const auto has_key_if = [&](bool tseth) {
+    const Bytes reth = after_bth.subspan(wire::Meth::size + (tseth ? wire::Tseth::size : 0));
+    return reth.size() >= wire::Reth::size &&
+           r_keys_.contains(wire::read_header<wire::Reth>(reth.data()).r_key);
+  };
+  const bool ts = record.bth().ts;
+  if (has_key_if(ts)) {
+    bench().check("MRC-6.2.2.1-2", true, {});
+  } else if (has_key_if(!ts)) {
+    bench().fail("MRC-6.2.2.1-2",
+                 {"bth.ts, by where the RETH is", ts ? "0" : "1", ts ? "1" : "0", record.number});
+  }
+}
+
+void ResponderPeer::answer_operation(const Record& request) {
+  Packet reply =
+      packet(Opcode::endpoint_response, bench().profile().codepoints.control, reply_plane(request));
+  reply.bth.dqp = wire::endpoint_qpn;
+  reply.bth.psn = Psn(raw(request.bth().psn) & 0xFFFFU);
+  reply.body = wire::Eeth{.is_short = bench().dialect(OpenPoint::eeth_size) == Reading::eeth_32,
+                          .op = request.as<wire::Erth>()->op,
+                          .tx_timestamp = echoed_timestamp(request)};
+  bench().send(reply, reply_plane(request));
+}
+
+bool ResponderPeer::take_in(const Record& write) {
+  const bool fresh = accepted_.insert(write.bth().psn - psn(0)).second;
   received_bytes_ += fresh ? nominal_size(write.packet()) : 0;
   bool ack_due = !fresh;
   for (; accepted_.contains(in_order_); ++in_order_) {
     const wire::Bth& bth = copies_[in_order_].back()->bth();
     ack_due = ack_due || bth.a || ends_message(bth.opcode);
   }
-  send_sack(write);
+  return ack_due;
+}
+
+void ResponderPeer::acknowledge(const Record& trigger, bool ack_due) {
+  send_sack(trigger);
   if (ack_due && in_order_ > 0 && answers_ != Answers::sacks_only) {
-    send_ack(psn(in_order_ - 1));
+    // On the plane of the SACK, so that it cannot overtake that.
+    send_ack(psn(in_order_ - 1), wire::Syndrome::ack, reply_plane(trigger));
   }
+}
+
+void ResponderPeer::accept(const Record& write) {
+  if (write.bth().psn - psn(0) >= 0) {
+    acknowledge(write, take_in(write));
+  }
+}
+
+void ResponderPeer::accept_all(const Record& trigger, const Record* except) {
+  bool ack_due = false;
+  for (const Record* write : waiting()) {
+    ack_due = (write != except && take_in(*write)) || ack_due;
+  }
+  acknowledge(trigger, ack_due);
+}
+
+std::vector<const Record*> ResponderPeer::waiting() const {
+  std::vector<const Record*> latest;
+  for (auto entry = copies_.lower_bound(in_order_); entry != copies_.end(); ++entry) {
+    if (!entry->second.empty() && !accepted_.contains(entry->first)) {
+      latest.push_back(entry->second.back());
+    }
+  }
+  return latest;
+}
+
+Plane ResponderPeer::reply_plane(const Record& request) const {
+  return plane_shift_ == 0 ? request.plane
+                           : static_cast<Plane>((raw(request.plane) + plane_shift_) % bench().planes());
+}
+
+/// 7.5.5.8.
+std::uint16_t ResponderPeer::echoed_timestamp(const Record& request) const {
+  const bool served = connection().peer_service_time && !has_private_timestamp(request.packet());
+  return static_cast<std::uint16_t>(request_timestamp(request.packet()).value_or(0) +
+                                    (served ? (bench().now() - request.time) / wire::timestamp_unit : 0));
 }
 
 void ResponderPeer::recover() {
@@ -75,28 +179,27 @@ void ResponderPeer::recover() {
 
 void ResponderPeer::resume() {
   answers_ = Answers::everything;
-  for (const Record* write : originals()) {
-    if (!accepted_.contains(write->bth().psn - psn(0))) {
-      accept(*copies(write->bth().psn).back());
-    }
+  for (const Record* write : waiting()) {
+    accept(*write);
   }
 }
 
-void ResponderPeer::send_sack(const Record& request) {
+Packet ResponderPeer::make_sack(const Record& request) {
   const Packet& cause = request.packet();
   const auto* probe = cause.as<wire::Peth>();
   const std::int32_t cack = in_order_ - 1;
   const std::int32_t highest = accepted_.empty() ? cack : *accepted_.rbegin();
   const std::int32_t base = std::max(cack, highest - (wire::bitmap_bits - 1));
   wire::Sack sack{
-      .m = cause.ip.ecn == wire::Ecn::ce ? wire::PathMark::skip_once : wire::PathMark::none,
+      .m = is_marked(cause) ? wire::PathMark::skip_once : wire::PathMark::none,
       .pr = probe != nullptr,
       .ack_psn_offset =
           static_cast<std::int16_t>(probe != nullptr ? probe->probe_id : cause.bth.psn - psn(cack)),
-      .entropy = reflect(entropy_of(cause), bench().dialect(OpenPoint::entropy_halves)),
+      .entropy = bench().reflection(cause),
       .cack_psn = psn(cack),
+      .mpr = connection().dynamic_mpr ? connection().mpr : std::uint8_t{0},
       .sack_offset = static_cast<std::int16_t>(base - cack),
-      .tx_timestamp = request_timestamp(cause).value_or(0),
+      .tx_timestamp = echoed_timestamp(request),
       .ooo_count = static_cast<std::uint16_t>(accepted_.size() - static_cast<std::size_t>(in_order_)),
       .rcvd_bytes = wire::rcvd_bytes_field(received_bytes_)};
   const Reading order = bench().dialect(OpenPoint::bitmap_order);
@@ -105,37 +208,50 @@ void ResponderPeer::send_sack(const Record& request) {
   }
   set_pdcids(sack, device_qpn(), tester_qpn(), bench().dialect(OpenPoint::pdcid_order));
 
-  Packet reply = packet(Opcode::sack, bench().profile().codepoints.control, request.plane);
+  if (edit_) {
+    edit_(request, sack);
+  }
+  Packet reply = packet(Opcode::sack, bench().profile().codepoints.control, reply_plane(request));
   reply.bth.psn = probe != nullptr ? Psn() : sack.cack_psn;
   reply.bth.rtx = cause.bth.rtx;
   reply.body = sack;
-  bench().send(reply, request.plane);
+  return reply;
 }
 
 std::uint32_t ResponderPeer::messages_before(std::int32_t end) const {
-  return static_cast<std::uint32_t>(
-      std::count_if(copies_.begin(), copies_.lower_bound(end), [](const auto& entry) {
-        return !entry.second.empty() && ends_message(entry.second.front()->bth().opcode);
-      }));
+  return static_cast<std::uint32_t>(std::distance(message_ends_.begin(), message_ends_.lower_bound(end)));
 }
 
-FrameNumber ResponderPeer::send_ack(Psn acknowledged, wire::Syndrome syndrome) {
-  Packet reply = packet(Opcode::ack, bench().profile().codepoints.control);
+FrameNumber ResponderPeer::send_ack(Psn acknowledged, wire::Syndrome syndrome, Plane plane) {
+  Packet reply = packet(Opcode::ack, bench().profile().codepoints.control, plane);
   reply.bth.psn = acknowledged;
   reply.body = wire::Aeth{syndrome, messages_before(acknowledged - psn(0) + (is_positive(syndrome) ? 1 : 0))};
-  return bench().send(reply);
+  return bench().send(reply, plane);
+}
+
+void ResponderPeer::send_empty_write() {
+  if (!region_) {
+    region_.emplace(bench().agent(), 1, 1);
+  }
+  Packet write = packet(Opcode::write_only, bench().profile().codepoints.trimmable);
+  write.bth.psn = connection().rq_psn + writes_sent_;
+  write.bth.a = true;
+  set_write(write, Opcode::write_only,
+            {.meth = {.msn = bench().first_msn() + writes_sent_++},
+             .reth = {.va = region_->extent().address, .r_key = region_->r_key()}});
+  bench().send(write);
 }
 
 Packet ResponderPeer::make_nack(const Record& write, wire::NackReason reason) {
   const Packet& cause = write.packet();
 
   wire::Neth nack{.nack_reason = reason,
-                  .entropy = reflect(entropy_of(cause), bench().dialect(OpenPoint::entropy_halves)),
+                  .entropy = bench().reflection(cause),
                   .nack_psn = cause.bth.psn,
-                  .tx_timestamp = request_timestamp(cause).value_or(0)};
+                  .tx_timestamp = echoed_timestamp(write)};
   set_pdcids(nack, device_qpn(), tester_qpn(), bench().dialect(OpenPoint::pdcid_order));
 
-  Packet reply = packet(Opcode::nack, bench().profile().codepoints.control);
+  Packet reply = packet(Opcode::nack, bench().profile().codepoints.control, reply_plane(write));
   reply.bth.psn = cause.bth.psn;
   reply.bth.rtx = cause.bth.rtx;
   reply.body = nack;
@@ -170,7 +286,7 @@ const Record& ResponderPeer::await_packet(Psn wanted) {
   // A device with a small window needs many round trips, so each new packet renews the wait.
   while (copies(wanted).empty()) {
     const std::size_t known = distinct_;
-    if (!bench().wait_until([&] { return distinct_ > known; })) {
+    if (!bench().wait_until([&] { return distinct_ > known; }, bench().now() + patience())) {
       give_up_waiting(show(wanted));
     }
   }
@@ -191,9 +307,24 @@ std::vector<std::vector<const Record*>> ResponderPeer::await_messages() {
 
 void ResponderPeer::await_completions() {
   await_packet(psn(packets_posted_ - 1));
-  if (!bench().wait_until([&] { return completions().size() >= posted_; })) {
+  // The agent is asked only when there can be news.
+  if (!bench().wait_until([&] { return in_order_ >= packets_posted_; }, bench().now() + patience()) ||
+      !bench().wait_until([&] { return completions().size() >= posted_; })) {
     throw Stop(Verdict::inconclusive, "The device did not complete the requests that the case needed it to");
   }
+}
+
+void ResponderPeer::await_quiet() {
+  for (std::size_t seen = SIZE_MAX; seen != distinct_; bench().settle()) {
+    seen = distinct_;
+  }
+}
+
+Duration ResponderPeer::patience() const {
+  // Two timeouts in a row, each as long as RC allows.
+  const std::uint8_t timeout = connection().retry.timeout;
+  return bench().profile().timing.reply +
+         (timeout < RetryPolicy::max_timeout ? 8 * ack_timeout(timeout) : Duration::zero());
 }
 
 void ResponderPeer::expect_statuses(RequirementId requirement, std::string_view what,

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "conformance/bench/peer.hpp"
+#include "conformance/bench/target_region.hpp"
 
 namespace mrc::bench {
 
@@ -25,6 +26,7 @@ class ResponderPeer : public Peer {
     everything,
     sacks_only,
     nothing,
+    probes_only,
     after_a_trim,  ///< The first copy of each packet gets NACK TRIMMED, and the next everything.
   };
 
@@ -38,10 +40,40 @@ class ResponderPeer : public Peer {
   void recover();
   /// Answers everything again, starting with the packets that came while the peer answered nothing.
   void resume();
+  /// Acts as if the writes and probes that match never arrived.
+  void lose_if(Match match) { dropped_ = std::move(match); }
+  /// `edit(trigger, sack)` may change each later SACK.
+  void edit_sacks(std::function<void(const Record&, wire::Sack&)> edit) { edit_ = std::move(edit); }
+  /// Each later reply leaves on the plane after its request's.
+  void answer_across_planes() { plane_shift_ = 1; }
+
+  /// By hand: the write arrives now, and gets a SACK and any ACK that is due.
+  void accept(const Record& write);
+  /// All that waits arrives at once, but for `except`. `trigger` gets the only SACK.
+  void accept_all(const Record& trigger, const Record* except = nullptr);
+  Psn first_missing() const { return psn(in_order_); }
+  Psn highest_seen() const { return highest_seen_; }
+  /// The latest copy of each packet that was seen and not accepted, in PSN order.
+  std::vector<const Record*> waiting() const;
+  /// What a write or a probe would get now.
+  wire::Packet make_sack(const Record& request);
 
   /// Request ids count from 0.
   Work post_write(std::uint32_t length) { return post(length, /*immediate=*/false); }
   Work post_write_imm(std::uint32_t length) { return post(length, /*immediate=*/true); }
+  /// A Write of `count` full packets.
+  Work post_packets(std::int32_t count) {
+    return post_write(static_cast<std::uint32_t>(count) * connection().pmtu);
+  }
+  /// The start of an earlier request's buffer, as a new Write.
+  Work post_part(const Work& earlier, std::uint32_t length);
+  /// A request with its buffer, for a case that posts it itself.
+  Work prepare(std::uint32_t length, bool immediate = false);
+  void post(Work& work);
+  std::int32_t packets_posted() const { return packets_posted_; }
+
+  /// Every write, in order of arrival.
+  const std::vector<const Record*>& writes() const { return writes_; }
 
   /// The first copy of each PSN, in PSN order.
   std::vector<const Record*> originals() const;
@@ -53,13 +85,21 @@ class ResponderPeer : public Peer {
   /// Waits until everything posted has arrived, and returns the packets of each request.
   std::vector<std::vector<const Record*>> await_messages();
 
-  /// Waits until everything posted has completed, and judges nothing.
+  /// Waits until everything posted has completed, and judges nothing. A short ACK timer gets its time.
   void await_completions();
+  /// Waits until the device has sent no new PSN for the settling time.
+  void await_quiet();
+  /// The longest that the device may be silent while it has something to send or to send again.
+  Duration patience() const;
 
-  FrameNumber send_ack(Psn acknowledged, wire::Syndrome syndrome = wire::Syndrome::ack);
+  FrameNumber send_ack(Psn acknowledged, wire::Syndrome syndrome = wire::Syndrome::ack, Plane plane = {});
+  /// Uses the QP's other direction: a valid Write of no bytes.
+  void send_empty_write();
+  /// For the plane that the reply to `write` takes.
   wire::Packet make_nack(const Record& write, wire::NackReason reason);
+  Plane reply_plane(const Record& request) const;
   FrameNumber send_nack(const Record& write, wire::NackReason reason) {
-    return bench().send(make_nack(write, reason));
+    return bench().send(make_nack(write, reason), reply_plane(write));
   }
 
   /// Request i completes with `statuses[i]`, in any order, because of frame `cause`. Ends the case if not.
@@ -70,22 +110,38 @@ class ResponderPeer : public Peer {
   Work post(std::uint32_t length, bool immediate);
   void handle_packet(const Record& record) override;
 
-  void accept(const Record& write);
-  void send_sack(const Record& request);
+  bool is_for_this_qp(const Record& record) override;
+  void handle_write(const Record& record);
+  void check_ts_flag(const Record& record);
+  void answer_operation(const Record& request);
+  /// Returns whether an ACK is due.
+  bool take_in(const Record& write);
+  void acknowledge(const Record& trigger, bool ack_due);
+  void send_sack(const Record& request) { bench().send(make_sack(request), reply_plane(request)); }
+  std::uint16_t echoed_timestamp(const Record& request) const;
   std::uint32_t messages_before(std::int32_t end) const;
   [[noreturn]] void give_up_waiting(std::string_view for_what);
 
   Answers answers_ = Answers::everything;
   std::optional<Psn> lost_;
+  Psn highest_seen_ = psn(-1);
+  Match dropped_;
+  std::function<void(const Record&, wire::Sack&)> edit_;
+  std::size_t plane_shift_ = 0;
+  std::set<MemoryKey> r_keys_;
+  std::vector<const Record*> writes_;
   std::uint64_t posted_ = 0;
   std::int32_t packets_posted_ = 0;
-  /// Both by position from the first PSN. `copies_` has all that was seen, `accepted_` what was not lost.
+  /// All by position from the first PSN. `copies_` has all that was seen, `accepted_` what was not lost.
   std::map<std::int32_t, std::vector<const Record*>> copies_;
   std::set<std::int32_t> accepted_;
+  std::set<std::int32_t> message_ends_;
 
   std::size_t distinct_ = 0;  ///< PSNs seen.
   std::int32_t in_order_ = 0;
   std::uint64_t received_bytes_ = 0;
+  std::optional<TargetRegion> region_;
+  std::int32_t writes_sent_ = 0;
 };
 
 }  // namespace mrc::bench

@@ -11,7 +11,10 @@ const std::vector<bench::Case>& all_cases();
 /// Those that cover `requirement`, in the same order.
 std::vector<const bench::Case*> cases_for(RequirementId requirement);
 
-/// One for each file in this folder.
+/// Why no case can test `requirement` from outside a device. Empty for any other.
+std::string_view why_untestable(RequirementId requirement);
+
+/// One for each file of cases in this folder.
 std::vector<bench::Case> responder_placement();
 std::vector<bench::Case> responder_immediates();
 std::vector<bench::Case> responder_window();
@@ -25,5 +28,17 @@ std::vector<bench::Case> requestor_writes();
 std::vector<bench::Case> requestor_completions();
 std::vector<bench::Case> requestor_nacks();
 std::vector<bench::Case> requestor_timers();
+std::vector<bench::Case> responder_reporting();
+std::vector<bench::Case> requestor_loss();
+std::vector<bench::Case> requestor_range();
+std::vector<bench::Case> requestor_congestion();
+std::vector<bench::Case> requestor_flight();
+std::vector<bench::Case> requestor_ev_states();
+std::vector<bench::Case> endpoint_planes();
+std::vector<bench::Case> endpoint_encodings();
+std::vector<bench::Case> endpoint_timestamps();
+std::vector<bench::Case> endpoint_controls();
+std::vector<bench::Case> random_responder();
+std::vector<bench::Case> random_requestor();
 
 }  // namespace mrc::cases

@@ -12,11 +12,27 @@ namespace mrc::cases {
 
 using namespace bench;
 using namespace wire;
+using namespace std::chrono_literals;
 using Answers = ResponderPeer::Answers;
 
 inline constexpr std::string_view one_ev_may_be_all =
     "The device used one EV, which its default set may be (9.4.1). If the set is larger, put "
     "sprays_by_default = true in the profile";
+
+/// NSCC for a tester whose round trip is a thousand times a NIC's. The window holds 23 of the smallest full
+/// packets, and only the mechanisms of Table 8-1 move it. All delays stay below a timestamp's wrap at 8.4 ms.
+inline constexpr NsccConfig lab_nscc{
+    .base_rtt = 1ms, .target_delay = 2ms, .max_cwnd = 8192, .eta = 0, .disable_qa = true};
+
+/// The same but that it never decreases, if the device takes a CC profile.
+inline std::optional<NsccConfig> steady_nscc(const Bench& bench,
+                                             std::uint32_t max_cwnd = *lab_nscc.max_cwnd) {
+  NsccConfig config = lab_nscc;
+  config.max_cwnd = max_cwnd;
+  config.gamma = 0;
+  config.max_md_jump = 1;
+  return bench.can_use(Capability::nscc) ? std::optional(config) : std::nullopt;
+}
 
 /// Sets every BTH field that Table 7-11 tells the receiver of a control packet to ignore.
 inline Packet with_ignored_bits(Packet packet) {

@@ -17,7 +17,7 @@ Psn post_unanswered(Bench& bench, ResponderPeer& peer) {
 const Record* provoke(Bench& bench, ResponderPeer& peer, const Packet& nack) {
   const std::vector<const Record*>& copies = peer.copies(nack.bth.psn);
   const std::size_t before = copies.size();
-  bench.send(nack);
+  bench.send(nack, peer.reply_plane(*copies.back()));
   bench.wait_until([&] { return copies.size() > before || !peer.completions().empty(); });
   return copies.size() > before ? copies.back() : nullptr;
 }
@@ -77,12 +77,18 @@ void every_reason(Bench& bench) {
 }
 
 void fatal_nack(Bench& bench) {
-  ResponderPeer peer(bench);
-  const Psn psn = post_unanswered(bench, peer);
-
-  const FrameNumber nack = peer.send_nack(*peer.copies(psn).back(), NackReason::unexpected_event);
-  peer.expect_statuses("MRC-7.4.4-4", "NACK UNEXP_EVENT", {Status::remote_operation_error}, nack);
-  peer.expect_error_state("MRC-7.4.4-4", nack);
+  // For the only copy, and after a retransmission for either.
+  for (const auto& [copies, named] : {std::pair{1U, 0U}, std::pair{2U, 1U}, std::pair{2U, 0U}}) {
+    ResponderPeer peer(bench);
+    const Psn psn = post_unanswered(bench, peer);
+    if (copies == 2) {
+      expect_resend(bench, peer, psn);
+    }
+    const FrameNumber nack = peer.send_nack(*peer.copies(psn).at(named), NackReason::unexpected_event);
+    peer.expect_statuses("MRC-7.4.4-4", fmt::format("NACK UNEXP_EVENT for copy {} of {}", named + 1, copies),
+                         {Status::remote_operation_error}, nack);
+    peer.expect_error_state("MRC-7.4.4-4", nack);
+  }
 }
 
 void nack_limit(Bench& bench) {
@@ -110,23 +116,47 @@ void nack_limit(Bench& bench) {
                fmt::format("at least {}", retries), fmt::to_string(nacks), last});
 }
 
+void long_retries(Bench& bench) {
+  constexpr int most = 40;
+  for (const RetryPolicy retry : {RetryPolicy{.linear = 7, .exponential = 24},
+                                  RetryPolicy{.linear = 1, .exponential = RetryPolicy::forever}}) {
+    ResponderPeer peer(bench, {.retry = retry});
+    const Psn psn = post_unanswered(bench, peer);
+    while (std::ssize(peer.copies(psn)) <= most &&
+           provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), NackReason::trimmed)) != nullptr) {
+    }
+    const auto resends = std::ssize(peer.copies(psn)) - 1;
+    if (resends < most && peer.completions().empty()) {
+      bench.fail("MRC-7.5.3-6",
+                 {"Answer to NACK TRIMMED", "a retransmission", outcome(bench, peer), bench.latest()});
+    }
+    // Table 7-3 can be read to give up one NACK sooner. requestor.nack-limit judges giving up too late.
+    const bool endless = retry.exponential == RetryPolicy::forever;
+    const int least = endless ? most : retry.linear + retry.exponential - 1;
+    bench.check(
+        "MRC-7.4.2-2", resends >= least,
+        {fmt::format("Retransmissions on NACKs, with {} linear retries and an exponential count of {}",
+                     retry.linear, retry.exponential),
+         endless ? "no end" : fmt::format("at least {}", least),
+         fmt::format("{}, and then {}", resends, to_string(peer.completions())), bench.latest()});
+  }
+}
+
 void new_entropy(Bench& bench) {
   ResponderPeer peer(bench);
   const Psn psn = post_unanswered(bench, peer);
 
   for (int round = 0; round < 4; ++round) {
-    const Entropy reported = entropy_of(peer.copies(psn).back()->packet());
+    const Ev reported = peer.path_of(*peer.copies(psn).back());
     const Record& copy = expect_resend(bench, peer, psn);
     // A device that has shown only one EV may have no other (9.4.1).
-    const auto same = [&](const Record* other) { return entropy_of(other->packet()) == reported; };
+    const auto same = [&](const Record* other) { return peer.path_of(*other) == reported; };
     if (std::ranges::all_of(peer.copies(psn), same) && !bench.profile().sprays_by_default) {
       throw Stop(Verdict::inconclusive, std::string(one_ev_may_be_all));
     }
-    bench.check("MRC-7.4.4-9", entropy_of(copy.packet()) != reported,
+    bench.check("MRC-7.4.4-9", peer.path_of(copy) != reported,
                 {"Entropy of a retransmission", "other than the one in the NACK",
-                 fmt::format("the same: flow label {:#06x}, UDP source port {}", reported.flow_label,
-                             reported.udp_port),
-                 copy.number});
+                 "the same: " + peer.show(reported), copy.number});
   }
 }
 
@@ -163,6 +193,11 @@ std::vector<Case> requestor_nacks() {
        "NACKs past the retry limit end the QP with retry exceeded.",
        {"MRC-7.4.4-5"},
        nack_limit},
+      {"requestor.long-retries",
+       "The largest retry counts are kept, and an exponential count of 25 does not give up.",
+       {"MRC-7.4.2-2"},
+       long_retries,
+       "Retries after the 40th, and those that the timer causes."},
       {"requestor.nack-new-entropy",
        "A retransmission avoids the entropy that the NACK reported.",
        {"MRC-7.4.4-9"},

@@ -113,8 +113,29 @@ void timeout_length(Bench& bench) {
     const ResponderPeer after(bench, other);
     silence.check_wait("MRC-7.4.1-1", "a retry", silence.timeout(), silence.timeout());
     silence.check_wait("MRC-7.4.1-1", "a retry", silence.timeout(), silence.timeout());
-    bench.agent().call(DestroyQp{silence.peer().device_qpn()});
+    silence.peer().close();
   }
+}
+
+void timeout_while_receiving(Bench& bench) {
+  Silence silence(bench, {.timeout = exponent(bench, -1)});
+  if (silence.check_wait("MRC-7.4.1-1", "a retry", silence.timeout(), silence.timeout()) != Verdict::pass) {
+    throw Stop(Verdict::inconclusive, "The timeout of a quiet QP was not confirmed");
+  }
+
+  // Requests in the other direction acknowledge nothing, and must not hold the timer back.
+  const Record& last = *silence.copies().back();
+  const Instant deadline = last.time + 2 * longest(silence.timeout());
+  while (bench.now() < deadline && silence.copies().back() == &last) {
+    silence.peer().send_empty_write();
+    bench.pause(silence.timeout() / 4);
+  }
+  const Record& next = *silence.copies().back();
+  bench.check_interval("MRC-7.4.1-1",
+                       fmt::format("Wait before a retry while the QP receives writes (timeout {})",
+                                   to_string(silence.timeout())),
+                       (&next != &last ? next.time : deadline) - last.time, std::nullopt,
+                       longest(silence.timeout()), next.number);
 }
 
 /// Checks the waits before retries `from` to `to`. Returns false at the first that is wrong.
@@ -149,7 +170,7 @@ void backoff(Bench& bench) {
       "MRC-7.4.2-1",
       "Wait before the third exponential retry, which must be half as long again as a measured linear one",
       silence.last_wait(), base * 3 / 2, longest(8 * nominal), silence.frame());
-  bench.agent().call(DestroyQp{silence.peer().device_qpn()});
+  silence.peer().close();
 
   Silence no_linear(bench, {.timeout = exponent(bench), .linear = 0, .exponential = 5});
   check_waits(no_linear, 0, 1, 2);
@@ -214,6 +235,10 @@ std::vector<Case> requestor_timers() {
        {"MRC-7.4.1-1"},
        timeout_length,
        "Errors within the tolerance: 7/8 to 4 times the nominal value passes."},
+      {"requestor.timeout-while-receiving",
+       "Writes in the other direction do not hold the ACK timer back.",
+       {"MRC-7.4.1-1"},
+       timeout_while_receiving},
       {"requestor.backoff",
        "Linear retries keep the timeout and exponential ones double it.",
        {"MRC-7.4.2-1"},
@@ -223,8 +248,7 @@ std::vector<Case> requestor_timers() {
       {"requestor.retry-limit",
        "The QP goes to ERROR when both retry counts are spent.",
        {"MRC-7.4.2-2"},
-       retry_limit,
-       "That an exponential count of 25 never gives up."},
+       retry_limit},
       {"requestor.timer-after-nack",
        "Retransmissions that NACKs cause do not double the timer.",
        {"MRC-7.4.4-8"},

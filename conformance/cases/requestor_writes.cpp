@@ -1,45 +1,8 @@
 // The packets that a requestor makes of its requests (6.2.2, 7.4.4, 7.5.2, 9.3.1).
-#include "conformance/cases/prelude.hpp"
+#include "conformance/cases/segments.hpp"
 
 namespace mrc::cases {
 namespace {
-
-/// `packets` has one copy of each packet of the request.
-void check_segments(Bench& bench, const Work& work, const std::vector<const Record*>& packets,
-                    std::uint32_t pmtu) {
-  bench.check_equal("MRC-6.2.2.2-1",
-                    fmt::format("Packets of a {}-byte message at PMTU {}", work.data.size(), pmtu),
-                    static_cast<std::size_t>(work.count), packets.size(), packets.back()->number);
-  Buffer joined;
-  for (std::size_t i = 0; i < packets.size(); ++i) {
-    const Write& write = *packets[i]->as<Write>();
-    const FrameNumber frame = packets[i]->number;
-    const Opcode opcode = write_opcode(i, packets.size(), work.request.immediate.has_value());
-    bench.check("MRC-6.2.2-1", packets[i]->opcode == opcode,
-                {"Opcode of a write packet", to_string(opcode), to_string(packets[i]->opcode), frame});
-    if (i + 1 < packets.size() || write.payload.size() > pmtu) {
-      bench.check_equal("MRC-6.2.2.2-1", "Payload bytes of a packet that should fill the PMTU", pmtu,
-                        write.payload.size(), frame);
-    }
-    // As in RC, address and key mean nothing in a write of no bytes.
-    if (!work.data.empty()) {
-      const std::uint64_t va = work.request.remote_address + i * pmtu;
-      bench.check("MRC-6.2.2.2-2", write.reth.va == va,
-                  {"reth.va", fmt::format("{:#x}", va), fmt::format("{:#x}", write.reth.va), frame});
-      bench.check_equal("MRC-6.2.2.2-3", "reth.r_key", work.request.r_key, write.reth.r_key, frame);
-    }
-    bench.check_equal("MRC-6.2.2.2-3", "reth.dmalen, which is the whole message's length",
-                      work.request.length, write.reth.dmalen, frame);
-    if (write.immdt && work.request.immediate) {
-      bench.check_equal("MRC-6.2.2-1", "immdt.value", *work.request.immediate, write.immdt->value, frame);
-    }
-    joined.insert(joined.end(), write.payload.begin(), write.payload.end());
-  }
-  bench.check(
-      "MRC-6.2.2.2-1", std::equal(joined.begin(), joined.end(), work.data.begin(), work.data.end()),
-      {"The payloads of a message, joined", fmt::format("the {} bytes that were posted", work.data.size()),
-       fmt::format("{} bytes that differ", joined.size()), packets.back()->number});
-}
 
 void segmentation(Bench& bench) {
   for (std::uint32_t pmtu = 256; pmtu <= bench.profile().pmtu; pmtu *= 2) {
@@ -159,9 +122,7 @@ void psn_range(Bench& bench) {
 
   const Psn edge = peer.psn(peer.range() - 1);
   peer.await_packet(edge);
-  for (std::size_t seen = 0; seen < peer.originals().size(); bench.settle()) {
-    seen = peer.originals().size();
-  }
+  peer.await_quiet();
   const Record& highest = *peer.originals().back();
   const std::int32_t excess = highest.bth().psn - edge;
   bench.check_reading(
@@ -183,17 +144,16 @@ void spraying(Bench& bench) {
   peer.post_write(256 * peer.connection().pmtu);
   const std::vector<const Record*> packets = peer.await_messages().front();
 
-  std::set<std::pair<Plane, std::uint32_t>> entropies;
+  std::set<Ev> entropies;
   for (const Record* packet : packets) {
-    entropies.emplace(packet->plane, reflect(entropy_of(packet->packet()), Reading::label_high));
+    entropies.insert(peer.path_of(*packet));
   }
   if (entropies.size() == 1 && !bench.profile().sprays_by_default) {
     throw Stop(Verdict::inconclusive, std::string(one_ev_may_be_all));
   }
-  bench.check(
-      "MRC-9.3.1-1", entropies.size() > 1,
-      {fmt::format("Entropy values over the {} packets of a message", packets.size()), "more than one",
-       fmt::format("only {:#010x}", entropies.begin()->second), packets.back()->number});
+  bench.check("MRC-9.3.1-1", entropies.size() > 1,
+              {fmt::format("Entropy values over the {} packets of a message", packets.size()),
+               "more than one", "only " + peer.show(*entropies.begin()), packets.back()->number});
 }
 
 }  // namespace
@@ -207,7 +167,7 @@ std::vector<Case> requestor_writes() {
        "PMTUs above the profile's."},
       {"requestor.retransmitted-segments",
        "A retransmission of each opcode has rtx set and repeats its request.",
-       {"MRC-7.4.4-1"},
+       {"MRC-7.4.4-1", "MRC-7.4.4-12", "MRC-6.2.2.1-2"},
        retransmitted_segments},
       {"requestor.msn",
        "MSN counts messages, and is in each of their packets.",

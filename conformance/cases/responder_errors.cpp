@@ -99,6 +99,27 @@ void bad_keys(Bench& bench) {
   }
 }
 
+void errors_out_of_order(Bench& bench) {
+  for (const bool wrong_key : {true, false}) {
+    RequestorPeer peer(bench);
+    const Message earlier = peer.write(8);
+    Packet bad = peer.write(8)[0];
+    Reth& reth = bad.as<Write>()->reth;
+    reth = wrong_key ? Reth{reth.va, MemoryKey{raw(reth.r_key) ^ 0x40000001U}, reth.dmalen}
+                     : Reth{reth.va, reth.r_key, reth.dmalen + 4};
+
+    // The NAK may come at once, or when the hole is filled. The packet may also have to come again for it.
+    const FrameNumber sent = peer.send(bad);
+    bench.settle();
+    peer.send({earlier[0], with_rtx(bad)});
+    const RequirementId requirement = wrong_key ? RequirementId("MRC-6.3.5-2") : RequirementId("MRC-6.3.5-3");
+    peer.expect_nak(
+        requirement, wrong_key ? Syndrome::remote_access : Syndrome::invalid_request,
+        wrong_key ? "an unknown r_key ahead of ePSN" : "an Only packet shorter than dmalen, ahead of ePSN",
+        sent);
+  }
+}
+
 void bad_lengths(Bench& bench) {
   struct Shape {
     std::string_view what;
@@ -145,6 +166,10 @@ std::vector<Case> responder_errors() {
        "A wrong r_key or a missing right gets NAK remote access error.",
        {"MRC-6.3.5-2"},
        bad_keys},
+      {"responder.errors-out-of-order",
+       "A bad packet that overtakes another gets the same NAK as in order.",
+       {"MRC-6.3.5-2", "MRC-6.3.5-3"},
+       errors_out_of_order},
       {"responder.bad-length",
        "A payload that does not fit its opcode or dmalen gets NAK invalid request.",
        {"MRC-6.3.5-3"},

@@ -108,6 +108,27 @@ void all_slots(Bench& bench) {
       {fmt::format("Immediates delivered after {} were held", limit), list(sent), list(values), filled});
 }
 
+void two_qps(Bench& bench) {
+  const QpOptions options{.immediates = 2, .first_psn = Psn(0x10000 + bench.random().below(0xF00000))};
+  std::array<RequestorPeer, 2> peers{RequestorPeer(bench, options), RequestorPeer(bench, options)};
+  // Both hold immediates with the same PSNs and RQMSNs at once.
+  std::vector<std::pair<Message, std::vector<std::uint32_t>>> held;
+  for (RequestorPeer& peer : peers) {
+    peer.post_receives(2);
+    const Message hole = peer.write(8);
+    held.emplace_back(hole, send_reversed(peer, 2));
+  }
+  bench.settle();
+  for (std::size_t i = 0; i < peers.size(); ++i) {
+    const auto& [hole, sent] = held[i];
+    const FrameNumber filled = peers.at(i).send(hole);
+    peers.at(i).expect_ack("MRC-6.3.1-2", peers.at(i).psn(2));
+    const std::vector<std::uint32_t> values = peers.at(i).await_immediates(2);
+    bench.check("MRC-6.3.3-1", same_values(values, sent),
+                {"Immediates delivered while another QP held some too", list(sent), list(values), filled});
+  }
+}
+
 void one_slot_too_many(Bench& bench) {
   RequestorPeer peer(bench);
   const std::size_t count = peer.connection().max_wimm_dest + 1U;
@@ -132,12 +153,21 @@ void one_slot_too_many(Bench& bench) {
 }
 
 void no_receive(Bench& bench) {
-  RequestorPeer peer(bench, {.immediates = 1});
+  // In order, and behind a hole, where the error has to wait.
+  for (const bool overtakes : {false, true}) {
+    RequestorPeer peer(bench, {.immediates = 1});
+    const Message earlier = overtakes ? peer.write(8) : Message();
 
-  const FrameNumber sent = peer.send(peer.write_imm(8));
-  const Record& nak =
-      peer.expect_nak("MRC-6.3.3-2", Syndrome::remote_operational, "a WriteIMM with no receive posted", sent);
-  peer.expect_error_state("MRC-6.3.3-2", nak.number);
+    const Packet write = peer.write_imm(8)[0];
+    const FrameNumber sent = peer.send(write);
+    if (overtakes) {
+      bench.settle();
+      peer.send({earlier[0], with_rtx(write)});
+    }
+    const Record& nak = peer.expect_nak("MRC-6.3.3-2", Syndrome::remote_operational,
+                                        "a WriteIMM with no receive posted", sent);
+    peer.expect_error_state("MRC-6.3.3-2", nak.number);
+  }
 }
 
 }  // namespace
@@ -161,6 +191,7 @@ std::vector<Case> responder_immediates() {
        {"MRC-6.3.3-1"},
        all_slots,
        "Limits above 100."},
+      {"responder.immediates-of-two-qps", "Each QP holds its own immediates.", {"MRC-6.3.3-1"}, two_qps},
       {"responder.immediate-overflow",
        "One immediate too many gets NAK invalid request.",
        {"MRC-6.3.5-4"},

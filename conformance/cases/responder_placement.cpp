@@ -64,9 +64,11 @@ void early_placement(Bench& bench) {
 void region_bounds(Bench& bench) {
   {
     RequestorPeer peer(bench);
-    const Message flush_with_end = peer.write(600, peer.region().address + peer.region().length - 600);
-    const Message flush_with_start = peer.write(600, peer.region().address);
-    for (const Message& message : {flush_with_end, flush_with_start}) {
+    peer.post_receives(1);
+    // The pad of those at the end lies outside the region.
+    const std::uint64_t last_start = peer.region().address + peer.region().length - 601;
+    for (const Message& message : {peer.write(601, last_start), peer.write_imm_if_offered(601, last_start),
+                                   peer.write(600, peer.region().address)}) {
       peer.send(message);
       peer.expect_ack("MRC-6.2.2.2-4", message.last_psn());
       peer.expect_placed("MRC-6.2.2.2-4", message);

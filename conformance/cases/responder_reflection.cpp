@@ -178,7 +178,7 @@ std::vector<Case> responder_reflection() {
        "SACKs and NACKs reflect the flow label and the UDP source port.",
        {"MRC-7.5.2.1-1"},
        entropy,
-       "SRv6, and the IP version that the rig does not use."},
+       "The IP version that the rig does not use."},
       {"responder.addressing",
        "SACKs and NACKs go to the requestor's QP and name both QPs.",
        {"MRC-7.5.1.1-1"},
@@ -203,8 +203,7 @@ std::vector<Case> responder_reflection() {
       {"responder.timestamp-echo",
        "A request's timestamp comes back in its SACK.",
        {"MRC-7.4.4-10"},
-       timestamp_echo,
-       "The size of the adjustment for service time."},
+       timestamp_echo},
   };
 }
 

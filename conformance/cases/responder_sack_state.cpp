@@ -52,7 +52,7 @@ std::uint64_t true_bitmap(const Sack& sack, Psn first, const std::set<std::size_
   std::uint64_t bits = 0;
   for (std::int32_t i = 0; i < bitmap_bits; ++i) {
     const std::int32_t position = sack.cack_psn + sack.sack_offset + i - first;
-    // Nothing is asked about PSNs from before the connection.
+    // Nothing is asked about PSNs before `first`.
     const bool set = position < 0 ? (sack.sack_bitmap & bitmap_bit(i, order)) != 0
                                   : arrived.contains(static_cast<std::size_t>(position));
     bits |= set ? bitmap_bit(i, order) : 0;
@@ -60,8 +60,13 @@ std::uint64_t true_bitmap(const Sack& sack, Psn first, const std::set<std::size_
   return bits;
 }
 
-void bitmaps_from(Bench& bench, std::optional<Psn> first) {
+/// After `lead` packets in order.
+void bitmaps_from(Bench& bench, std::optional<Psn> first, std::int32_t lead = 0) {
   RequestorPeer peer(bench, {.first_psn = first});
+  if (lead > 0) {
+    peer.send(peer.packets(lead));
+    peer.expect_ack("MRC-6.3.1-4", peer.psn(lead - 1));
+  }
   const Message message = peer.packets(120);
   std::set<std::size_t> arrived;
   std::vector<std::pair<const Record*, std::set<std::size_t>>> snapshots;
@@ -76,15 +81,18 @@ void bitmaps_from(Bench& bench, std::optional<Psn> first) {
   bool informative = false;
   for (const auto& snapshot : snapshots) {
     const Sack& sack = *snapshot.first->as<Sack>();
-    const auto truth = [&](Reading order) { return true_bitmap(sack, peer.psn(0), snapshot.second, order); };
+    const auto truth = [&](Reading order) {
+      return true_bitmap(sack, peer.psn(lead), snapshot.second, order);
+    };
     informative = informative || std::popcount(truth(Reading::lsb_first)) > 2;
     bench.check_reading(
         "MRC-7.5.2.2-1", OpenPoint::bitmap_order,
         [&](Reading order) { return sack.sack_bitmap == truth(order); },
         {"seth.sack_bitmap",
-         fmt::format("{:#018x} (from {}, with first+{} received)",
+         fmt::format("{:#018x} (from {}; received: {} and, counted from it, [{}])",
                      truth(bench.expected_reading(OpenPoint::bitmap_order)),
-                     peer.show(sack.cack_psn + sack.sack_offset), fmt::join(snapshot.second, ", +")),
+                     peer.show(sack.cack_psn + sack.sack_offset), peer.show(peer.psn(lead)),
+                     fmt::join(std::next(snapshot.second.begin()), snapshot.second.end(), ", ")),
          fmt::format("{:#018x}", sack.sack_bitmap), snapshot.first->number});
   }
   if (!informative) {
@@ -95,6 +103,8 @@ void bitmaps_from(Bench& bench, std::optional<Psn> first) {
 void bitmap(Bench& bench) {
   bitmaps_from(bench, std::nullopt);
   bitmaps_from(bench, Psn(0) - 3);
+  // Across the end of a ring that holds one window.
+  bitmaps_from(bench, std::nullopt, bench.device().mpr_resolution * mpr_unit - 5);
 }
 
 void ooo_count(Bench& bench) {
@@ -173,6 +183,29 @@ void rcvd_bytes(Bench& bench) {
                        fmt::to_string(sack.as<Sack>()->rcvd_bytes), sack.number});
 }
 
+void rcvd_bytes_of_headers(Bench& bench) {
+  // Three bytes a packet add up to more than one unit.
+  constexpr std::size_t count = 90;
+  RequestorPeer peer(bench);
+  peer.post_receives(count);
+  std::uint64_t total = 0;
+  for (const std::string_view part : {"an ImmDt", "a TSETH", "three bytes of pad"}) {
+    const Record* sack = nullptr;
+    for (std::size_t i = 0; i < count; ++i) {
+      Packet packet =
+          part == "an ImmDt" ? peer.write_imm_if_offered(8)[0] : peer.write(part == "a TSETH" ? 8 : 1)[0];
+      packet = part == "a TSETH" ? with_timestamp(packet, {1}) : packet;
+      total += nominal_size(packet);
+      sack = &peer.sack_for(packet);
+      peer.expect_ack("MRC-6.3.1-4", packet.bth.psn);
+    }
+    bench.require("MRC-7.5.5.4-1", sack->as<Sack>()->rcvd_bytes == rcvd_bytes_field(total),
+                  {fmt::format("cc_state.rcvd_bytes after {} more packets with {}", count, part),
+                   fmt::format("{} (for {} nominal bytes)", rcvd_bytes_field(total), total),
+                   fmt::to_string(sack->as<Sack>()->rcvd_bytes), sack->number});
+  }
+}
+
 void static_mpr(Bench& bench) {
   RequestorPeer peer(bench, {.window_steps = 2});
 
@@ -206,6 +239,10 @@ std::vector<Case> responder_sack_state() {
        {"MRC-7.5.5.4-1"},
        rcvd_bytes,
        "The wrap of the field, after 4 GiB."},
+      {"responder.rcvd-bytes-of-headers",
+       "rcvd_bytes counts every optional header, and the pad.",
+       {"MRC-7.5.5.4-1"},
+       rcvd_bytes_of_headers},
       {"responder.static-mpr",
        "With dynamic MPR off, a SACK's mpr is 0 or the static value.",
        {"MRC-7.5.4-1"},

@@ -38,12 +38,15 @@ void on_rtx(Bench& bench) {
   expect_trigger(bench, "MRC-7.5.2-4", "rtx set", with_rtx);
 }
 
-void overtaking_ar(Bench& bench) {
+void overtake_with_ar(Bench& bench, bool probed) {
   RequestorPeer peer(bench);
   const Message message = peer.packets(3);
 
   peer.send(message[2]);
   bench.settle();
+  if (probed) {
+    peer.probe("MRC-7.5.2-6");
+  }
   // Neither of these has a reason of its own for a SACK, and no probe may ask for one.
   const FrameNumber filled = peer.send({message[0], message[1]});
   const bool sacked = peer.await([&](const Record& r) {
@@ -57,6 +60,12 @@ void overtaking_ar(Bench& bench) {
   bench.check("MRC-7.5.2-6", sacked,
               {"Answer once all packets before an early AR packet have arrived",
                "a SACK with cack_psn = " + peer.show(message.last_psn()), observed, filled});
+}
+
+void overtaking_ar(Bench& bench) {
+  overtake_with_ar(bench, /*probed=*/false);
+  // A SACK in between must not be taken for the one that is owed.
+  overtake_with_ar(bench, /*probed=*/true);
 }
 
 }  // namespace

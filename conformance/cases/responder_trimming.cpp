@@ -65,9 +65,11 @@ void trim_nack(Bench& bench) {
   RequestorPeer peer(bench, {.pmtu = pmtu});
   const Message message = peer.write(2 * pmtu + 200);
 
-  // At ePSN; the same again; and ahead of it, shorter and with a timestamp.
-  for (const Packet& packet : {message[0], with_rtx(message[0]),
-                               with_timestamp(message[2], {.tx_timestamp = 0x5A5A, .tsr = true})}) {
+  // At ePSN; the same again; ahead of it, shorter and with a timestamp; and then without one.
+  for (const Packet& packet :
+       {message[0], with_rtx(message[0]), with_timestamp(message[2], {.tx_timestamp = 0x5A5A, .tsr = true}),
+        message[1]}) {
+    const Instant sent = bench.now();
     const Record& reply = peer.nack_for("MRC-7.5.3-3", packet, bench.profile().codepoints.trimmed);
     const Neth& nack = *reply.as<Neth>();
     bench.check(
@@ -78,10 +80,14 @@ void trim_nack(Bench& bench) {
     bench.check_equal("MRC-7.5.5.6-1", "UDP length of a trim NACK, which is the original packet's",
                       udp_length(packet), udp_length(reply.packet()), reply.number);
     bench.check_equal("MRC-7.5.5.6-2", "neth.nack_psn", packet.bth.psn, nack.nack_psn, reply.number);
-    if (packet.bth.ts || !bench.device().has(Capability::service_time)) {
-      bench.check_equal("MRC-7.5.5.6-2", "neth.tx_timestamp, which is the request's or 0",
-                        request_timestamp(packet).value_or(0), nack.tx_timestamp, reply.number);
-    }
+    // Service time may take the place of a missing timestamp (7.5.5.8), and is less than the round trip.
+    const bool served = !packet.bth.ts && bench.device().has(Capability::service_time);
+    const std::int64_t slack = served ? (reply.time - sent) / timestamp_unit + 1 : 0;
+    const std::uint16_t stamp = request_timestamp(packet).value_or(0);
+    bench.check("MRC-7.5.5.6-2", static_cast<std::uint16_t>(nack.tx_timestamp - stamp) <= slack,
+                {"neth.tx_timestamp, which is the request's or 0",
+                 served ? fmt::format("a service time of at most {}", slack) : fmt::to_string(stamp),
+                 fmt::to_string(nack.tx_timestamp), reply.number});
     bench.settle();
   }
 }

@@ -24,7 +24,13 @@ struct QpFacts {
   std::map<std::int32_t, Arrived> arrived;
   std::int32_t expected = 0;  ///< The position of ePSN.
   std::set<std::int32_t> trimmed;
-  std::map<std::int32_t, wire::Entropy> sent;  ///< The entropy of each first transmission.
+  struct Sent {
+    Plane plane;
+    Buffer frame;
+  };
+  std::map<std::int32_t, Sent> sent;  ///< Each first transmission, as the device inside made it.
+  std::set<std::int32_t> nacked;      ///< And not sent again since.
+  std::vector<Ev> denied;
   std::uint32_t nacks_received = 0;
 
   std::int32_t range() const { return connection.mpr_dest * wire::mpr_unit; }
@@ -42,6 +48,11 @@ struct Transit {
   const wire::Codepoints& codepoints;
   /// Whether it is for a known QP and passes RC's header checks.
   bool sound;
+  Instant now;
+  Plane plane;         ///< A hook may change it.
+  std::size_t planes;  ///< How many the device has.
+  PlaneSet ports_up;
+  bool stale_length;  ///< Its IP length runs past the frame, as after some switches' trims.
 
   bool drop = false;
   Duration delay{};
@@ -63,6 +74,12 @@ struct Transit {
   std::int32_t ahead() const { return position() - qp.expected; }
   /// An empty packet from the device to the sender of this one, which comes in.
   wire::Packet reply(wire::Opcode opcode) const;
+  /// The first transmission of a PSN that the device has sent.
+  std::optional<wire::Packet> original(Psn psn) const;
+  /// Makes the device send that packet again, behind the back of its own logic.
+  void resend(Psn psn);
+  /// Hands the device a NACK for the latest copy of that packet, behind this packet, which comes in.
+  void pretend_nack(Psn psn, bool rtx);
 };
 
 /// Each device gets its own copy, so a hook may keep state in its captures.

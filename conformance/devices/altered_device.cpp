@@ -12,6 +12,19 @@ bool passes_header_checks(const wire::Parsed& parsed, std::uint16_t p_key) {
          (!is_write(bth.opcode) || bth.p_key == p_key);
 }
 
+/// 0 if the call names no QP.
+Qpn qpn_of(const bench::Call& call) {
+  return std::visit(
+      [](const auto& request) {
+        if constexpr (requires { request.qpn; }) {
+          return request.qpn;
+        } else {
+          return Qpn{};
+        }
+      },
+      call);
+}
+
 void note_incoming(QpFacts& qp, const wire::Packet& packet) {
   const std::int32_t position = packet.bth.psn - qp.connection.rq_psn;
   if (const auto* write = packet.as<wire::Write>();
@@ -26,6 +39,7 @@ void note_incoming(QpFacts& qp, const wire::Packet& packet) {
     qp.trimmed.insert(position);
   } else if (packet.as<wire::Neth>() != nullptr) {
     ++qp.nacks_received;
+    qp.nacked.insert(packet.bth.psn - qp.connection.sq_psn);
   }
 }
 
@@ -51,7 +65,8 @@ AlteredDevice::AlteredDevice(std::unique_ptr<Device> inner, Alteration alteratio
       pristine_(std::move(alteration)),
       alteration_(pristine_),
       codepoints_(profile.codepoints),
-      p_key_(profile.p_key) {}
+      p_key_(profile.p_key),
+      planes_(inner_->call(bench::QueryDevice{}).controller.value().ports) {}
 
 bench::Reply AlteredDevice::execute(const bench::Call& call) {
   if (std::holds_alternative<bench::Reset>(call)) {
@@ -59,6 +74,12 @@ bench::Reply AlteredDevice::execute(const bench::Call& call) {
     qps_.clear();
     incoming_.clear();
     outgoing_.clear();
+    ports_up_ = all_planes;
+  } else if (const auto* port = std::get_if<bench::SetPort>(&call);
+             port != nullptr && raw(port->plane) < max_planes) {
+    ports_up_[raw(port->plane)] = port->enabled;
+  } else if (const auto* set = std::get_if<bench::SetEv>(&call); set != nullptr && set->denied) {
+    qps_[set->qpn].denied.push_back(set->ev);
   } else if (const auto* connect = std::get_if<bench::ConnectQp>(&call)) {
     qps_[connect->qpn] = {connect->qpn, connect->connection};
   }
@@ -69,10 +90,11 @@ bench::Reply AlteredDevice::execute(const bench::Call& call) {
   }
   bench::Reply reply = inner_->execute(changed);
 
-  const auto* poll = std::get_if<bench::Poll>(&call);
+  const auto facts = qps_.find(qpn_of(call));
   for (const auto& hook : alteration_.after_call) {
-    hook(poll != nullptr && qps_.contains(poll->qpn) ? qps_.at(poll->qpn) : blank_, reply);
+    hook(facts != qps_.end() ? facts->second : blank_, reply);
   }
+  const auto* poll = std::get_if<bench::Poll>(&call);
   if (auto* polled = std::get_if<bench::Polled>(&reply);
       polled != nullptr && poll->watch && !polled->completions.empty()) {
     polled->snapshot = inner_->call(bench::ReadMemory{*poll->watch}).data;
@@ -96,17 +118,28 @@ void AlteredDevice::pass(Way way, Instant now, Plane plane, Bytes frame, const w
     return;
   }
   QpFacts& qp = facts_for(way, parsed->packet);
-  Transit transit{parsed->packet, qp,          cause,
-                  *inner_,        codepoints_, &qp != &blank_ && passes_header_checks(*parsed, p_key_)};
+  Transit transit{parsed->packet,
+                  qp,
+                  cause,
+                  *inner_,
+                  codepoints_,
+                  &qp != &blank_ && passes_header_checks(*parsed, p_key_),
+                  now,
+                  plane,
+                  planes_,
+                  ports_up_,
+                  parsed->is_trimmed() && wire::parse_envelope(frame)->offsets.outer_end > frame.size()};
   for (const auto& hook : way == Way::in ? alteration_.ingress : alteration_.egress) {
     hook(transit);
   }
 
   if (way == Way::out && parsed->packet.as<wire::Write>() != nullptr) {
-    qp.sent.try_emplace(parsed->packet.bth.psn - qp.connection.sq_psn, entropy_of(parsed->packet));
+    const std::int32_t position = parsed->packet.bth.psn - qp.connection.sq_psn;
+    qp.sent.try_emplace(position, QpFacts::Sent{plane, {frame.begin(), frame.end()}});
+    qp.nacked.erase(position);
   }
   if (!transit.drop) {
-    Held held{plane, frame_after(transit, *parsed, frame)};
+    Held held{transit.plane, frame_after(transit, *parsed, frame)};
     if (transit.supersede) {
       held.replaceable = {transit.packet.bth.opcode, transit.packet.bth.dqp};
       std::erase_if(queue, [&](const auto& entry) { return entry.second.replaceable == held.replaceable; });

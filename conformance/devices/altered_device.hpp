@@ -40,8 +40,10 @@ class AlteredDevice : public Device {
   Alteration alteration_;
   wire::Codepoints codepoints_;
   std::uint16_t p_key_;
+  std::size_t planes_;
   std::map<Qpn, QpFacts> qps_;
   QpFacts blank_;
+  PlaneSet ports_up_ = all_planes;
   std::multimap<Instant, Held> incoming_;
   std::multimap<Instant, Held> outgoing_;
 };

@@ -1,5 +1,7 @@
 #include "conformance/devices/models.hpp"
 
+#include <charconv>
+
 #include "conformance/devices/altered_device.hpp"
 #include "conformance/devices/mutants.hpp"
 
@@ -13,6 +15,16 @@ const Model* find(const std::vector<Model>& models, std::string_view name) {
   return found == models.end() ? nullptr : &*found;
 }
 
+std::optional<Variant> find_variant(std::string_view name) {
+  if (const Variant* listed = find(all_variants(), name)) {
+    return *listed;
+  }
+  std::uint64_t number = 0;
+  std::from_chars(name.data() + name.rfind('-') + 1, name.data() + name.size(), number);
+  Variant mixed = mixture(number);
+  return model_name(mixed) == name ? std::optional(std::move(mixed)) : std::nullopt;
+}
+
 endpoint::Settings settings_for(const bench::Profile& profile, const Attachment& attachment) {
   endpoint::Settings settings{.address = attachment.address,
                               .macs = attachment.macs,
@@ -20,12 +32,16 @@ endpoint::Settings settings_for(const bench::Profile& profile, const Attachment&
                               .udp_port = profile.udp_port,
                               .codepoints = profile.codepoints,
                               .p_key = profile.p_key,
-                              .control_p_key = profile.control_p_key};
+                              .control_p_key = profile.control_p_key,
+                              .service_time = true,
+                              .port_time = std::chrono::nanoseconds(512)};
   for (const OpenPoint point : all_open_points()) {
     settings.readings.choose(profile.readings[point]);
   }
   for (const auto& [capability, claimed] : profile.capabilities) {
-    switch_for(capability, settings) = claimed;
+    if (bool* on = switch_for(capability, settings)) {
+      *on = claimed;
+    }
   }
   return settings;
 }
@@ -35,8 +51,9 @@ endpoint::Settings settings_for(const bench::Profile& profile, const Attachment&
 const std::vector<Mutant>& all_mutants() {
   static const std::vector<Mutant> all = [] {
     std::vector<Mutant> list;
-    for (const auto group :
-         {format_mutants, receiving_mutants, feedback_mutants, sending_mutants, recovery_mutants}) {
+    for (const auto group : {format_mutants, receiving_mutants, feedback_mutants, sending_mutants,
+                             recovery_mutants, loss_mutants, congestion_mutants, path_mutants, option_mutants,
+                             first_blind_mutants, second_blind_mutants}) {
       const std::vector<Mutant> members = group();
       list.insert(list.end(), members.begin(), members.end());
     }
@@ -64,14 +81,20 @@ std::vector<std::string> all_models() {
   return names;
 }
 
+bool is_model(std::string_view name) {
+  return name == "reference" || find(all_mutants(), name) != nullptr || find_variant(name);
+}
+
 bench::Profile default_profile(std::string_view model) {
   endpoint::Settings settings;
-  if (const Variant* variant = find(all_variants(), model); variant != nullptr && variant->configure) {
+  if (const std::optional<Variant> variant = find_variant(model); variant && variant->configure) {
     variant->configure(settings);
   }
   return {.name = std::string(model),
           .model = std::string(model),
+          .udp_port = settings.udp_port,
           .pmtu = 4096,
+          .control_p_key = settings.control_p_key,
           .sprays_by_default = settings.ev_profile.count > 1};
 }
 
@@ -87,7 +110,7 @@ std::unique_ptr<Device> make_device(const bench::Profile& profile, const Attachm
   if (const Mutant* mutant = find(all_mutants(), name)) {
     return std::make_unique<AlteredDevice>(plain(), mutant->alteration, profile);
   }
-  if (const Variant* variant = find(all_variants(), name)) {
+  if (const std::optional<Variant> variant = find_variant(name)) {
     if (variant->configure) {
       variant->configure(settings);
     }

@@ -25,14 +25,23 @@ struct Variant {
   std::string summary;
   std::function<void(endpoint::Settings&)> configure;
   Alteration alteration = {};
+  /// A mixture has at most one variant of each group. With none it mixes with any.
+  std::string group = {};
+  /// Requirements that do not bind, and that it really departs from.
+  std::vector<RequirementId> warns = {};
 };
 
 const std::vector<Mutant>& all_mutants();
 const std::vector<Variant>& all_variants();
+/// Several variants at once, drawn by the number. Its name is "mixture-NUMBER", and all_variants() has the
+/// first few.
+Variant mixture(std::uint64_t number);
+inline constexpr std::uint64_t listed_mixtures = 8;
 std::string model_name(const Mutant& mutant);
 std::string model_name(const Variant& variant);
-/// Every name that make_device() takes.
+/// Every name that make_device() takes, but for the mixtures that are not listed.
 std::vector<std::string> all_models();
+bool is_model(std::string_view name);
 
 /// Where a device is plugged in.
 struct Attachment {

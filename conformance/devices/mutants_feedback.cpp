@@ -60,8 +60,11 @@ std::vector<Mutant> feedback_mutants() {
          t.scratch[1] = raw(eeth.op);
          t.packet.body = Opaque{t.scratch};
        })},
-      {"eeth-timestamp-zero", "MRC-7.5.6.2-1", "An endpoint response does not reflect the timestamp.",
-       on_egress<Eeth>([](Transit& /*t*/, Eeth& eeth) { eeth.tx_timestamp = 0; })},
+      {"eeth-timestamp-zero",
+       "MRC-7.5.6.2-1",
+       "An endpoint response does not reflect the timestamp.",
+       on_egress<Eeth>([](Transit& /*t*/, Eeth& eeth) { eeth.tx_timestamp = 0; }),
+       {"MRC-7.3-3"}},
       {"port-status-ignored", "MRC-7.4.8-1", "Port status updates get no answer.",
        on_ingress<Erth>([](Transit& t, Erth& erth) { t.drop = erth.op == EndpointOp::port_status; })},
       {"cack-starts-at-rq-psn", "MRC-7.5-2", "Before any packet, cack_psn is rq_psn.",
@@ -70,10 +73,16 @@ std::vector<Mutant> feedback_mutants() {
            ++sack.cack_psn;
          }
        })},
-      {"bitmap-off-by-one", "MRC-7.5.2.2-1", "The bitmap starts one PSN later than sack_offset says.",
-       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.sack_bitmap >>= 1U; })},
-      {"bitmap-32-bits", "MRC-7.5.2.2-1", "The upper half of the bitmap is always 0.",
-       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.sack_bitmap &= 0xFFFFFFFFU; })},
+      {"bitmap-off-by-one",
+       "MRC-7.5.2.2-1",
+       "The bitmap starts one PSN later than sack_offset says.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.sack_bitmap >>= 1U; }),
+       {"MRC-7.5-3"}},
+      {"bitmap-32-bits",
+       "MRC-7.5.2.2-1",
+       "The upper half of the bitmap is always 0.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.sack_bitmap &= 0xFFFFFFFFU; }),
+       {"MRC-7.5.2.2-3"}},
       {"ooo-count-is-span", "MRC-7.5.2.2-3", "ooo_count is the distance to the highest PSN, holes included.",
        on_egress<Sack>([](Transit& t, Sack& sack) {
          if (sack.ooo_count > 0) {
@@ -106,24 +115,26 @@ std::vector<Mutant> feedback_mutants() {
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.mpr = 255; })},
       {"no-sack-on-ar", "MRC-7.5.2-2", "AR triggers a SACK only at the end of a message.",
        drops_sacks([](const Packet& p) {
-         return p.bth.a && !ends_message(p.bth.opcode) && !p.bth.rtx && p.ip.ecn != Ecn::ce;
+         return p.bth.a && !ends_message(p.bth.opcode) && !p.bth.rtx && !is_marked(p);
        })},
       {"no-sack-on-ce", "MRC-7.5.2-3", "A CE mark triggers no SACK.",
-       drops_sacks([](const Packet& p) { return p.ip.ecn == Ecn::ce && !p.bth.a; })},
+       drops_sacks([](const Packet& p) { return is_marked(p) && !p.bth.a; })},
       {"no-sack-on-rtx", "MRC-7.5.2-4", "A retransmission triggers no SACK.",
        drops_sacks([](const Packet& p) { return p.bth.rtx && !p.bth.a; })},
       {"early-ar-forgotten", "MRC-7.5.2-6", "Filling the hole behind an AR packet triggers no SACK.",
-       drops_sacks([](const Packet& p) { return !p.bth.a && !p.bth.rtx && p.ip.ecn != Ecn::ce; })},
+       drops_sacks([](const Packet& p) { return !p.bth.a && !p.bth.rtx && !is_marked(p); })},
       {"flow-label-not-reflected", "MRC-7.5.2.1-1", "Only the UDP source port is reflected.",
        on_feedback([](Transit& /*t*/, auto& body) { body.entropy &= 0xFFFFU; })},
       {"nack-entropy-zero", "MRC-7.5.2.1-1", "NACKs reflect no entropy.",
        on_egress<Neth>([](Transit& /*t*/, Neth& nack) { nack.entropy = 0; })},
-      {"entropy-of-previous-packet", "MRC-7.5.2.3-1", "A SACK reflects the packet before its trigger.",
-       on_ingress<Write>([previous = std::optional<Entropy>()](Transit& t, Write& /*write*/) mutable {
+      {"entropy-of-previous-packet",
+       "MRC-7.5.2.3-1",
+       "A SACK reflects the packet before its trigger.",
+       on_ingress<Write>([previous = std::map<Qpn, Entropy>()](Transit& t, Write& /*write*/) mutable {
          const Entropy own = entropy_of(t.packet);
-         set_entropy(t.packet, t.qp.arrived.empty() ? own : previous.value_or(own));
-         previous = own;
-       })},
+         set_entropy(t.packet, std::exchange(previous.try_emplace(t.qp.qpn, own).first->second, own));
+       }),
+       {"MRC-7.5.2.1-1", "MRC-7.5.2.3-2", "MRC-7.5.2.3-3"}},
       {"pdcids-zero", "MRC-7.5.1.1-1", "spdcid and dpdcid are 0.",
        on_feedback([](Transit& /*t*/, auto& body) { body.spdcid = body.dpdcid = 0; })},
       {"sack-to-own-qpn", "MRC-7.5.1.1-1", "SACKs are addressed to the responder's own QPN.",
@@ -132,10 +143,13 @@ std::vector<Mutant> feedback_mutants() {
        on_egress<Neth>([](Transit& t, Neth& /*nack*/) {
          t.packet.bth.psn = t.qp.connection.rq_psn + (t.qp.expected - 1);
        })},
-      {"ack-psn-is-next", "MRC-7.5.5-1", "An ACK's BTH.psn is ePSN.",
+      {"ack-psn-is-next",
+       "MRC-7.5.5-1",
+       "An ACK's BTH.psn is ePSN.",
        on_egress<Aeth>([](Transit& t, Aeth& aeth) {
          t.packet.bth.psn = t.packet.bth.psn + (is_positive(aeth.syndrome) ? 1 : 0);
-       })},
+       }),
+       {"MRC-7.5-3", "MRC-7.5-2"}},
       {"ack-psn-offset-unsigned", "MRC-7.5.2.2-2", "A negative ack_psn_offset is sent as 0.",
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) {
          if (!sack.pr && sack.ack_psn_offset < 0) {
@@ -148,19 +162,25 @@ std::vector<Mutant> feedback_mutants() {
        on_egress<Sack>([](Transit& t, Sack& sack) { sack.m = t.packet.bth.rtx ? PathMark::none : sack.m; })},
       {"sack-rtx-clear", "MRC-7.5.2.3-2", "A SACK's rtx is always 0.",
        on_egress<Sack>([](Transit& t, Sack& /*sack*/) { t.packet.bth.rtx = false; })},
-      {"timestamp-not-reflected", "MRC-7.4.4-10", "A 128 ns timestamp comes back as 0.",
+      {"timestamp-not-reflected",
+       "MRC-7.4.4-10",
+       "A 128 ns timestamp comes back as 0.",
        on_ingress<Write>([](Transit& /*t*/, Write& write) {
          if (write.tseth && !write.tseth->tsr) {
            write.tseth->tx_timestamp = 0;
          }
-       })},
-      {"trim-sets-bitmap", "MRC-7.5-3", "A trimmed packet shows in the bitmap.",
+       }),
+       {"MRC-7.5.5.8-1"}},
+      {"trim-sets-bitmap",
+       "MRC-7.5-3",
+       "A trimmed packet shows in the bitmap.",
        on_egress<Sack>([](Transit& t, Sack& sack) {
          for (const std::int32_t position : t.qp.trimmed) {
            const std::int32_t bit = t.qp.connection.rq_psn + position - (sack.cack_psn + sack.sack_offset);
            sack.sack_bitmap |= bit >= 0 && bit < bitmap_bits ? bitmap_bit(bit, Reading::lsb_first) : 0;
          }
-       })},
+       }),
+       {"MRC-7.5.2.2-1", "MRC-7.5.2.2-3"}},
       {"trim-not-nacked", "MRC-7.5.3-3", "Trim NACKs are offered and not sent.",
        drops_nacks(NackReason::trimmed)},
       {"second-trim-not-nacked", "MRC-7.5.3-3", "A PSN gets only one trim NACK.",
@@ -172,8 +192,11 @@ std::vector<Mutant> feedback_mutants() {
        on_egress<Neth>([](Transit& t, Neth& /*nack*/) { t.packet.bth.rtx = false; })},
       {"nack-own-udp-length", "MRC-7.5.5.6-1", "A trim NACK has its own UDP length.",
        on_egress<Neth>([](Transit& t, Neth& /*nack*/) { t.packet.udp.stated_length.reset(); })},
-      {"nack-timestamp-zero", "MRC-7.5.5.6-2", "A NACK does not reflect the timestamp.",
-       on_egress<Neth>([](Transit& /*t*/, Neth& nack) { nack.tx_timestamp = 0; })},
+      {"nack-timestamp-zero",
+       "MRC-7.5.5.6-2",
+       "A NACK does not reflect the timestamp.",
+       on_egress<Neth>([](Transit& /*t*/, Neth& nack) { nack.tx_timestamp = 0; }),
+       {"MRC-7.5.5.8-1"}},
   };
 }
 

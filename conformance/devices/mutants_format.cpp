@@ -1,9 +1,28 @@
 // Defects that show in a single packet.
 #include "conformance/devices/mutants.hpp"
+#include "reference/wire/icrc.hpp"
+#include "reference/wire/parse.hpp"
 
 namespace mrc::devices {
 
 using namespace wire;
+
+namespace {
+
+/// CRC-32C over the packet. The variant fields are not masked, since it is wrong either way.
+void use_castagnoli(Buffer& frame) {
+  const MutableBytes inner = MutableBytes(frame).subspan(parse_envelope(frame)->offsets.ip);
+  std::uint32_t crc = ~0U;
+  for (const std::uint8_t byte : inner.first(inner.size() - icrc_size)) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) {
+      crc = crc >> 1U ^ ((crc & 1U) != 0 ? 0x82F63B78U : 0U);
+    }
+  }
+  store_icrc(inner.last(icrc_size), ~crc);
+}
+
+}  // namespace
 
 std::vector<Mutant> format_mutants() {
   return {
@@ -17,14 +36,30 @@ std::vector<Mutant> format_mutants() {
        {.egress = {[](Transit& t) {
           t.rewrite = [](Buffer& frame) { std::reverse(frame.end() - icrc_size, frame.end()); };
         }}}},
+      {"icrc-castagnoli",
+       "MRC-6.2.2.1-1",
+       "The iCRC has the polynomial of CRC-32C.",
+       {.egress = {[](Transit& t) { t.rewrite = use_castagnoli; }}}},
+      {"ts-flag-lost", "MRC-6.2.2.1-2", "A retransmitted Middle has a TSETH, but not BTH.ts.",
+       on_retransmission([](Transit& t, Write& /*write*/) {
+         t.packet.bth.ts = t.packet.bth.opcode != Opcode::write_middle;
+       })},
+      {"probe-pdcids-swapped", "MRC-7.5.5.7-1",
+       "A reliability probe has spdcid and dpdcid the wrong way round.",
+       on_egress<Peth>([](Transit& /*t*/, Peth& probe) { std::swap(probe.spdcid, probe.dpdcid); })},
+      {"erth-op-zero", "MRC-7.5.6.1-1", "An EV probe has the op of a port status update.",
+       on_egress<Erth>([](Transit& /*t*/, Erth& erth) { erth.op = EndpointOp::port_status; })},
       {"no-padding", "MRC-6.2.2-1", "Payloads are not padded to four bytes.",
        on_egress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.pad = 0; })},
-      {"middle-as-first", "MRC-6.2.2-1", "Middle packets have the opcode of a First.",
+      {"middle-as-first",
+       "MRC-6.2.2-1",
+       "Middle packets have the opcode of a First.",
        on_egress<Write>([](Transit& t, Write& /*write*/) {
          if (t.packet.bth.opcode == Opcode::write_middle) {
            t.packet.bth.opcode = Opcode::write_first;
          }
-       })},
+       }),
+       {"MRC-6.2.2.2-3"}},
       {"tseth-ftype-zero", "MRC-6.2.2.3-1", "A TSETH has a timestamp and ftype 0.",
        on_egress<Write>([](Transit& /*t*/, Write& write) {
          if (write.tseth) {

@@ -62,7 +62,7 @@ std::vector<Mutant> receiving_mutants() {
        "MRC-6.3.1-2",
        "A packet ahead of ePSN is dropped, as in RC.",
        drops_writes([](const Transit& t) { return t.ahead() > 0; }),
-       {"MRC-6.3.1-3"}},
+       {"MRC-6.3.1-3", "MRC-6.3-1"}},
       {"one-message-at-a-time",
        "MRC-6.3-1",
        "A First packet ahead of ePSN is dropped.",
@@ -106,11 +106,13 @@ std::vector<Mutant> receiving_mutants() {
        drops_writes([](const Transit& t) { return t.ahead() < 0; })},
       {"old-duplicate-ignored", "MRC-6.3.1-5", "A duplicate more than a window behind ePSN gets no answer.",
        drops_writes([](const Transit& t) { return t.ahead() < -t.qp.range(); })},
-      {"responder-wrap-compare", "MRC-7.5-1",
+      {"responder-wrap-compare",
+       "MRC-7.5-1",
        "A packet that overtakes others across the wrap is taken for an old one.",
        drops_writes([](const Transit& t) {
          return t.ahead() > 0 && raw(t.packet.bth.psn) < raw(t.packet.bth.psn - t.ahead());
-       })},
+       }),
+       {"MRC-6.3-1"}},
       {"bounds-one-over", "MRC-6.2.2.2-4", "A write may reach one byte past its region.",
        on_call<bench::RegisterMemory>(
            [](bench::RegisterMemory& call) { call.extent.length += call.remote_write ? 1 : 0; })},
@@ -142,10 +144,21 @@ std::vector<Mutant> receiving_mutants() {
          t.packet.bth.psn = aeth.syndrome == Syndrome::remote_access ? Psn() : t.packet.bth.psn;
        })},
       {"r-key-from-first", "MRC-6.3.5-2", "Only a message's first packet has its r_key checked.",
-       on_ingress<Write>([first = MemoryKey{}](Transit& t, Write& write) mutable {
+       on_ingress<Write>([firsts = std::map<Qpn, MemoryKey>()](Transit& t, Write& write) mutable {
+         MemoryKey& first = firsts.try_emplace(t.qp.qpn, write.reth.r_key).first->second;
          first = starts_message(t.packet.bth.opcode) ? write.reth.r_key : first;
          write.reth.r_key = t.ahead() == 0 && !t.qp.arrived.empty() ? first : write.reth.r_key;
        })},
+      {"late-nak-always-access",
+       "MRC-6.3.5-3",
+       "An error that had to wait for a hole is always an access error.",
+       on_egress<Aeth>([](Transit& t, Aeth& aeth) {
+         if (aeth.syndrome == Syndrome::invalid_request && t.cause != nullptr &&
+             t.cause->bth.psn != t.packet.bth.psn) {
+           aeth.syndrome = Syndrome::remote_access;
+         }
+       }),
+       {"MRC-6.3.5-4"}},
       {"dmalen-not-checked", "MRC-6.3.5-3", "An Only packet's payload is not compared with dmalen.",
        on_ingress<Write>([](Transit& t, Write& write) {
          if (t.packet.bth.opcode == Opcode::write_only) {
@@ -160,12 +173,15 @@ std::vector<Mutant> receiving_mutants() {
            write.payload = t.scratch;
          }
        })},
-      {"early-immediate-lost", "MRC-6.3-2", "An immediate that overtakes its own message is delivered as 0.",
+      {"early-immediate-lost",
+       "MRC-6.3-2",
+       "An immediate that overtakes its own message is delivered as 0.",
        on_ingress<Write>([](Transit& t, Write& write) {
          if (t.packet.bth.opcode == Opcode::write_last_imm && t.ahead() > 0) {
            write.immdt->value = 0;
          }
-       })},
+       }),
+       {"MRC-6.3.3-1"}},
       {"completes-on-arrival", "MRC-6.3.2-2", "A WriteIMM completes when its last packet arrives.",
        completes_on_arrival()},
       {"immediates-in-arrival-order", "MRC-6.3.2-3",
@@ -197,18 +213,22 @@ std::vector<Mutant> receiving_mutants() {
        })},
       {"rnr-nak", "MRC-6.3.3-2", "A WriteIMM with no receive gets an RNR NAK, as in RC.",
        replaces_nak(Syndrome::remote_operational, Syndrome{0x2C})},
-      {"trim-dscp-ignored", "MRC-7.5.3-1",
+      {"trim-dscp-ignored",
+       "MRC-7.5.3-1",
        "A trimmed packet is told only by its iCRC, so a whole one is processed.",
        on_ingress<Trimmed>([](Transit& t, Trimmed& /*body*/) {
          if (!t.packet.udp.stated_length) {
            t.packet.ip.dscp = t.codepoints.trimmable;
          }
-       })},
-      {"probe-uses-psn", "MRC-6.5.1-1", "A probe's PSN is marked as received.",
+       }),
+       {"MRC-6.3.2-2", "MRC-7.5-3", "MRC-7.5.3-3"}},
+      {"probe-uses-psn", "MRC-6.5.1-1", "A probe's PSN, unless it is 0, is marked as received.",
        on_ingress<Peth>([](Transit& t, Peth& /*probe*/) {
-         Packet empty = t.packet;
-         set_write(empty, Opcode::write_only, {});
-         t.extra.emplace_back(empty, Duration::zero());
+         if (t.packet.bth.psn != Psn()) {
+           Packet empty = t.packet;
+           set_write(empty, Opcode::write_only, {});
+           t.extra.emplace_back(empty, Duration::zero());
+         }
        })},
   };
 }

@@ -19,20 +19,14 @@ Alteration misreads_nack(NackReason from, NackReason to) {
   });
 }
 
-/// `change(Transit&, Write&)` for each retransmission.
-Alteration on_retransmission(auto change) {
-  return on_egress<Write>([change](Transit& t, Write& write) {
-    if (t.packet.bth.rtx) {
-      change(t, write);
-    }
-  });
-}
-
 /// Makes `linear` of the retries linear, and keeps their total.
 Alteration resplits_retries(std::uint8_t linear) {
   return on_connect([=](Connection& connection) {
     RetryPolicy& retry = connection.retry;
     const int total = retry.linear + retry.exponential;
+    if (retry.exponential >= RetryPolicy::forever - 1) {
+      return;
+    }
     retry.linear = static_cast<std::uint8_t>(std::min<int>(linear, total));
     retry.exponential = static_cast<std::uint8_t>(total - retry.linear);
   });
@@ -76,7 +70,10 @@ std::vector<Mutant> recovery_mutants() {
        {"MRC-7.4.4-12"}},
       {"retransmission-same-path", "MRC-7.4.4-9", "A retransmission keeps the original's entropy.",
        on_retransmission([](Transit& t, Write& /*write*/) {
-         set_entropy(t.packet, t.qp.sent.at(t.packet.bth.psn - t.qp.connection.sq_psn));
+         const Packet first = t.original(t.packet.bth.psn).value();
+         t.packet.outer = first.outer;
+         t.plane = t.qp.sent.at(first.bth.psn - t.qp.connection.sq_psn).plane;
+         set_entropy(t.packet, entropy_of(first));
        })},
       {"no-bitmap-nack-ignored", "MRC-7.4.4-3", "NACK NO_BITMAP is left to the timer.",
        ignores_nack(NackReason::no_bitmap)},
@@ -95,8 +92,15 @@ std::vector<Mutant> recovery_mutants() {
       {"one-retry-too-many",
        "MRC-7.4.2-2",
        "There is one retry more than configured.",
-       on_connect([](Connection& connection) { ++connection.retry.exponential; }),
+       on_connect([](Connection& connection) {
+         connection.retry.exponential =
+             std::min<std::uint8_t>(connection.retry.exponential + 1, RetryPolicy::forever);
+       }),
        {"MRC-7.4.4-5"}},
+      {"endless-is-24", "MRC-7.4.2-2", "An exponential count of 25 is cut to 24, which gives up.",
+       on_connect([](Connection& connection) {
+         connection.retry.exponential = std::min<std::uint8_t>(connection.retry.exponential, 24);
+       })},
       {"no-timer",
        "MRC-6.2.3-1",
        "A timeout brings no retransmission.",
@@ -124,11 +128,11 @@ std::vector<Mutant> recovery_mutants() {
       {"backoff-late", "MRC-7.4.2-1", "There are always seven linear retries.", resplits_retries(7)},
       {"backoff-at-once", "MRC-7.4.2-1", "The timeout doubles from the first retry, as in UET.",
        resplits_retries(0)},
-      {"nack-doubles-timer", "MRC-7.4.4-8", "Each NACK doubles the timeout.",
+      {"nack-doubles-timer", "MRC-7.4.4-8", "Each of the first four NACKs doubles the timeout.",
        on_retransmission([](Transit& t, Write& /*write*/) {
          if (t.cause == nullptr) {
            t.delay =
-               ack_timeout(t.qp.connection.retry.timeout) * ((1 << std::min(t.qp.nacks_received, 8U)) - 1);
+               ack_timeout(t.qp.connection.retry.timeout) * ((1 << std::min(t.qp.nacks_received, 4U)) - 1);
          }
        })},
   };

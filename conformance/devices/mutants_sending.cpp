@@ -55,9 +55,10 @@ std::vector<Mutant> sending_mutants() {
        on_connect([](Connection& connection) { connection.mpr = connection.mpr_dest; })},
       {"psn-range-exceeded", "MRC-7.4.4-11", "The requestor sends 128 PSNs past the responder's range.",
        on_connect([](Connection& connection) { ++connection.mpr; })},
-      {"single-path", "MRC-9.3.1-1", "First transmissions all have the same entropy.",
+      {"single-path", "MRC-9.3.1-1", "With the default profile, first transmissions all take one path.",
        on_egress<Write>([](Transit& t, Write& /*write*/) {
-         if (!t.packet.bth.rtx) {
+         if (!t.packet.bth.rtx && !t.qp.connection.ev_profile) {
+           t.plane = {};
            set_entropy(t.packet, {1, 1024});
          }
        })},
@@ -93,9 +94,12 @@ std::vector<Mutant> sending_mutants() {
          t.extra.emplace_back(ack, Duration::zero());
        }),
        {"MRC-6.2.4-1"}},
-      {"requestor-wrap-compare", "MRC-7.5-1", "An ACK from after the wrap is taken for an old one.",
+      {"requestor-wrap-compare",
+       "MRC-7.5-1",
+       "An ACK from after the wrap is taken for an old one.",
        on_ingress<Aeth>(
-           [](Transit& t, Aeth& /*aeth*/) { t.drop = raw(t.packet.bth.psn) < raw(t.qp.connection.sq_psn); })},
+           [](Transit& t, Aeth& /*aeth*/) { t.drop = raw(t.packet.bth.psn) < raw(t.qp.connection.sq_psn); }),
+       {"MRC-6.2.1-1"}},
   };
 }
 

@@ -17,9 +17,9 @@ Reply ReferenceDevice::execute(const Call& call) {
 
 DeviceInfo ReferenceDevice::run(const QueryDevice& /*call*/) const {
   std::vector<Capability> capabilities;
-  for (const Capability capability :
-       {Capability::trim_nack, Capability::dynamic_mpr, Capability::service_time}) {
-    if (switch_for(capability, settings_)) {
+  for (const std::string_view known : names_of(Capability{})) {
+    const Capability capability = *named<Capability>(known);
+    if (const bool* on = switch_for(capability, settings_); on == nullptr || *on) {
       capabilities.push_back(capability);
     }
   }
@@ -29,12 +29,15 @@ DeviceInfo ReferenceDevice::run(const QueryDevice& /*call*/) const {
           .capabilities = capabilities,
           .max_mpr = settings_.max_mpr,
           .max_wimm = settings_.max_wimm,
-          .max_wimm_dest = settings_.max_wimm};
+          .max_wimm_dest = settings_.max_wimm,
+          .controller = {{static_cast<std::uint8_t>(settings_.macs.size())}}};
 }
 
-Done ReferenceDevice::run(const Reset& /*call*/) {
+Done ReferenceDevice::run(const Reset& call) {
+  endpoint::Settings settings = settings_;
+  settings.udp_port = call.udp_port.value_or(settings.udp_port);
   // A new seed gives new QPNs, so that a stray frame from before cannot reach a new QP.
-  endpoint_.emplace(settings_, Seed{random_.next()});
+  endpoint_.emplace(std::move(settings), Seed{random_.next()});
   buffers_.clear();
   allocated_ = 0;
   return {};
@@ -93,7 +96,9 @@ Done ReferenceDevice::run(const ConnectQp& call) {
 }
 
 QpStatus ReferenceDevice::run(const QueryQp& call) {
-  return {endpoint_->qp(call.qpn).state()};
+  const endpoint::QueuePair& qp = endpoint_->qp(call.qpn);
+  const auto reports = static_cast<std::uint32_t>(qp.counters().zero_mprs);
+  return {qp.state(), settings_.dynamic_mpr ? std::optional(reports) : std::nullopt};
 }
 
 Done ReferenceDevice::run(const DestroyQp& call) {
@@ -102,6 +107,9 @@ Done ReferenceDevice::run(const DestroyQp& call) {
 }
 
 Done ReferenceDevice::run(const PostSend& call) {
+  if (call.operation != Operation::write) {
+    throw Refused(fmt::format("MRC has no {}", name(call.operation)));
+  }
   endpoint_->qp(call.qpn).post_send(call.request);
   return {};
 }
@@ -119,6 +127,40 @@ Polled ReferenceDevice::run(const Poll& call) {
     polled.snapshot.emplace(watched.begin(), watched.end());
   }
   return polled;
+}
+
+Done ReferenceDevice::run(const SetEv& call) {
+  endpoint_->qp(call.qpn).set_ev_denied(call.ev, call.denied);
+  return {};
+}
+
+EvStatus ReferenceDevice::run(const QueryEv& call) {
+  const endpoint::EvSet* evs = endpoint_->qp(call.qpn).evs();
+  for (std::size_t i = 0; evs != nullptr && i < evs->size(); ++i) {
+    if (const auto id = static_cast<endpoint::EvId>(i); evs->path(id).ev == call.ev) {
+      return {evs->state(id)};
+    }
+  }
+  throw Refused("that EV is not in the QP's profile");
+}
+
+Done ReferenceDevice::run(const SetPort& call) {
+  endpoint_->set_port(now_, call.plane, call.enabled);
+  return {};
+}
+
+Done ReferenceDevice::run(const PostEvProbe& call) {
+  const endpoint::NextHops next_hops = resolver_(call.peer_address);
+  if (raw(call.ev.plane) >= next_hops.size() || !next_hops[raw(call.ev.plane)]) {
+    throw Refused(fmt::format("plane {} does not lead to the peer", raw(call.ev.plane)));
+  }
+  endpoint_->post_ev_probe(now_, {.id = static_cast<std::uint16_t>(random_.next()),
+                                  .peer = call.peer_address,
+                                  .format = call.format,
+                                  .ev = call.ev,
+                                  .next_hop = *next_hops[raw(call.ev.plane)],
+                                  .dscp = settings_.codepoints.no_trim});
+  return {};
 }
 
 }  // namespace mrc::devices

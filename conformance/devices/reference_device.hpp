@@ -11,9 +11,10 @@ namespace mrc::devices {
 /// The next hops towards a peer. May throw Refused.
 using Resolver = std::function<endpoint::NextHops(const IpAddress&)>;
 
-/// The member of an endpoint::Settings that turns `capability` on.
-auto& switch_for(bench::Capability capability, auto& settings) {
-  return *std::array{&settings.trim_nack, &settings.dynamic_mpr, &settings.service_time}.at(raw(capability));
+/// The member of an endpoint::Settings that turns on a capability of Table 10-1. Null for the others.
+auto* switch_for(bench::Capability capability, auto& settings) {
+  const std::array switches{&settings.trim_nack, &settings.dynamic_mpr, &settings.service_time};
+  return raw(capability) < switches.size() ? switches.at(raw(capability)) : nullptr;
 }
 
 class ReferenceDevice : public Device {
@@ -29,6 +30,7 @@ class ReferenceDevice : public Device {
   }
   void handle_timeout(Instant now) override { endpoint_->handle_timeout(now); }
   std::optional<Plane> poll_transmit(Instant now, Buffer& frame) override {
+    now_ = now;
     return endpoint_->poll_transmit(now, frame);
   }
   std::optional<Instant> poll_timeout() const override { return endpoint_->poll_timeout(); }
@@ -47,12 +49,17 @@ class ReferenceDevice : public Device {
   bench::Done run(const bench::PostSend& call);
   bench::Done run(const bench::PostReceive& call);
   bench::Polled run(const bench::Poll& call);
+  bench::Done run(const bench::SetEv& call);
+  bench::EvStatus run(const bench::QueryEv& call);
+  bench::Done run(const bench::SetPort& call);
+  bench::Done run(const bench::PostEvProbe& call);
   MutableBytes bytes_at(std::uint64_t address, std::size_t length);
 
   std::string name_;
   endpoint::Settings settings_;
   Resolver resolver_;
   Random random_;
+  Instant now_;  ///< Of the latest poll_transmit(), since calls come without a time.
   std::map<std::uint64_t, Buffer> buffers_;  ///< By address.
   std::uint64_t allocated_ = 0;
   std::optional<endpoint::Endpoint> endpoint_;

@@ -1,5 +1,5 @@
 // Legal devices that differ from the reference. None may fail a case.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/devices/models.hpp"
 
@@ -9,6 +9,9 @@ namespace {
 using namespace std::chrono_literals;
 using namespace wire;
 using endpoint::Settings;
+
+/// The group of variants that leave most cases undecided, and so would hide the rest of a mixture.
+constexpr std::string_view alone = "alone";
 
 /// Anchors every bitmap at `anchor(sack)` PSNs past cack_psn.
 Alteration anchors_bitmap(auto anchor) {
@@ -114,87 +117,280 @@ Alteration one_completion_a_poll() {
       });
 }
 
-std::vector<Variant> make_variants() {
-  std::vector<Variant> variants{
-      {"sack-every-packet", "Every packet gets a SACK.", [](Settings& s) { s.sack_threshold = 0; }},
-      {"sack-only-on-demand", "The SACK threshold is never reached.",
-       [](Settings& s) { s.sack_threshold = 1U << 23U; }},
+/// The agent, or the device, lacks these.
+Alteration lacks(std::vector<bench::Capability> capabilities) {
+  return on_result<bench::DeviceInfo>(
+      [absent = std::move(capabilities)](const QpFacts& /*qp*/, bench::DeviceInfo& device) {
+        std::erase_if(device.capabilities,
+                      [&](bench::Capability one) { return std::ranges::count(absent, one) != 0; });
+      });
+}
+
+/// As an agent that knows only the basic calls.
+Alteration has_basic_agent() {
+  return on_result<bench::DeviceInfo>([](const QpFacts& /*qp*/, bench::DeviceInfo& device) {
+           std::erase_if(device.capabilities,
+                         [](bench::Capability one) { return one > bench::Capability::service_time; });
+           device.controller.reset();
+         }) +
+         on_connect([](Connection& connection) {
+           connection.dynamic_mpr = connection.peer_service_time = false;
+           connection.ev_profile.reset();
+           connection.nscc.reset();
+         });
+}
+
+Alteration replies_on_next_plane() {
+  return {.egress = {[](Transit& t) {
+            const auto next = static_cast<Plane>((raw(t.plane) + 1U) % t.planes);
+            const bool is_reply = t.packet.as<Aeth>() != nullptr || t.packet.as<Sack>() != nullptr ||
+                                  t.packet.as<Neth>() != nullptr;
+            t.plane = is_reply && t.ports_up[raw(next)] ? next : t.plane;
+          }}};
+}
+
+/// The SRH lists the first container too, or without a second container is a copy of it (9.2).
+Alteration sends_full_srh() {
+  return {.egress = {[](Transit& t) {
+            if (std::optional<Srv6>& outer = t.packet.outer) {
+              const Bytes second = outer->srh ? outer->srh->segments : Bytes();
+              t.scratch.assign(second.begin(), second.end());
+              t.scratch.insert(t.scratch.end(), outer->ip.dst.octets().begin(), outer->ip.dst.octets().end());
+              outer->srh = {.segments_left = static_cast<std::uint8_t>(outer->srh ? 1 : 0),
+                            .segments = t.scratch};
+            }
+          }}};
+}
+
+/// Those that differ by a setting of the reference.
+std::vector<Variant> configured_variants() {
+  return {
+      {"sack-every-packet",
+       "Every packet gets a SACK.",
+       [](Settings& s) { s.sack_threshold = 0; },
+       {},
+       "threshold"},
+      {"sack-only-on-demand",
+       "The SACK threshold is never reached.",
+       [](Settings& s) { s.sack_threshold = 1U << 23U; },
+       {},
+       "threshold"},
       {"no-timestamps", "Writes have no TSETH.", [](Settings& s) { s.timestamps = false; }},
       {"no-trim-nack", "Trimmed packets get no NACK, and the device says so.",
        [](Settings& s) { s.trim_nack = false; }},
       {"no-probes", "The requestor sends no reliability probes.", [](Settings& s) { s.probes = false; }},
-      {"no-immediates", "The WriteIMM limit is 0.", [](Settings& s) { s.max_wimm = 0; }},
-      {"small-limits", "The most on offer is one MPR unit and three WriteIMMs.",
+      {"no-immediates",
+       "The WriteIMM limit is 0.",
+       [](Settings& s) { s.max_wimm = 0; },
+       {},
+       "limits",
+       {"MRC-11.1-1"}},
+      {"small-limits",
+       "The most on offer is one MPR unit and three WriteIMMs.",
        [](Settings& s) {
          s.max_mpr = 1;
          s.max_wimm = 3;
-       }},
-      {"two-paths", "A QP sprays over two EVs.", [](Settings& s) { s.ev_profile.count = 2; }},
-      {"one-path", "A QP has one EV.", [](Settings& s) { s.ev_profile.count = 1; }},
-      {"one-packet-window", "The congestion window holds one packet.",
-       [](Settings& s) { s.fixed_window = 1; }},
+       },
+       {},
+       "limits",
+       {"MRC-11.1-1"}},
+      {"two-paths", "A QP sprays over two EVs.", [](Settings& s) { s.ev_profile.count = 2; }, {}, "paths"},
+      {"one-path", "A QP has one EV.", [](Settings& s) { s.ev_profile.count = 1; }, {}, "paths"},
+      {"one-packet-window",
+       "The default congestion window holds one packet.",
+       [](Settings& s) { s.fixed_window = 1; },
+       {},
+       "pace"},
       {"overshoot-window", "A packet leaves while any of the congestion window is free.",
        [](Settings& s) { s.overshoot_window = true; }},
-      {"fixed-window", "NSCC is off, and the window is 256 KiB.",
-       [](Settings& s) { s.fixed_window = 256 * 1024; }},
+      {"fixed-window",
+       "By default NSCC is off, and the window is 256 KiB.",
+       [](Settings& s) { s.fixed_window = 256 * 1024; },
+       {},
+       "pace"},
       {"no-dynamic-mpr", "The device has no dynamic MPR.", [](Settings& s) { s.dynamic_mpr = false; }},
-      {"service-time", "Replies account for the responder's service time.",
-       [](Settings& s) { s.service_time = true; }},
+      {"service-time",
+       "Replies account for a service time of 1.5 us.",
+       [](Settings& s) {
+         s.service_time = true;
+         s.port_time = 1500ns;
+       },
+       {},
+       "service"},
+      {"no-service-time",
+       "Replies do not account for service time.",
+       [](Settings& s) { s.service_time = false; },
+       {},
+       "service"},
+      {"no-port-status", "Peers are not told when a port goes down.",
+       [](Settings& s) { s.port_status = false; }},
+      {"ports-from-zero", "The first port is bit 0 of port_status_mask.",
+       [](Settings& s) { s.first_port_number = 0; }},
       {"a5-every-nack", "Open points A3 and A5: NACK PSN_OOR_WINDOW has its request's UDP length too.",
        [](Settings& s) {
          s.readings.choose(Reading::window_nack);
          s.other_readings.length_in_every_nack = true;
        }},
+      {"a8-outer-label", "Open point A8: under SRv6 the outer flow label is reflected.",
+       [](Settings& s) { s.other_readings.outer_flow_label = true; }},
       {"a9-control-probes", "Open point A9: reliability probes travel in the control class.",
        [](Settings& s) { s.other_readings.probes_as_control = true; }},
       {"a9-answers-in-kind", "Open point A9: the answer to an EV probe has the probe's DSCP.",
        [](Settings& s) { s.other_readings.answers_in_kind = true; }},
       {"a10-swapped", "Open point A10: BTH.se and BTH.m change places.",
        [](Settings& s) { s.other_readings.se_and_m_swapped = true; }},
+      {"a12-provisioned", "Open point A12: control packets have a P_Key of their own.",
+       [](Settings& s) { s.control_p_key = 0x7001; }},
       {"a15-bit-set", "Open point A15: the bitmap's bit for rq_psn - 1 is 1.",
        [](Settings& s) { s.other_readings.first_cack_bit_set = true; }},
+      {"a1-4791", "Open point A1: the UDP port is RoCEv2's.",
+       [](Settings& s) { s.udp_port = roce_udp_port; }},
+  };
+}
+
+/// Those that differ by hooks. One that assumes the first reading of an open point is in that point's group.
+std::vector<Variant> altered_variants() {
+  using enum bench::Capability;
+  return {
       {"coalesced-acks", "ACKs wait 2 ms, and only the newest is sent.", {}, coalesces_acks()},
-      {"bitmap-after-cack", "The bitmap always starts at ePSN.", {}, anchors_bitmap([](const Sack& /*sack*/) {
-         return 1;
-       })},
+      {"bitmap-after-cack",
+       "The bitmap always starts at ePSN.",
+       {},
+       anchors_bitmap([](const Sack& /*sack*/) { return 1; }),
+       "A7"},
       {"bitmap-around-trigger",
        "The bitmap is centred on the triggering packet.",
        {},
-       anchors_bitmap([](const Sack& sack) { return sack.pr ? 0 : sack.ack_psn_offset - 32; })},
-      {"slow-replies", "Everything leaves 50 ms late.", {}, {.egress = {[](Transit& t) { t.delay = 50ms; }}}},
+       anchors_bitmap([](const Sack& sack) { return sack.pr ? 0 : sack.ack_psn_offset - 32; }),
+       "A7"},
+      {"slow-replies",
+       "Everything leaves 50 ms late.",
+       {},
+       {.egress = {[](Transit& t) { t.delay = 50ms; }}},
+       std::string(alone)},
       {"slow-data-path",
        "Writes take 50 ms to process, and probes overtake them.",
        {},
-       {.ingress = {[](Transit& t) { t.delay = is_write(t.packet.bth.opcode) ? 50ms : 0ms; }}}},
-      {"coarse-timer", "Timers fire on a 100 ms tick.", {}, {.timer_tick = 100ms}},
+       {.ingress = {[](Transit& t) { t.delay = is_write(t.packet.bth.opcode) ? 50ms : 0ms; }}},
+       "pace"},
+      {"coarse-timer", "Timers fire on a 100 ms tick.", {}, {.timer_tick = 100ms}, "timer"},
       {"unsolicited-probes", "A reliability probe follows every request.", {}, probes_after_each_request()},
       {"eager-tail-resend",
        "The last packet of a request is sent again long before its timer.",
        {},
-       resends_tails()},
-      {"short-of-buffers", "Every fifth write gets NACK NO_PKT_BUFFER.", {}, runs_out_of_buffers()},
+       resends_tails(),
+       "timer"},
+      {"short-of-buffers",
+       "Every fifth write gets NACK NO_PKT_BUFFER.",
+       {},
+       runs_out_of_buffers(),
+       std::string(alone)},
       {"initial-ack", "An unsolicited ACK of rq_psn - 1 comes first.", {}, acks_before_any_packet()},
-      {"rqmsn-from-zero", "MSN starts at 1 and RQMSN at 0.", {}, counts_rqmsn_from_zero()},
+      {"rqmsn-from-zero", "MSN starts at 1 and RQMSN at 0.", {}, counts_rqmsn_from_zero(), "A11"},
       {"one-completion-a-poll", "Each poll returns at most one completion.", {}, one_completion_a_poll()},
-      {"slow-timer", "Timers run twice as long as asked, which RC allows.", {}, on_connect([](Connection& c) {
+      {"slow-timer",
+       "Timers run twice as long as asked, which RC allows.",
+       {},
+       on_connect([](Connection& c) {
          c.retry.timeout = static_cast<std::uint8_t>(std::min(c.retry.timeout + 1, 24));
-       })},
+       }),
+       "timer"},
       {"sends-cnps", "A CE mark also brings a RoCEv2 congestion notification.", {}, sends_cnps()},
+      {"basic-agent", "The agent has none of the controller's calls.", {}, has_basic_agent(), "agent"},
+      {"no-explicit-evs", "EV profiles can only be generated.", {}, lacks({explicit_ev}), "agent"},
+      {"ecmp-only",
+       "There are no structured EVs and no SRv6.",
+       {},
+       lacks({structured_ev, srv6, srv6_srh}),
+       "agent"},
+      {"few-controls",
+       "The controller cannot probe, disable a port or set the UDP port.",
+       {},
+       lacks({ev_probe, port_control, udp_port}),
+       "agent"},
+      {"replies-on-next-plane",
+       "Replies leave on another plane than their requests came on.",
+       {},
+       replies_on_next_plane()},
+      {"full-srh",
+       "Every SRv6 packet has an SRH, which lists the first container too.",
+       {},
+       sends_full_srh()},
+      {"no-penalty",
+       "rcv_cwnd_pen is ignored, which 8.2 allows.",
+       {},
+       on_ingress<Sack>([](Transit& /*t*/, Sack& sack) { sack.rcv_cwnd_pen = 0; })},
+      {"a14-outer-only",
+       "Open point A14: behind an outer header, the inner DSCP is not looked at.",
+       {},
+       on_ingress<Trimmed>([](Transit& t, Trimmed& /*body*/) {
+         t.packet.ip.dscp = t.packet.outer ? t.codepoints.trimmable : t.packet.ip.dscp;
+       })},
+      {"a13-corrected-only",
+       "Open point A13: a trimmed packet with a stale IP length is dropped.",
+       {},
+       {.ingress = {[](Transit& t) { t.drop = t.drop || t.stale_length; }}}},
   };
-  for (const ReadingInfo& entry : all_readings()) {
-    if (!Readings::first().has(entry.reading)) {
-      variants.push_back({fmt::format("a{}-{}", raw(entry.point), entry.name),
-                          fmt::format("Open point {}: {}.", to_string(entry.point), entry.meaning),
-                          [reading = entry.reading](Settings& s) { s.readings.choose(reading); }});
+}
+
+const std::vector<Variant>& single_variants() {
+  static const std::vector<Variant> all = [] {
+    std::vector<Variant> variants = configured_variants();
+    std::ranges::move(altered_variants(), std::back_inserter(variants));
+    for (const ReadingInfo& entry : all_readings()) {
+      if (!Readings::first().has(entry.reading)) {
+        variants.push_back({fmt::format("a{}-{}", raw(entry.point), entry.name),
+                            fmt::format("Open point {}: {}.", to_string(entry.point), entry.meaning),
+                            [reading = entry.reading](Settings& s) { s.readings.choose(reading); },
+                            {},
+                            to_string(entry.point)});
+      }
     }
-  }
-  return variants;
+    return variants;
+  }();
+  return all;
 }
 
 }  // namespace
 
+Variant mixture(std::uint64_t number) {
+  constexpr std::size_t size = 10;
+  Random random(derive(Seed{number}, "mixture"));
+  Variant mixed{fmt::format("mixture-{}", number)};
+  std::set<std::string> taken{std::string(alone)};
+  // Later variants come first, so that the hooks that copy a packet see it as the others leave it.
+  std::set<std::uint32_t, std::greater<>> chosen;
+  while (chosen.size() < size) {
+    const std::uint32_t index = random.below(static_cast<std::uint32_t>(single_variants().size()));
+    if (const Variant& part = single_variants().at(index);
+        taken.insert(part.group.empty() ? part.name : part.group).second) {
+      chosen.insert(index);
+    }
+  }
+  std::vector<std::string_view> names;
+  for (const std::uint32_t index : chosen) {
+    const Variant& part = single_variants().at(index);
+    names.push_back(part.name);
+    mixed.configure = [earlier = mixed.configure, next = part.configure](Settings& s) {
+      for (const auto& configure : {earlier, next}) {
+        configure ? configure(s) : void();
+      }
+    };
+    mixed.alteration = mixed.alteration + part.alteration;
+    mixed.warns.insert(mixed.warns.end(), part.warns.begin(), part.warns.end());
+  }
+  mixed.summary = fmt::format("All of {}.", fmt::join(names, ", "));
+  return mixed;
+}
+
 const std::vector<Variant>& all_variants() {
-  static const std::vector<Variant> all = make_variants();
+  static const std::vector<Variant> all = [] {
+    std::vector<Variant> variants = single_variants();
+    for (std::uint64_t number = 1; number <= listed_mixtures; ++number) {
+      variants.push_back(mixture(number));
+    }
+    return variants;
+  }();
   return all;
 }
 

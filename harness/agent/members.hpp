@@ -8,10 +8,62 @@ namespace mrc::agent {
 /// In the order of bench::Call.
 inline constexpr auto op_names = std::to_array<std::string_view>(
     {"query_device", "reset", "allocate_buffer", "register_memory", "write_memory", "read_memory",
-     "create_qp", "connect_qp", "query_qp", "destroy_qp", "post_send", "post_receive", "poll"});
+     "create_qp", "connect_qp", "query_qp", "destroy_qp", "post_send", "post_receive", "poll", "set_ev",
+     "query_ev", "set_port", "post_ev_probe"});
 static_assert(op_names.size() == std::variant_size_v<bench::Call>);
 
-/// Calls `key(name, member)` for each member of `value`, which may be const.
+/// Marks a key that is left out while its value is zero or false.
+inline constexpr bool unless_zero = true;
+
+/// The same as members(), for the controller's calls and profiles.
+template <class Value>
+void controller_members(Value& value, auto key) {
+  using namespace bench;
+  using T = std::remove_const_t<Value>;
+  if constexpr (requires { value.ev; }) {
+    key("ev", value.ev);
+  }
+  if constexpr (std::is_same_v<T, ControllerInfo>) {
+    key("ports", value.ports);
+  } else if constexpr (std::is_same_v<T, SetEv>) {
+    key("denied", value.denied);
+  } else if constexpr (std::is_same_v<T, EvStatus>) {
+    key("state", value.state);
+  } else if constexpr (std::is_same_v<T, SetPort>) {
+    key("plane", value.plane);
+    key("enabled", value.enabled);
+  } else if constexpr (std::is_same_v<T, PostEvProbe>) {
+    key("peer_address", value.peer_address);
+    key("format", value.format);
+  } else if constexpr (std::is_same_v<T, Ev>) {
+    key("value", value.value);
+    key("plane", value.plane);
+  } else if constexpr (std::is_same_v<T, EvField>) {
+    key("width", value.width);
+    key("initial", value.initial);
+    key("mask", value.mask);
+    key("min", value.min);
+    key("max", value.max);
+  } else if constexpr (std::is_same_v<T, EvProfile>) {
+    key("mode", value.mode);
+    key("format", value.format);
+    key("count", value.count);
+    key("min_active", value.min_active);
+    key("evs", value.evs);
+    key("fields", value.fields);
+  } else if constexpr (std::is_same_v<T, NsccConfig>) {
+    key("base_rtt_ns", value.base_rtt);
+    key("target_delay_ns", value.target_delay);
+    key("max_cwnd", value.max_cwnd);
+    key("eta", value.eta);
+    key("gamma", value.gamma);
+    key("max_md_jump", value.max_md_jump);
+    key("disable_qa", value.disable_qa);
+  }
+}
+
+/// Calls `key(name, member)` or `key(name, member, unless_zero)` for each member of `value`, which may be
+/// const.
 template <class Value>
 void members(Value& value, auto key) {
   using namespace bench;
@@ -35,6 +87,9 @@ void members(Value& value, auto key) {
     key("mpr_resolution", value.mpr_resolution);
     key("max_wimm", value.max_wimm);
     key("max_wimm_dest", value.max_wimm_dest);
+    key("controller", value.controller);
+  } else if constexpr (std::is_same_v<T, Reset>) {
+    key("udp_port", value.udp_port);
   } else if constexpr (std::is_same_v<T, AllocateBuffer>) {
     key("length", value.length);
     key("fill", value.fill);
@@ -65,8 +120,13 @@ void members(Value& value, auto key) {
     key("retry_linear", c.retry.linear);
     key("retry_exponential", c.retry.exponential);
     key("peer_trim_nack", c.peer_trim_nack);
+    key("peer_service_time", c.peer_service_time, unless_zero);
+    key("dynamic_mpr", c.dynamic_mpr, unless_zero);
+    key("ev_profile", c.ev_profile);
+    key("nscc", c.nscc);
   } else if constexpr (std::is_same_v<T, QpStatus>) {
     key("state", value.state);
+    key("zero_mpr_reports", value.zero_mpr_reports);
   } else if constexpr (std::is_same_v<T, PostSend>) {
     auto& r = value.request;
     key("wr_id", r.id);
@@ -76,6 +136,8 @@ void members(Value& value, auto key) {
     key("remote_address", r.remote_address);
     key("r_key", r.r_key);
     key("immediate", r.immediate);
+    key("solicited", r.solicited, unless_zero);
+    key("operation", value.operation, unless_zero);
   } else if constexpr (std::is_same_v<T, PostReceive>) {
     key("wr_id", value.id);
   } else if constexpr (std::is_same_v<T, Poll>) {
@@ -88,6 +150,8 @@ void members(Value& value, auto key) {
     key("wr_id", value.id);
     key("status", value.status);
     key("immediate", value.immediate);
+  } else {
+    controller_members(value, key);
   }
 }
 

@@ -12,6 +12,7 @@ namespace mrc::agent {
 namespace {
 
 using Json = nlohmann::ordered_json;
+using EvValue = decltype(Ev::value);
 
 template <class T, template <class...> class Template>
 constexpr bool is_a = false;
@@ -26,7 +27,11 @@ Json write(const T& value) {
     return value;
   } else if constexpr (std::is_same_v<T, IpAddress>) {
     return to_string(value);
-  } else if constexpr (std::is_same_v<T, Buffer>) {
+  } else if constexpr (std::is_same_v<T, Duration>) {
+    return value.count();
+  } else if constexpr (std::is_same_v<T, double>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, Buffer> || std::is_same_v<T, EvValue>) {
     std::string text;
     boost::algorithm::hex_lower(value, std::back_inserter(text));
     return text;
@@ -44,7 +49,12 @@ Json write(const T& value) {
     return list;
   } else {
     Json object = Json::object();
-    members(value, [&](const char* key, const auto& member) {
+    members(value, [&]<class Member>(const char* key, const Member& member, bool sparse = false) {
+      if constexpr (std::is_scalar_v<Member>) {
+        if (sparse && member == Member{}) {
+          return;
+        }
+      }
       if (Json written = write(member); !written.is_null()) {
         object[key] = std::move(written);
       }
@@ -117,6 +127,17 @@ T read(const Json& json, std::string_view key) {
     return read_wide(json, key);
   } else if constexpr (std::is_same_v<T, Buffer>) {
     return read_bytes(json, key);
+  } else if constexpr (std::is_same_v<T, EvValue>) {
+    const Buffer bytes = read_bytes(json, key);
+    EvValue value{};
+    expect(bytes.size() <= value.size(), key, "at most 32 bytes", json);
+    std::ranges::copy(bytes, value.begin());
+    return value;
+  } else if constexpr (std::is_same_v<T, Duration>) {
+    return Duration(read<std::uint32_t>(json, key));
+  } else if constexpr (std::is_same_v<T, double>) {
+    expect(json.is_number(), key, "a number", json);
+    return json.get<double>();
   } else if constexpr (std::is_same_v<T, bool>) {
     expect(json.is_boolean(), key, "true or false", json);
     return json.get<bool>();
@@ -152,8 +173,11 @@ T read(const Json& json, std::string_view key) {
   } else {
     expect(json.is_object(), key, "an object", json);
     T value{};
-    members(value,
-            [&]<class Member>(const char* name, Member& to) { to = read<Member>(member(json, name), name); });
+    members(value, [&]<class Member>(const char* name, Member& to, bool sparse = false) {
+      if (const Json& found = member(json, name); !sparse || !found.is_null()) {
+        to = read<Member>(found, name);
+      }
+    });
     return value;
   }
 }

@@ -58,6 +58,27 @@ TEST(Protocol, WideValuesAreStringsAndSurviveTheRoundTrip) {
   EXPECT_EQ(echo.line, line);
 }
 
+TEST(Protocol, TheControllersArgumentsAppearOnlyWhenUsedAndSurviveTheRoundTrip) {
+  ConnectQp connect;
+  for (const char* key : {"dynamic_mpr", "peer_service_time", "ev_profile", "nscc"}) {
+    EXPECT_THAT(encode_request(1, connect), ::testing::Not(HasSubstr(key)));
+  }
+  const Ev ev{.value = {0xC0, 1}, .plane = Plane{1}};
+  connect.connection.dynamic_mpr = true;
+  connect.connection.ev_profile = {
+      .mode = EvMode::listed, .evs = {ev}, .fields = {{.width = 4, .mask = 15, .max = 9}}};
+  connect.connection.nscc = {.base_rtt = std::chrono::milliseconds(1), .eta = 0, .gamma = 0.25};
+  EXPECT_THAT(encode_request(1, connect),
+              HasSubstr(R"("nscc":{"base_rtt_ns":1000000,"eta":0.0,"gamma":0.25,)"));
+  for (const Call& call : std::vector<Call>{connect, SetEv{Qpn{7}, ev, true}, QueryEv{Qpn{7}, ev},
+                                            SetPort{Plane{1}, false}, PostEvProbe{{}, EvFormat::srv6, ev},
+                                            Reset{4791}, PostSend{.operation = Operation::read}}) {
+    Echo echo;
+    answer(echo, encode_request(1, call));
+    EXPECT_EQ(echo.line, encode_request(1, call));
+  }
+}
+
 TEST(Protocol, ABadRequestGetsAnErrorThatNamesTheCause) {
   const auto device = make_reference();
   const auto reply = [&](std::string_view line) { return answer(*device, line); };

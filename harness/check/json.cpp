@@ -146,6 +146,7 @@ std::string to_json(const Report& report) {
       {"profile", result.request.profile ? Json(result.request.profile->name) : Json()},
       {"device", nullptr},
       {"seed", nullptr},
+      {"encapsulations", nullptr},
       {"filter", nullptr},
       {"started", report.invocation.started},
       {"wall_s", report::seconds(report.invocation.wall)},

@@ -14,6 +14,7 @@ if(MRC_TESTS)
   mrc_test(live SOURCES live_switch_test.cpp live_test.cpp LINK nlohmann_json::nlohmann_json
     PROPERTIES RUN_SERIAL ON)
   add_dependencies(cli_test make_pcaps mrc)
+  mrc_tool(suite_bench SOURCES suite_bench.cpp LINK benchmark::benchmark)
   mrc_tool(transfer SOURCES transfer_test_tool.cpp LINK mrc::agent)
   add_dependencies(live_test mrc transfer)
 endif()

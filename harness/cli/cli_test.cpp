@@ -51,6 +51,13 @@ TEST_F(Cli, AMutantFailsAndItsRerunCommandFindsTheSameThing) {
   EXPECT_EQ(rerun.json()["cases"][0]["findings"][0], finding);
 }
 
+TEST_F(Cli, TheRerunCommandOfARandomFailureHasItsShortSequence) {
+  const json failed =
+      sh("mrc run --dut mutant:drops-out-of-order --filter responder.random --json").json()["cases"][0];
+  EXPECT_LT(failed["sequence"].get<std::string>().size(), 20U);
+  EXPECT_EQ(sh(failed["rerun"].get<std::string>() + " --json").json()["cases"][0], failed);
+}
+
 TEST_F(Cli, AWarningIsReportedAndIsNoFailure) {
   const Output run = sh("mrc run --dut mutant:no-sack-on-ce");
   EXPECT_EQ(run.code, 0);
@@ -81,6 +88,8 @@ TEST_F(Cli, BadUsageGivesOneLineWithAMendAndExitTwo) {
            {"run --seed -1", "--seed is '-1'"},
            {"run --out --json", "--out"},
            {"run --seed 1 --seed 2", "given twice"},
+           {"run --sequence w8", "add --filter responder.random"},
+           {"run --filter responder.random --sequence w8,x", "'x' is no step"},
            {"run extra", "did not expect 'extra'"},
            {"run --filter 'nothing*' --json", "matches no case"},
            {"run --filter responder.wirte", "did you mean 'responder.write'?"},

@@ -28,7 +28,7 @@ std::map<std::string, fs::path> shipped_profiles() {
 
 bench::Profile resolve_dut(const std::string& name_or_file) {
   const std::vector<std::string> models = devices::all_models();
-  if (std::find(models.begin(), models.end(), name_or_file) != models.end()) {
+  if (devices::is_model(name_or_file)) {
     return devices::default_profile(name_or_file);
   }
   std::vector<std::string> names = models;

@@ -5,10 +5,10 @@
 
 #include "conformance/cases/cases.hpp"
 #include "conformance/devices/models.hpp"
-#include "conformance/rules/rules.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
 #include "harness/config/scenario_file.hpp"
+#include "harness/report/coverage.hpp"
 #include "harness/report/escape.hpp"
 #include "harness/simulation/built_in.hpp"
 
@@ -32,21 +32,22 @@ Listing list_requirements() {
   Listing listing;
   for (const Requirement& requirement : catalogue) {
     const RequirementId id(requirement);
-    std::vector<std::string_view> cases;
-    for (const bench::Case* spec : cases::cases_for(id)) {
-      cases.push_back(spec->id);
-    }
-    const bool tested = !cases.empty() || rules::can_pass(id);
-    listing.add({{"id", requirement.id},
-                 {"level", name(requirement.level)},
-                 {"section", requirement.section()},
-                 {"role", requirement.role},
-                 {"when", requirement.when.empty() ? Json() : Json(requirement.when)},
-                 {"statement", requirement.statement},
-                 {"cases", cases},
-                 {"tested", tested}},
-                fmt::format("{:<14} {:<6} {:<9} {:<8} {}", requirement.id, name(requirement.level),
-                            requirement.role, tested ? "tested" : "untested", requirement.statement));
+    const report::Coverage coverage(id);
+    const std::string_view why_not = cases::why_untestable(id);
+    listing.add(
+        {{"id", requirement.id},
+         {"level", name(requirement.level)},
+         {"section", requirement.section()},
+         {"role", requirement.role},
+         {"when", requirement.when.empty() ? Json() : Json(requirement.when)},
+         {"statement", requirement.statement},
+         {"cases", coverage.cases},
+         {"rules", coverage.rules},
+         {"mutants", coverage.mutants},
+         {"tested", coverage.tested},
+         {"untestable", why_not.empty() ? Json() : Json(why_not)}},
+        fmt::format("{:<14} {:<6} {:<9} {:<8} {}", requirement.id, name(requirement.level), requirement.role,
+                    coverage.tested ? "tested" : "untested", requirement.statement));
   }
   return listing;
 }
@@ -60,7 +61,7 @@ Listing list_cases() {
       covers.push_back(requirement->id);
     }
     listing.add({{"id", spec.id}, {"summary", spec.summary}, {"requirements", covers}},
-                fmt::format("{:<35} {} ({})", spec.id, spec.summary, fmt::join(covers, ", ")));
+                fmt::format("{:<37} {} ({})", spec.id, spec.summary, fmt::join(covers, ", ")));
   }
   return listing;
 }
@@ -74,7 +75,7 @@ Listing list_mutants() {
          {"requirement", mutant.requirement->id},
          {"verdict", verdict},
          {"summary", mutant.summary}},
-        fmt::format("{:<31} {} {:<14} {}", mutant.name, verdict, mutant.requirement->id, mutant.summary));
+        fmt::format("{:<34} {} {:<14} {}", mutant.name, verdict, mutant.requirement->id, mutant.summary));
   }
   return listing;
 }

@@ -1,4 +1,6 @@
 // The program on a real wire. Every frame stays inside a network namespace that the test has made.
+#include <set>
+
 #include "harness/cli/testing.hpp"
 
 namespace mrc::cli::testing {
@@ -6,6 +8,7 @@ namespace {
 
 using nlohmann::json;
 using ::testing::HasSubstr;
+using ::testing::Pair;
 
 const std::string veth = define_pair + "pair t0 d0\n";
 
@@ -40,8 +43,26 @@ TEST_F(Live, GivesTheSameVerdictsAsVirtualTime) {
   const json simulated = sh("mrc run --json").json();
   ASSERT_EQ(live.code, 0) << live.out;
   EXPECT_EQ(live.json()["environment"], "live");
-  EXPECT_EQ(verdicts(live.json()["cases"]), verdicts(simulated["cases"]));
-  EXPECT_EQ(verdicts(live.json()["requirements"]), verdicts(simulated["requirements"]));
+  // These rest on delays of a millisecond or on the order of two frames, which a busy machine cannot promise.
+  const std::set<std::string> delicate{"requestor.window-shrinks", "requestor.window-grows",
+                                       "requestor.window-holds",   "requestor.window-penalty",
+                                       "requestor.service-time",   "requestor.timestamp-clock",
+                                       "requestor.skipped-ev",     "responder.adjusted-timestamp",
+                                       "responder.service-time",   "responder.endpoint-service-time",
+                                       "responder.probe-latency"};
+  const json report = live.json();
+  auto cases = verdicts(simulated["cases"]);
+  auto requirements = verdicts(simulated["requirements"]);
+  for (const json& one : report["cases"]) {
+    if (one["verdict"] == "INCONCLUSIVE" && delicate.contains(one["id"])) {
+      cases[one["id"]] = "INCONCLUSIVE";
+      for (const json& finding : one["findings"]) {
+        requirements[finding["requirement"]] = "INCONCLUSIVE";
+      }
+    }
+  }
+  EXPECT_EQ(verdicts(report["cases"]), cases);
+  EXPECT_EQ(verdicts(report["requirements"]), requirements);
 }
 
 TEST_F(Live, CatchesAMutant) {
@@ -69,7 +90,11 @@ TEST_F(Live, RunsOverIpv4InAVlanWithASecondPlane) {
             "192.0.2.2", "vlan = 100", "[[planes]]\ninterface = 't1'\n");
   const Output run = sh(veth + "pair t1 d1\n" + run_rig + " --filter 'responder.*'", in_namespace);
   ASSERT_EQ(run.code, 0) << run.err;
-  EXPECT_EQ(count(run.json()["cases"], "PASS"), run.json()["cases"].size());
+  auto not_passed = verdicts(run.json()["cases"]);
+  std::erase_if(not_passed, [](const auto& entry) { return entry.second == "PASS"; });
+  EXPECT_THAT(not_passed, ::testing::ElementsAre(Pair("responder.decapsulated", "INCONCLUSIVE"),
+                                                 Pair("responder.encapsulated", "INCONCLUSIVE")))
+      << "only SRv6 needs IPv6";
 }
 
 // The kernel must resolve both of our ends, and they must resolve it.

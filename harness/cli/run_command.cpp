@@ -39,16 +39,38 @@ void check_backend(const std::optional<std::string>& backend) {
   }
 }
 
-/// A veth pair in a namespace of our own, with `mrc endpoint` on the far end.
+/// A veth pair for each plane in a namespace of our own, with `mrc endpoint` on the far ends.
 config::Rig private_rig(const std::string& dut, Seed seed) {
-  const std::string near_end = "tester0";
-  const std::string far_end = "device0";
-  ports::enter_private_veth(near_end, far_end);
   const bench::Addressing addressing = runner::default_addressing();
-  return {.agent_command = {own_path().string(), "endpoint", "--dut", dut, "--interface", far_end,
-                            "--address", to_string(addressing.device), "--seed", std::to_string(raw(seed))},
-          .addressing = addressing,
-          .planes = {{near_end}}};
+  config::Rig rig{.agent_command = {own_path().string(), "endpoint", "--dut", dut, "--address",
+                                    to_string(addressing.device), "--seed", std::to_string(raw(seed))},
+                  .addressing = addressing};
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (std::size_t plane = 0; plane < runner::default_planes; ++plane) {
+    const auto& [near_end, far_end] =
+        pairs.emplace_back(fmt::format("tester{}", plane), fmt::format("device{}", plane));
+    rig.planes.push_back({near_end});
+    rig.agent_command.insert(rig.agent_command.end(), {"--interface", far_end});
+  }
+  ports::enter_private_veth(pairs);
+  return rig;
+}
+
+bench::Sequence choose_sequence(const std::optional<std::string>& text,
+                                const std::vector<const bench::Case*>& cases) {
+  if (!text) {
+    return {};
+  }
+  if (!std::ranges::all_of(cases,
+                           [](const bench::Case* spec) { return spec->runs == bench::Runs::on_sequence; })) {
+    throw InputError(
+        "--sequence is for the random cases; add --filter responder.random or --filter requestor.random");
+  }
+  try {
+    return bench::parse_sequence(*text);
+  } catch (const std::invalid_argument& error) {
+    throw InputError(fmt::format("--sequence: {}", error.what()));
+  }
 }
 
 std::unique_ptr<runner::Stage> make_stage(const Arguments& arguments, const std::string& dut,
@@ -83,7 +105,8 @@ report::Invocation describe(const Arguments& arguments, const std::string& dut) 
 
 /// A terminal gets a progress line and only the cases that did not pass. A pipe gets every case.
 runner::RunResult run_with_progress(runner::Stage& stage, const bench::Profile& profile,
-                                    const std::vector<const bench::Case*>& cases, Seed seed, bool quiet) {
+                                    const std::vector<const bench::Case*>& cases, Seed seed,
+                                    const runner::RandomOptions& random, bool quiet) {
   const ProgressLine line;
   line.show(0, cases.size(), "checking the rig");
   const auto starting = [&](const bench::Case& spec, std::size_t index, std::size_t total) {
@@ -95,7 +118,7 @@ runner::RunResult run_with_progress(runner::Stage& stage, const bench::Profile& 
       std::cout << report::case_line(result, output_colour()) << std::flush;
     }
   };
-  return run_suite(stage, profile, cases, seed, {starting, finished});
+  return run_suite(stage, profile, cases, seed, {starting, finished}, random);
 }
 
 int run(const Arguments& arguments) {
@@ -104,6 +127,7 @@ int run(const Arguments& arguments) {
   const Seed seed = arguments.seed();
   check_backend(arguments.text("backend"));
   const std::vector<const bench::Case*> cases = choose_cases(arguments.text("filter"));
+  const runner::RandomOptions random{choose_sequence(arguments.text("sequence"), cases)};
   const bench::Profile profile = resolve_dut(dut);
 
   std::unique_ptr<runner::Stage> stage = make_stage(arguments, dut, profile);
@@ -113,7 +137,8 @@ int run(const Arguments& arguments) {
 
   report::Invocation how = describe(arguments, dut);
   const Instant start = ports::wall_now();
-  const runner::RunResult result = run_with_progress(*stage, profile, cases, seed, arguments.has("json"));
+  const runner::RunResult result =
+      run_with_progress(*stage, profile, cases, seed, random, arguments.has("json"));
   how.wall = ports::wall_now() - start;
   stage.reset();
 
@@ -149,10 +174,11 @@ Command run_command() {
       {{"dut", "NAME_OR_FILE",
         "The device: reference (the default), mutant:NAME, variant:NAME, or a profile"},
        {"rig", "FILE", "Run live, on the interfaces and with the agent that this file names"},
-       {"live", "", "Without --rig: run a built-in device in another process, over a private veth pair"},
+       {"live", "", "Without --rig: run a built-in device in another process, over private veth pairs"},
        {"backend", "pcap", "How frames are sent and received in a live run"},
        {"filter", "GLOB", "Run only the cases whose ids match, or the cases for requirements like MRC-7.5-1"},
        {"seed", "N", "Decides PSNs, entropy and payloads (default 1)"},
+       {"sequence", "STEPS", "Run a random case on these steps, as a rerun command gives them"},
        {"out", "DIR", "Write report.html, report.json, junit.xml and the captures here"},
        {"json", "", "Print report.json and nothing else"}},
       {"mrc run --out report", "mrc run --live --filter 'responder.*'",

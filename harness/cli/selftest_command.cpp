@@ -18,28 +18,33 @@ class Selftest {
 
   int run() {
     const auto& mutants = devices::all_mutants();
-    const auto& variants = devices::all_variants();
+    const std::vector<devices::Variant> variants = runner::variants_for(seed_);
     const std::size_t total = mutants.size() + variants.size();
     Json result{{"schema", "mrc-selftest/1"}, {"seed", std::to_string(raw(seed_))}};
-    std::size_t done = 0;
     std::size_t caught = 0;
-    for (const devices::Mutant& mutant : mutants) {
-      line_.show(done++, total, model_name(mutant));
-      const runner::Trial trial = runner::try_mutant(mutant, seed_);
-      const bool is_caught = !trial.caught_by.empty();
-      caught += is_caught ? 1 : 0;
-      result["mutants"].push_back(account(model_name(mutant), is_caught ? "caught" : "ESCAPED", is_caught,
-                                          trial,
-                                          {{"name", mutant.name},
-                                           {"requirement", mutant.requirement->id},
-                                           {"caught", is_caught},
-                                           {"cases", trial.caught_by}}));
-    }
-    for (const devices::Variant& variant : variants) {
-      line_.show(done++, total, model_name(variant));
-      result["variants"].push_back(account(model_name(variant), "accepted", true,
-                                           runner::try_variant(variant, seed_), {{"name", variant.name}}));
-    }
+    const auto attempt = [&](std::size_t i) {
+      return i < mutants.size() ? runner::try_mutant(mutants[i], seed_)
+                                : runner::try_variant(variants[i - mutants.size()], seed_);
+    };
+    runner::try_all(total, attempt, [&](std::size_t i, const runner::Trial& trial) {
+      if (i < mutants.size()) {
+        const devices::Mutant& mutant = mutants[i];
+        const bool is_caught = !trial.caught_by.empty();
+        caught += is_caught ? 1 : 0;
+        result["mutants"].push_back(account(model_name(mutant), is_caught ? "caught" : "ESCAPED", is_caught,
+                                            trial,
+                                            {{"name", mutant.name},
+                                             {"requirement", mutant.requirement->id},
+                                             {"caught", is_caught},
+                                             {"cases", trial.caught_by}}));
+        line_.show(i, total, model_name(mutant));
+      } else {
+        const devices::Variant& variant = variants[i - mutants.size()];
+        result["variants"].push_back(
+            account(model_name(variant), "accepted", true, trial, {{"name", variant.name}}));
+        line_.show(i, total, model_name(variant));
+      }
+    });
     line_.clear();
 
     std::cout << (json_ ? result.dump(2) + "\n"

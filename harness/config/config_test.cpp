@@ -94,6 +94,15 @@ reason = "ticket 7"
   EXPECT_EQ(profile.known_deviations.at("MRC-6.4-1"), "ticket 7");
 }
 
+TEST_F(Config, EncapsulationsAreKnownNamesAndIncludePlainIp) {
+  EXPECT_EQ(load_profile(file(head + "encapsulations = ['srv6', 'ip']\n" + dscp), models).encapsulations,
+            (std::vector{bench::Encapsulation::ip, bench::Encapsulation::srv6}));
+  EXPECT_EQ(profile_error(head + "encapsulations = ['ip', 'srv7']\n" + dscp),
+            "2: encapsulations has \"srv7\"; did you mean 'srv6'?");
+  EXPECT_EQ(profile_error(head + "encapsulations = ['srv6']\n" + dscp),
+            "2: encapsulations lacks \"ip\", over which the rig is checked; add it");
+}
+
 TEST_F(Config, AByteOrderMarkAndCrlfChangeNothing) {
   const std::string content =
       "\xEF\xBB\xBFschema = \"mrc-profile/1\"\r\n[dscp]\r\nno_trim = 1\r\ntrimmed = 2\r\ncontrol = 3";

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "harness/config/common_keys.hpp"
 
 namespace mrc::config {
@@ -19,6 +21,24 @@ std::map<bench::Capability, bool> read_capabilities(const Section& section) {
     }
   }
   return capabilities;
+}
+
+std::vector<bench::Encapsulation> read_encapsulations(const Section& top) {
+  const auto names = names_of(bench::Encapsulation{});
+  std::set<bench::Encapsulation> found;
+  for (const std::string& word :
+       top.has("encapsulations") ? top.texts("encapsulations") : std::vector<std::string>()) {
+    const auto encapsulation = named<bench::Encapsulation>(word);
+    if (!encapsulation) {
+      top.fail("encapsulations",
+               fmt::format("has \"{}\"; {}", word, suggest(word, {names.begin(), names.end()})));
+    }
+    found.insert(*encapsulation);
+  }
+  if (!found.empty() && !found.contains(bench::Encapsulation::ip)) {
+    top.fail("encapsulations", "lacks \"ip\", over which the rig is checked; add it");
+  }
+  return {found.begin(), found.end()};
 }
 
 bench::Timing read_timing(const Section& section) {
@@ -69,7 +89,7 @@ std::map<RequirementId, std::string> read_deviations(const std::vector<Section>&
 bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models) {
   const Section top = Section::load(path, "mrc-profile/1");
   top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "sprays_by_default",
-             "dscp", "capabilities", "readings", "timing", "known_deviations"});
+             "encapsulations", "dscp", "capabilities", "readings", "timing", "known_deviations"});
 
   bench::Profile profile{.name = top.text("name").value_or(path.stem().string()), .model = top.text("model")};
   if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
@@ -82,6 +102,7 @@ bench::Profile load_profile(const std::filesystem::path& path, const std::vector
   top.update(profile.p_key, "p_key", 0x8001, 0xFFFF);
   top.update(profile.control_p_key, "control_p_key", 0, 0xFFFF);
   profile.sprays_by_default = top.flag("sprays_by_default").value_or(false);
+  profile.encapsulations = read_encapsulations(top);
   profile.codepoints = read_codepoints(top.section("dscp"));
   profile.capabilities = read_capabilities(top.section("capabilities"));
   profile.readings = read_pins(top.section("readings"));

@@ -21,11 +21,15 @@ std::optional<IpAddress> read_other_address(const Section& section, std::string_
 }
 
 bench::Addressing read_network(const Section& section) {
-  section.allow({"tester_address", "device_address", "vlan", "vlan_priority"});
+  section.allow({"tester_address", "device_address", "device_sid", "vlan", "vlan_priority"});
   section.require("tester_address", "\"2001:db8::1\"");
   section.require("device_address", "\"2001:db8::2\"");
   bench::Addressing addressing{.tester = *read_address(section, "tester_address")};
   addressing.device = *read_other_address(section, "device_address", addressing.tester);
+  addressing.device_sid = read_other_address(section, "device_sid", addressing.tester);
+  if (addressing.device_sid && addressing.tester.is_v4()) {
+    section.fail("device_sid", "is for SRv6, which needs IPv6 addresses; remove it or change them");
+  }
   if (section.integer("vlan_priority", 0, 7)) {
     section.require("vlan", "100");
   }

@@ -1,5 +1,6 @@
 #include "harness/ports/interrupt.hpp"
 
+#include <atomic>
 #include <csignal>
 
 #include "conformance/bench/fixture.hpp"
@@ -7,7 +8,7 @@
 namespace mrc::ports {
 namespace {
 
-volatile std::sig_atomic_t signalled = 0;
+std::atomic<int> signalled = 0;
 
 }  // namespace
 

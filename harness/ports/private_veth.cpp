@@ -67,13 +67,7 @@ void change_link(std::uint16_t flags, const std::function<void(nlmsghdr*)>& fill
   }
 }
 
-}  // namespace
-
-void enter_private_veth(const std::string& near_end, const std::string& far_end) {
-  enter_namespace();
-  // This keeps the kernel's router solicitations out of the captures. They would do no other harm.
-  write_setting("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
-
+void add_pair(const std::string& near_end, const std::string& far_end) {
   change_link(NLM_F_CREATE | NLM_F_EXCL, [&](nlmsghdr* message) {
     put_link(message, near_end, 0);
     nlattr* info = mnl_attr_nest_start(message, IFLA_LINKINFO);
@@ -87,6 +81,17 @@ void enter_private_veth(const std::string& near_end, const std::string& far_end)
   });
   for (const std::string& end : {near_end, far_end}) {
     change_link(0, [&](nlmsghdr* message) { put_link(message, end, IFF_UP); });
+  }
+}
+
+}  // namespace
+
+void enter_private_veth(const std::vector<std::pair<std::string, std::string>>& pairs) {
+  enter_namespace();
+  // This keeps the kernel's router solicitations out of the captures. They would do no other harm.
+  write_setting("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
+  for (const auto& [near_end, far_end] : pairs) {
+    add_pair(near_end, far_end);
   }
 }
 

@@ -1,7 +1,8 @@
 mrc_library(report
-  SOURCES escape.cpp files.cpp html.cpp html_parts.cpp json.cpp junit.cpp output_file.cpp plot.cpp report.cpp
-    terminal.cpp
+  SOURCES coverage.cpp escape.cpp files.cpp html.cpp html_parts.cpp json.cpp junit.cpp output_file.cpp plot.cpp
+    report.cpp terminal.cpp
   PUBLIC mrc::runner
   PRIVATE Boost::headers mrc::capture nlohmann_json::nlohmann_json)
 
+mrc_tool(make_coverage SOURCES make_coverage.cpp LINK mrc::report)
 mrc_test(report SOURCES report_test.cpp)

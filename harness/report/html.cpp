@@ -17,6 +17,11 @@ std::string link(std::string_view id) {
   return fmt::format(R"(<a class="key" href="#{0}">{0}</a>)", id);
 }
 
+std::string verdict_of(const Report& report, const RequirementResult& result) {
+  return badge(result.verdict) +
+         (report.is_known_failure(result.requirement, result.verdict) ? " known" : "");
+}
+
 /// The frames that led up to the one at fault, and a few after it.
 std::string frames_around(const bench::Trace& trace, const bench::Record& blamed) {
   const std::size_t index = raw(blamed.number) - 1;
@@ -48,7 +53,7 @@ std::string finding_block(const Report& report, const CaseFinding& found) {
                      term(claim.expected.empty() ? "Reason" : "Check", markup(claim.what)),
                      term("Expected", markup(claim.expected)), term("Observed", markup(claim.observed)),
                      term("Case", link(spec.id) + ". " + markup(spec.summary)), term("Frame", frame),
-                     term("Rerun", "<code>" + markup(report.rerun(spec)) + "</code>"),
+                     term("Rerun", "<code>" + markup(report.rerun(*found.source)) + "</code>"),
                      record == nullptr ? "" : frames_around(found.source->trace, *record));
 }
 
@@ -61,7 +66,7 @@ std::string problem_block(const Report& report, const RequirementResult& result)
   return fmt::format(
       "<section class=\"problem\"><h3>{} {} <span "
       "class=\"note\">{}</span></h3>\n<p>{}</p>\n{}{}{}</section>\n",
-      badge(result.verdict), result.requirement->id, citation(result.requirement),
+      verdict_of(report, result), result.requirement->id, citation(result.requirement),
       markup(result.requirement->statement),
       note("Known deviation: ", report.known_deviation(result.requirement).value_or("")), findings,
       note("", digest.rest));
@@ -107,14 +112,15 @@ std::string requirement_table(const Report& report, bool tested) {
     }
     const bool rig_broke = report.is_rig_error(result.verdict);
     std::string notes =
-        note("", result.findings.empty() || rig_broke ? result.note : result.findings[0].finding->message());
+        note("", result.findings.empty() || rig_broke ? report.note_on(result)
+                                                      : result.findings[0].finding->message());
     for (const bench::Case* spec : result.cases) {
       notes += tested ? note(link(spec->id) + " leaves out: ", spec->leaves_out) : "";
     }
     rows += fmt::format(
         R"(<tr id="{0}"><td class="key">{0}</td><td>{1}</td><td>{2}</td><td>{3}</td><td>{4}{5}</td></tr>)"
         "\n",
-        result.requirement->id, badge(result.verdict), name(result.requirement->level),
+        result.requirement->id, verdict_of(report, result), name(result.requirement->level),
         result.requirement->role, markup(result.requirement->statement), notes);
   }
   return table({"Requirement", "Verdict", "Level", "Role", "Statement"}, rows);
@@ -122,13 +128,15 @@ std::string requirement_table(const Report& report, bool tested) {
 
 std::string reading_table(const Report& report) {
   std::string rows;
-  for (const OpenPoint point : all_open_points()) {
-    std::vector<std::string> seen;
-    for (const Reading reading : report.readings(point)) {
-      seen.push_back(fmt::format("<code>{}</code>: {}", info(reading).name, info(reading).meaning));
+  for (const auto& [point, readings] : report.readings()) {
+    std::string seen;
+    for (const bench::HabitInfo& reading : readings) {
+      seen += fmt::format("{}<code>{}</code>: {}", seen.empty() ? "" : "<br>", reading.name, reading.meaning);
     }
-    rows += fmt::format("<tr><td>{}</td><td>{}</td></tr>\n", to_string(point),
-                        seen.empty() ? note("", "not seen") : fmt::to_string(fmt::join(seen, "<br>")));
+    constexpr int last_hop_ecn = 16;
+    rows +=
+        fmt::format("<tr><td>A{}</td><td>{}</td></tr>\n", point,
+                    seen.empty() ? note("", point == last_hop_ecn ? "concerns switches" : "not seen") : seen);
   }
   return table({"Open point", "Reading seen"}, rows);
 }
@@ -139,7 +147,9 @@ std::string overview(const Report& report) {
   return fmt::format(
       "<p class=\"headline {}\">{}</p>\n<dl>\n{}{}{}{}{}{}</dl>\n", name(report.outcome()),
       markup(report.headline()), term("Cause", markup(report.run.error.value_or(""))),
-      term("Device", markup(report.subject())), term("Cases", report.case_counts()),
+      term("Device", markup(report.subject())),
+      term("Cases",
+           fmt::format("{}, over {}", report.case_counts(), fmt::join(report.encapsulations(), ", "))),
       term("Requirements", report.requirement_counts() + R"( (<a href="#not-tested">list</a>))"),
       term("Filter", how.filter ? "<code>" + markup(*how.filter) + "</code>" : ""),
       term("Run", fmt::format("{}, seed {}, suite version {}, {}", how.started, raw(report.run.seed),

@@ -1,4 +1,6 @@
 // report.json. Its keys are public: see docs/reports.md.
+#include <fmt/core.h>
+
 #include "harness/report/json_parts.hpp"
 
 #include "harness/report/report.hpp"
@@ -18,7 +20,7 @@ Json describe(const Report& report, const runner::CaseFinding& found) {
           {"frame", record != nullptr ? Json(raw(record->number)) : Json()},
           {"frame_summary", record != nullptr ? Json(summarise(*record)) : Json()},
           {"repeats", finding.repeats},
-          {"rerun", report.rerun(*found.source->spec)}};
+          {"rerun", report.rerun(*found.source)}};
 }
 
 Json describe(const Report& report, const runner::CaseResult& result) {
@@ -31,7 +33,8 @@ Json describe(const Report& report, const runner::CaseResult& result) {
           {"frames", result.trace.size()},
           {"capture", result.trace.empty() ? Json() : Json(capture_path(spec.id))},
           {"elapsed_s", seconds(result.elapsed)},
-          {"rerun", report.rerun(spec)},
+          {"rerun", report.rerun(result)},
+          {"sequence", or_null(to_string(result.sequence))},
           {"findings", list(result.findings(), [&](const Finding* finding) {
              return describe(report, {&result, finding});
            })}};
@@ -41,7 +44,7 @@ Json describe(const Report& report, const runner::RequirementResult& result) {
   const RequirementId requirement = result.requirement;
   Json entry = requirement_entry(requirement, result.verdict);
   entry.update(Json{{"cases", list(result.cases, [](const bench::Case* spec) { return spec->id; })},
-                    {"note", or_null(result.note)},
+                    {"note", or_null(report.note_on(result))},
                     {"known_deviation", or_null(report.known_deviation(requirement))},
                     {"findings", list(result.findings, [&](const runner::CaseFinding& found) {
                        return describe(report, found);
@@ -65,9 +68,9 @@ Json describe(const bench::DeviceInfo& device) {
 std::string to_json(const Report& report) {
   const runner::RunResult& run = report.run;
   Json readings = Json::object();
-  for (const OpenPoint point : all_open_points()) {
-    readings[to_string(point)] =
-        list(report.readings(point), [](Reading reading) { return info(reading).name; });
+  for (const auto& [point, seen] : report.readings()) {
+    readings[fmt::format("A{}", point)] =
+        list(seen, [](const bench::HabitInfo& reading) { return reading.name; });
   }
   const Json json{
       {"schema", "mrc-report/1"},
@@ -85,6 +88,7 @@ std::string to_json(const Report& report) {
       {"exit_code", raw(exit_code(run))},
       {"headline", report.headline()},
       {"policy", format_policy},
+      {"encapsulations", report.encapsulations()},
       {"readings", readings},
       {"cases", list(run.cases, [&](const runner::CaseResult& result) { return describe(report, result); })},
       {"requirements", list(report.requirements, [&](const runner::RequirementResult& result) {

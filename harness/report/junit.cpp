@@ -18,17 +18,20 @@ std::string details(const Report& report, const runner::CaseResult& result) {
                                                 : ""));
     text += '\n';
   }
-  return text + "Rerun: " + markup(report.rerun(*result.spec));
+  return text + "Rerun: " + markup(report.rerun(result));
 }
 
 std::string test_case(const Report& report, const runner::CaseResult& result) {
   const std::string_view id = result.spec->id;
   const std::string_view element = junit_element(result.verdict());
   const std::vector<const Finding*> findings = result.findings();
-  const std::string message = findings.empty()
-                                  ? std::string(name(result.verdict()))
-                                  : fmt::format("{} {}: {}", name(result.verdict()),
-                                                findings[0]->requirement->id, findings[0]->message());
+  const std::string message =
+      findings.empty()
+          ? std::string(name(result.verdict()))
+          : fmt::format(
+                "{} {}{}: {}", name(result.verdict()), findings[0]->requirement->id,
+                report.is_known_failure(findings[0]->requirement, findings[0]->verdict) ? ", known" : "",
+                findings[0]->message());
   return fmt::format(
       "    <testcase classname=\"mrc.{}\" name=\"{}\" time=\"{:.6f}\">{}</testcase>\n",
       id.substr(0, id.find('.')), id, std::chrono::duration<double>(result.elapsed).count(),

@@ -24,12 +24,13 @@ Verdict outcome_of(runner::ExitCode code) {
 Report::Report(const runner::RunResult& result, Invocation how)
     : run(result), invocation(std::move(how)), requirements(by_requirement(result)) {}
 
-std::string Report::rerun(const bench::Case& spec) const {
+std::string Report::rerun(const runner::CaseResult& result) const {
   std::string line;
   for (const std::string& word : invocation.command) {
     line += shell_word(word) + " ";
   }
-  return line + fmt::format("--filter {} --seed {}", spec.id, raw(run.seed));
+  return line + fmt::format("--filter {} --seed {}", result.spec->id, raw(run.seed)) +
+         (result.sequence.empty() ? "" : " --sequence " + to_string(result.sequence));
 }
 
 std::optional<std::string> Report::known_deviation(RequirementId requirement) const {
@@ -38,13 +39,37 @@ std::optional<std::string> Report::known_deviation(RequirementId requirement) co
   return found == deviations.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::vector<Reading> Report::readings(OpenPoint point) const {
-  std::vector<Reading> seen = readings_of(point);
-  std::erase_if(seen, [&](Reading reading) {
-    return std::none_of(run.cases.begin(), run.cases.end(),
-                        [&](const auto& c) { return c.readings.contains(reading); });
-  });
+std::string Report::note_on(const runner::RequirementResult& result) const {
+  const bool mended = result.verdict == Verdict::pass && known_deviation(result.requirement);
+  return mended ? "The profile lists it as a known deviation, but it passed." : result.note;
+}
+
+std::map<int, std::vector<bench::HabitInfo>> Report::readings() const {
+  constexpr int last_point = 19;
+  std::map<int, std::vector<bench::HabitInfo>> seen;
+  for (int point = 1; point <= last_point; ++point) {
+    seen[point] = {};
+  }
+  for (const ReadingInfo& entry : all_readings()) {
+    if (std::ranges::any_of(run.cases, [&](const auto& c) { return c.readings.contains(entry.reading); })) {
+      seen[raw(entry.point)].push_back({raw(entry.point), entry.name, entry.meaning});
+    }
+  }
+  for (const bench::Habit habit : run.knowledge.habits) {
+    const bench::HabitInfo& entry = bench::all_habits.at(raw(habit));
+    seen[entry.point].push_back(entry);
+  }
   return seen;
+}
+
+std::vector<std::string_view> Report::encapsulations() const {
+  std::vector<std::string_view> names;
+  for (const bench::Encapsulation form : run.knowledge.encapsulations) {
+    if (!run.knowledge.blocked.contains(form)) {
+      names.push_back(name(form));
+    }
+  }
+  return names;
 }
 
 std::vector<const runner::RequirementResult*> Report::problems() const {
@@ -65,10 +90,14 @@ std::string Report::headline() const {
                          [&](const auto& r) { return r.verdict == verdict; });
   };
   const std::string_view early = run.interrupted ? "The run was interrupted" : "The rig broke";
+  const auto known = std::ranges::count_if(requirements, [&](const auto& r) {
+    return r.verdict == Verdict::fail && known_deviation(r.requirement);
+  });
   switch (exit_code(run)) {
     case runner::ExitCode::failed:
-      return fmt::format("FAIL: the device breaks {} requirement{}.{}", count(Verdict::fail),
+      return fmt::format("FAIL: the device breaks {} requirement{}{}.{}", count(Verdict::fail),
                          count(Verdict::fail) == 1 ? "" : "s",
+                         known > 0 ? fmt::format(" ({} known)", known) : "",
                          run.complete() ? "" : fmt::format(" {}, so there may be more.", early));
     case runner::ExitCode::error:
       return fmt::format("ERROR: no verdict on the device. {}.",

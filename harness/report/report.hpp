@@ -23,11 +23,18 @@ struct Report {
   std::vector<runner::RequirementResult> requirements;
 
   /// A shell command that runs just this case again, with the same seed.
-  std::string rerun(const bench::Case& spec) const;
+  std::string rerun(const runner::CaseResult& result) const;
   /// The profile's reason, if the requirement is a known deviation.
   std::optional<std::string> known_deviation(RequirementId requirement) const;
-  /// The readings that the device showed, for each open point.
-  std::vector<Reading> readings(OpenPoint point) const;
+  bool is_known_failure(RequirementId requirement, Verdict verdict) const {
+    return is_violation(verdict) && known_deviation(requirement);
+  }
+  /// Why the requirement has its verdict when no finding says so, or that a known deviation is gone.
+  std::string note_on(const runner::RequirementResult& result) const;
+  /// The readings that the device showed, by the number of their open point. Every point has an entry.
+  std::map<int, std::vector<bench::HabitInfo>> readings() const;
+  /// Those that the cases ran over.
+  std::vector<std::string_view> encapsulations() const;
 
   /// Whether `verdict` is the ERROR of a broken rig, which `run.error` explains once for all.
   bool is_rig_error(Verdict verdict) const { return run.error && verdict == Verdict::error; }

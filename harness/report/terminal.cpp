@@ -1,6 +1,6 @@
 #include "harness/report/terminal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -30,14 +30,16 @@ std::string violation(const Report& report, const runner::CaseFinding& found,
         item("", fmt::format("{}: {}", record->direction == bench::Direction::to_device ? "tester" : "device",
                              summarise(*record)));
   }
-  return text + item("rerun:", report.rerun(spec));
+  return text + item("rerun:", report.rerun(*found.source));
 }
 
 std::string problem(const Report& report, const runner::RequirementResult& result,
                     const std::optional<std::string>& folder, Colour colour) {
   const RequirementId requirement = result.requirement;
   const std::string title =
-      paint(fmt::format("{} {}", name(result.verdict), requirement->id), result.verdict, colour);
+      paint(fmt::format("{} {}{}", name(result.verdict), requirement->id,
+                        report.is_known_failure(requirement, result.verdict) ? ", known" : ""),
+            result.verdict, colour);
   if (!is_violation(result.verdict)) {
     const runner::CaseFinding& first = result.findings.front();
     return fmt::format("{} in {}: {}\n", title, first.source->spec->id, printable(first.finding->message()));
@@ -117,9 +119,10 @@ std::string summary(const Report& report, const std::optional<std::string>& fold
   text += violations;
 
   text += policy_applies ? fmt::format("\n{}\n", format_policy) : "";
-  text += fmt::format("\nDevice:       {}\nCases:        {} (seed {})\nRequirements: {}\n{}\n",
+  text += fmt::format("\nDevice:       {}\nCases:        {} (seed {}, over {})\nRequirements: {}\n{}\n",
                       printable(report.subject()), report.case_counts(), raw(report.run.seed),
-                      report.requirement_counts(), paint(report.headline(), report.outcome(), colour));
+                      fmt::join(report.encapsulations(), ", "), report.requirement_counts(),
+                      paint(report.headline(), report.outcome(), colour));
   if (report.run.error) {
     text += fmt::format("Cause: {}\n", printable(*report.run.error));
   }

@@ -4,6 +4,7 @@
 
 #include "conformance/bench/requestor_peer.hpp"
 #include "conformance/bench/responder_peer.hpp"
+#include "harness/runner/habits.hpp"
 #include "harness/runner/survey.hpp"
 
 namespace mrc::runner {
@@ -147,7 +148,7 @@ void check_simplest_receive(Bench& bench) {
 }
 
 void check_mtu(Bench& bench) {
-  constexpr std::uint32_t most_overhead = 104;
+  const std::uint32_t most_overhead = std::array{104U, 144U, 184U}.at(raw(bench.encapsulation()));
   const std::uint32_t pmtu = bench.profile().pmtu;
   RequestorPeer peer(bench, {.pmtu = pmtu});
   if (!places(bench, peer, peer.write(pmtu)[0])) {
@@ -174,16 +175,18 @@ void check_simplest_send(Bench& bench) {
   }
 }
 
-/// Whether a device that answers probes misses one among some hundreds, sent one at a time.
-bool loses_a_probe(Bench& bench) {
+/// Whether a device that answers probes misses one among `count`, sent one at a time and on each plane in
+/// turn.
+bool loses_a_probe(Bench& bench, std::size_t count) {
   RequestorPeer peer(bench);
   if (peer.try_probe(peer.make_probe()) == nullptr) {
     return false;
   }
-  const Instant deadline = bench.now() + std::chrono::seconds(2);
-  for (int sent = 0; sent < 500 && bench.now() < deadline; ++sent) {
+  const Instant deadline = bench.now() + std::chrono::seconds(5);
+  for (std::size_t sent = 0; sent < count && bench.now() < deadline; ++sent) {
     const std::size_t heard = peer.heard().size();
-    peer.send(peer.make_probe());
+    const auto plane = static_cast<Plane>(sent % bench.planes());
+    bench.send(peer.make_probe(plane), plane);
     if (!bench.wait_until([&] { return peer.heard().size() > heard; })) {
       return true;
     }
@@ -194,7 +197,7 @@ bool loses_a_probe(Bench& bench) {
 void check_loss(Bench& bench) {
   // One loss may be chance.
   for (int round = 0; round < 2; ++round) {
-    if (!loses_a_probe(bench)) {
+    if (!loses_a_probe(bench, 500)) {
       return;
     }
   }
@@ -203,15 +206,99 @@ void check_loss(Bench& bench) {
       "error counters, and that nothing else loads the path");
 }
 
+/// A plane that is dead would lose what the device sprays over it.
+void check_planes(Bench& bench) {
+  RequestorPeer peer(bench);
+  if (peer.try_probe(peer.make_probe()) == nullptr) {
+    return;
+  }
+  for (std::size_t index = 1; index < bench.planes(); ++index) {
+    const auto plane = static_cast<Plane>(index);
+    const auto is_answered = [&] {
+      return peer.await(is_probe_answer, bench.send(peer.make_probe(plane), plane)) != nullptr;
+    };
+    bool answered = false;
+    for (int attempt = 0; attempt < 3 && !answered; ++attempt) {
+      answered = is_answered();
+    }
+    if (!answered) {
+      throw RigError(fmt::format(
+          "the device answers probes on the rig's first plane, but not on plane {} of {}; check its cable",
+          index + 1, bench.planes()));
+    }
+  }
+}
+
+/// Habits are only reported, so nothing that goes wrong here ends the run.
+void survey_habits(void (*survey)(Bench&, std::set<Habit>&), Bench& bench, Knowledge& knowledge) {
+  try {
+    step([&] { survey(bench, knowledge.habits); });
+  } catch (const Refused&) {
+    return;
+  }
+}
+
+/// What keeps the cases from running over SRv6 in this form. Empty if nothing does.
+std::string obstacle(const Bench& bench, Encapsulation form) {
+  if (!bench.addressing().device_sid) {
+    return "the rig has no network.device_sid";
+  }
+  for (const Capability needed : {Capability::explicit_ev, Capability::srv6,
+                                  form == Encapsulation::srv6 ? Capability::srv6 : Capability::srv6_srh}) {
+    if (!bench.can_use(needed)) {
+      return fmt::format("the agent does not report the capability {}", name(needed));
+    }
+  }
+  return {};
+}
+
+/// Whether one small write works each way. If not, the SRv6 cases say whose fault that is.
+bool carries_writes(Bench& bench) {
+  bool works = false;
+  step([&] {
+    RequestorPeer sender(bench);
+    if (places(bench, sender, sender.write(8)[0])) {
+      ResponderPeer receiver(bench);
+      receiver.post_write(8);
+      receiver.await_completions();
+      works = receiver.writes().front()->packet().outer.has_value();
+    }
+  });
+  return works;
+}
+
+void check_encapsulations(Bench& bench, Knowledge& knowledge) {
+  const std::vector<Encapsulation>& declared = knowledge.profile.encapsulations;
+  for (const Encapsulation form : {Encapsulation::srv6, Encapsulation::srv6_srh}) {
+    const bool required = std::ranges::count(declared, form) != 0;
+    const std::string why = obstacle(bench, form);
+    if (required && !why.empty()) {
+      throw RigError(
+          fmt::format("the profile's encapsulations have {}, but {}; mend one of them", name(form), why));
+    }
+    if (!required && (!why.empty() || !declared.empty() || !knowledge.profile.model)) {
+      continue;
+    }
+    knowledge.encapsulations.push_back(form);
+    bench.restart(form);
+    if (carries_writes(bench)) {
+      step([&] { check_mtu(bench); });
+      survey_habits(survey_srv6, bench, knowledge);
+    } else {
+      knowledge.blocked.insert(form);
+    }
+  }
+}
+
 void run_steps(Bench& bench, Knowledge& knowledge, Environment environment) {
   knowledge.device = identify(bench.agent(), knowledge.profile);
   knowledge.dialect = knowledge.profile.readings;
   check_memory_calls(bench.agent());
   step([&] { survey_requestor(bench, knowledge); });
-
   if (!answers(bench)) {
     explain_silence(bench);
   }
+  step([&] { check_planes(bench); });
   if (environment == Environment::live) {
     step([&] { check_loss(bench); });
   }
@@ -220,6 +307,9 @@ void run_steps(Bench& bench, Knowledge& knowledge, Environment environment) {
 
   step([&] { survey_responder(bench, knowledge.dialect); });
   step([&] { check_simplest_send(bench); });
+  survey_habits(survey_replies, bench, knowledge);
+  survey_habits(survey_requests, bench, knowledge);
+  check_encapsulations(bench, knowledge);
 }
 
 /// Outside a case, a refusal means that nothing can be tested.
@@ -255,6 +345,15 @@ void check_link(Stage& stage, Seed seed, const Knowledge& knowledge) {
           "running");
     }
   });
+}
+
+bool is_lossy(Stage& stage, Seed seed, const Knowledge& knowledge) {
+  bool lossy = false;
+  as_rig_error([&] {
+    Bench bench(stage.prepare(seed), knowledge, seed);
+    step([&] { lossy = loses_a_probe(bench, 20'000); });
+  });
+  return lossy;
 }
 
 }  // namespace mrc::runner

@@ -14,4 +14,7 @@ void preflight(Stage& stage, Seed seed, bench::Knowledge& knowledge, bench::Trac
 /// Throws RigError unless the device still answers on a fresh QP.
 void check_link(Stage& stage, Seed seed, const bench::Knowledge& knowledge);
 
+/// Whether the link loses even one of many thousand probes. It takes seconds.
+bool is_lossy(Stage& stage, Seed seed, const bench::Knowledge& knowledge);
+
 }  // namespace mrc::runner

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fmt/core.h>
+
 #include "conformance/cases/cases.hpp"
 #include "conformance/rules/rules.hpp"
 
@@ -18,7 +20,9 @@ std::string why_not_tested(const RequirementResult& result) {
   if (rules::can_pass(result.requirement)) {
     return "The device sent no packet that it applies to.";
   }
-  return "The suite has no case for it.";
+  const std::string_view reason = cases::why_untestable(result.requirement);
+  return reason.empty() ? "The suite has no case for it."
+                        : fmt::format("It cannot be tested from outside. {}", reason);
 }
 
 RequirementResult judge(RequirementId requirement, const RunResult& run) {

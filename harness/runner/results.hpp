@@ -13,6 +13,8 @@ struct CaseResult {
   Ledger rules;
   bench::Trace trace;
   std::set<Reading> readings;
+  /// The steps of a random case, if they are not the whole of what its seed gives.
+  bench::Sequence sequence;
   Duration elapsed{};  ///< On the run's clock.
 
   /// NOT_TESTED if it never ran. A passive rule can fail a case, but cannot pass one.

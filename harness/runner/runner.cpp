@@ -17,6 +17,10 @@ constexpr int live_tries = 3;
 /// On a real wire a failure must recur this many times.
 constexpr int live_repeats = 2;
 
+/// How many shorter sequences are tried. On a real wire each can take seconds.
+constexpr int virtual_shrinks = 600;
+constexpr int live_shrinks = 40;
+
 bool has_violation(const Ledger& ledger) {
   return std::ranges::any_of(ledger.findings(),
                              [](const Finding& finding) { return is_violation(finding.verdict); });
@@ -61,15 +65,41 @@ void apply_rules(CaseResult& result, const bench::Knowledge& knowledge, const Ip
   }
 }
 
+void run_in_each_encapsulation(const bench::Case& spec, bench::Bench& bench,
+                               const bench::Knowledge& knowledge) {
+  spec.run(bench);
+  if (spec.runs == bench::Runs::once) {
+    return;
+  }
+  for (const bench::Encapsulation form : std::span(knowledge.encapsulations).subspan(1)) {
+    if (!knowledge.blocked.contains(form)) {
+      bench.restart(form);
+      spec.run(bench);
+    }
+  }
+  if (!knowledge.blocked.empty()) {
+    throw Stop(
+        Verdict::inconclusive,
+        fmt::format(
+            "Not even a small write works over {}; see responder.encapsulated and requestor.srv6-entropy",
+            name(*knowledge.blocked.begin())));
+  }
+}
+
+bench::Sequence steps_of(const CaseResult& result, Seed seed) {
+  const bool drawn = result.spec->runs == bench::Runs::on_sequence && result.sequence.empty();
+  return drawn ? bench::random_sequence(derive(seed, "sequence")) : result.sequence;
+}
+
 /// Runs the case once. If the rig breaks or the user interrupts, `result` keeps the frames so far.
 void attempt(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
-  result = {result.spec};
+  result = {.spec = result.spec, .sequence = result.sequence};
   const bench::Fixture& fixture = stage.prepare(seed);
   const Instant start = fixture.clock.now();
-  bench::Bench bench(fixture, knowledge, seed);
+  bench::Bench bench(fixture, knowledge, seed, steps_of(result, seed));
   std::optional<Stop> stop;
   try {
-    result.spec->run(bench);
+    run_in_each_encapsulation(*result.spec, bench, knowledge);
   } catch (const Stop& early) {
     stop = early;
   } catch (const Refused& refusal) {
@@ -93,15 +123,15 @@ void run_case(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseRe
   int tries = 0;
   do {
     attempt(stage, knowledge, seed, result);
-    // A dead link looks like a device that fails to answer.
-    if (result.checks.worst() > Verdict::pass) {
+    // A dead link looks like a device that fails to answer, or that lacks a feature.
+    if (result.checks.worst() != Verdict::pass) {
       check_link(stage, derive(seed, "link"), knowledge);
     }
   } while (live && result.verdict() == Verdict::inconclusive && ++tries < live_tries);
 
   // A frame lost on the cable looks like a defect too, but the same one is not lost three times.
   for (int repeat = 0; live && repeat < live_repeats && has_violation(result.checks); ++repeat) {
-    CaseResult again{result.spec};
+    CaseResult again{.spec = result.spec, .sequence = result.sequence};
     attempt(stage, knowledge, seed, again);
     check_link(stage, derive(seed, "link"), knowledge);
     for (const RequirementId requirement : result.checks.requirements()) {
@@ -110,6 +140,47 @@ void run_case(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseRe
       }
     }
   }
+}
+
+/// In a long case, rare loss can fail the same check three times, each time through another frame. `lossy` is
+/// measured once in a run, when it is first needed.
+void discount_rare_loss(Stage& stage, const bench::Knowledge& knowledge, Seed seed,
+                        std::optional<bool>& lossy, CaseResult& result) {
+  constexpr std::size_t short_case = 50;
+  if (stage.environment() != Environment::live || result.trace.size() <= short_case ||
+      !has_violation(result.checks)) {
+    return;
+  }
+  if (!lossy) {
+    lossy = is_lossy(stage, derive(seed, "loss"), knowledge);
+  }
+  for (const RequirementId requirement :
+       *lossy ? result.checks.requirements() : std::vector<RequirementId>()) {
+    result.checks.withdraw(requirement, "The link loses a frame now and then");
+  }
+}
+
+/// A shorter sequence takes the place of the seed's only if it changes no verdict.
+void shrink_failure(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
+  const auto verdicts = [](const CaseResult& of) {
+    std::map<RequirementId, Verdict> all;
+    for (const Finding* finding : of.findings()) {
+      all[finding->requirement] = std::max(all[finding->requirement], finding->verdict);
+    }
+    return all;
+  };
+  const auto fails_alike = [&, wanted = verdicts(result)](const bench::Sequence& sequence) {
+    CaseResult shorter{.spec = result.spec, .sequence = sequence};
+    attempt(stage, knowledge, seed, shorter);
+    if (verdicts(shorter) != wanted) {
+      return false;
+    }
+    check_link(stage, derive(seed, "link"), knowledge);
+    result = std::move(shorter);
+    return true;
+  };
+  shrink(steps_of(result, seed), fails_alike,
+         stage.environment() == Environment::live ? live_shrinks : virtual_shrinks);
 }
 
 /// Forgets the verdicts of a case that did not reach a trustworthy end, and keeps its frames.
@@ -141,22 +212,32 @@ std::vector<const bench::Case*> select_cases(const std::optional<std::string>& p
 }
 
 RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vector<const bench::Case*>& cases,
-                    Seed seed, const Progress& progress) {
+                    Seed seed, const Progress& progress, const RandomOptions& random) {
   RunResult run{.environment = stage.environment(), .seed = seed, .knowledge = {profile}};
   for (const bench::Case* spec : cases) {
-    run.cases.push_back({spec});
+    run.cases.push_back(
+        {.spec = spec,
+         .sequence = spec->runs == bench::Runs::on_sequence ? random.sequence : bench::Sequence()});
   }
 
   std::size_t done = 0;
+  std::optional<bool> lossy;
   try {
     preflight(stage, derive(seed, "preflight"), run.knowledge, run.preflight);
     for (; done < cases.size(); ++done) {
       if (progress.starting) {
         progress.starting(*cases[done], done, cases.size());
       }
-      run_case(stage, run.knowledge, derive(seed, cases[done]->id), run.cases[done]);
+      CaseResult& result = run.cases[done];
+      const Seed own_seed = derive(seed, result.spec->id);
+      run_case(stage, run.knowledge, own_seed, result);
+      discount_rare_loss(stage, run.knowledge, seed, lossy, result);
+      if (result.spec->runs == bench::Runs::on_sequence && random.shrink && random.sequence.empty() &&
+          is_violation(result.verdict())) {
+        shrink_failure(stage, run.knowledge, own_seed, result);
+      }
       if (progress.finished) {
-        progress.finished(run.cases[done]);
+        progress.finished(result);
       }
     }
   } catch (const bench::Interrupted&) {

@@ -13,12 +13,20 @@ struct Progress {
   std::function<void(const CaseResult&)> finished;
 };
 
+/// What becomes of the random cases.
+struct RandomOptions {
+  /// Their steps, in place of those that the seed gives.
+  bench::Sequence sequence;
+  /// Whether a failure on the seed's steps is cut down to a few.
+  bool shrink = true;
+};
+
 /// The cases whose ids match a shell pattern, or with none, all. A pattern that starts with "MRC-"
 /// matches the requirements that they cover.
 std::vector<const bench::Case*> select_cases(const std::optional<std::string>& pattern = std::nullopt);
 
 /// Always returns a result. A broken rig or an interrupt ends the run, and the result says so.
 RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vector<const bench::Case*>& cases,
-                    Seed seed, const Progress& progress = {});
+                    Seed seed, const Progress& progress = {}, const RandomOptions& random = {});
 
 }  // namespace mrc::runner

@@ -61,12 +61,17 @@ std::vector<std::pair<Instant, Buffer>> frames(const CaseResult& result) {
 TEST(Runner, TheReferencePassesEveryCaseOnIpv6AndOnIpv4InAVlan) {
   const bench::Addressing v4{*IpAddress::parse("192.0.2.1"), *IpAddress::parse("192.0.2.2"),
                              wire::VlanTag{.id = 7}};
+  const std::set<std::string_view> needs_ipv6{"requestor.structured-evs", "requestor.srv6-entropy",
+                                              "requestor.srh", "responder.encapsulated",
+                                              "responder.decapsulated"};
   for (const bench::Addressing& addressing : {default_addressing(), v4}) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
       const RunResult result = run_suite(*make_virtual_stage(factory_for(reference), addressing), reference,
                                          select_cases(), Seed{seed});
       for (const CaseResult& one : result.cases) {
-        EXPECT_EQ(name(one.verdict()), "PASS") << one.spec->id << ", seed " << seed;
+        const bool lacks_ipv6 = addressing.tester.is_v4() && needs_ipv6.contains(one.spec->id);
+        EXPECT_EQ(name(one.verdict()), lacks_ipv6 ? "INCONCLUSIVE" : "PASS")
+            << one.spec->id << ", seed " << seed;
       }
       EXPECT_EQ(exit_code(result), ExitCode::passed);
     }
@@ -143,6 +148,11 @@ TEST(Runner, PreflightNamesASmallMtuAndAWrongPort) {
   EXPECT_THAT(port.error.value_or(""), HasSubstr("set udp_port = 4791"));
 }
 
+TEST(Runner, PreflightNamesADeadPlane) {
+  const RunResult result = FaultyStage({.ingress = {[](Transit& t) { t.drop = t.plane == Plane{1}; }}}).run();
+  EXPECT_THAT(result.error.value_or(""), HasSubstr("not on plane 2 of 2"));
+}
+
 TEST(Runner, PreflightKeepsAMistakeInTheProfileOrTheAgentFromFailingTheDevice) {
   using namespace bench;
   using devices::on_call, devices::on_result, devices::QpFacts;
@@ -181,8 +191,10 @@ TEST(Runner, OnARealWireSteadyLossFailsNothing) {
       Random random(Seed{seed});
       const auto lose = [&](Transit& t) { t.drop = random.below(one_in) == 0; };
       const RunResult result = FaultyStage({.ingress = {lose}, .egress = {lose}}, Environment::live).run();
-      EXPECT_EQ(count(result, Verdict::fail) + count(result, Verdict::warn), 0U)
-          << "1 in " << one_in << ", seed " << seed;
+      for (const CaseResult& one : result.cases) {
+        EXPECT_FALSE(is_violation(one.verdict())) << one.spec->id << ": " << one.findings().front()->message()
+                                                  << "; 1 in " << one_in << ", seed " << seed;
+      }
       EXPECT_TRUE(one_in > 100 || result.error);
     }
   }
@@ -190,8 +202,13 @@ TEST(Runner, OnARealWireSteadyLossFailsNothing) {
 
 TEST(Runner, OnARealWireEveryMutantsFailureRecurs) {
   for (const devices::Mutant& mutant : devices::all_mutants()) {
-    const RunResult result = FaultyStage(mutant.alteration, Environment::live).run();
-    EXPECT_TRUE(is_violation(requirement(result, mutant.requirement).verdict)) << mutant.name;
+    const auto fails_in = [&](const std::string& filter) {
+      return is_violation(
+          requirement(FaultyStage(mutant.alteration, Environment::live).run(filter), mutant.requirement)
+              .verdict);
+    };
+    // Its requirement's own cases are quicker, and mostly enough.
+    EXPECT_TRUE(fails_in(std::string(mutant.requirement->id)) || fails_in("*")) << mutant.name;
   }
 }
 
@@ -234,6 +251,43 @@ TEST(Runner, ARequirementPassesOnlyWhenAllItsCasesRan) {
   EXPECT_EQ(requirement(run(reference, "*.psn-wrap"), "MRC-6.3.5-1").verdict, Verdict::not_tested);
   EXPECT_EQ(requirement(run(reference, "responder.*"), "MRC-6.2.2-1").verdict, Verdict::inconclusive)
       << "a rule needs them all";
+}
+
+TEST(Runner, ADefectThatShowsOnlyUnderSrv6FailsOnlyIfTheProfileRunsOverIt) {
+  bench::Profile profile = devices::default_profile("mutant:outer-mark-ignored");
+  const RunResult all = run(profile, "responder.congestion-mark");
+  EXPECT_THAT(all.cases.at(0).findings().at(0)->message(), HasSubstr("(over srv6)"));
+  profile.encapsulations = {bench::Encapsulation::ip};
+  EXPECT_EQ(run(profile, "responder.congestion-mark").cases.at(0).verdict(), Verdict::pass);
+}
+
+TEST(Runner, ADeclaredEncapsulationThatCannotBeUsedIsAnErrorAndABrokenOnePassesNothing) {
+  bench::Profile profile = devices::default_profile("variant:ecmp-only");
+  profile.encapsulations = {bench::Encapsulation::ip, bench::Encapsulation::srv6};
+  EXPECT_THAT(run(profile).error.value_or(""), HasSubstr("does not report the capability srv6"));
+  EXPECT_EQ(run(devices::default_profile("mutant:srh-not-accepted"), "responder.write").cases.at(0).verdict(),
+            Verdict::inconclusive);
+}
+
+TEST(Runner, AnAgentWithOnlyTheBasicCallsStillPassesWhatNeedsNoOthers) {
+  const RunResult result = run(devices::default_profile("variant:basic-agent"));
+  EXPECT_EQ(requirement(result, "MRC-7.5.4-3").verdict, Verdict::inconclusive);
+  EXPECT_GE(std::ranges::count(by_requirement(result), Verdict::pass, &RequirementResult::verdict), 95);
+  EXPECT_EQ(exit_code(result), ExitCode::passed);
+}
+
+TEST(Runner, ARandomFailureShrinksToAFewStepsThatFailAlike) {
+  for (const auto& [model, id] : {std::pair{"mutant:early-immediate-lost", "responder.random"},
+                                  std::pair{"mutant:retransmitted-middle-wrong-va", "requestor.random"}}) {
+    const bench::Profile profile = devices::default_profile(model);
+    const RunResult shrunk = run(profile, id);
+    const CaseResult& result = shrunk.cases.at(0);
+    ASSERT_EQ(result.verdict(), Verdict::fail) << model;
+    EXPECT_LE(result.sequence.size(), 10U) << to_string(result.sequence);
+    const RunResult again = run_suite(*make_virtual_stage(factory_for(profile)), profile, select_cases(id),
+                                      Seed{1}, {}, {.sequence = result.sequence});
+    EXPECT_TRUE(frames(again.cases.at(0)) == frames(result)) << model;
+  }
 }
 
 TEST(Runner, AnInterruptKeepsWhatWasFinishedAndIsNoPass) {

@@ -1,5 +1,8 @@
 #include "harness/runner/selftest.hpp"
 
+#include <future>
+#include <thread>
+
 #include "harness/runner/runner.hpp"
 
 namespace mrc::runner {
@@ -8,7 +11,8 @@ namespace {
 /// `broken` are the requirements that the model really breaks, its own first.
 Trial try_model(const std::string& model, const std::vector<RequirementId>& broken, Seed seed) {
   const bench::Profile profile = devices::default_profile(model);
-  const RunResult run = run_suite(*make_virtual_stage(factory_for(profile)), profile, select_cases(), seed);
+  const RunResult run = run_suite(*make_virtual_stage(factory_for(profile)), profile, select_cases(), seed,
+                                  {}, {.shrink = false});
   if (run.interrupted) {
     throw bench::Interrupted();
   }
@@ -39,7 +43,32 @@ Trial try_mutant(const devices::Mutant& mutant, Seed seed) {
 }
 
 Trial try_variant(const devices::Variant& variant, Seed seed) {
-  return try_model(model_name(variant), {}, seed);
+  Trial trial = try_model(model_name(variant), variant.warns, seed);
+  trial.caught_by.clear();
+  return trial;
+}
+
+std::vector<devices::Variant> variants_for(Seed seed) {
+  std::vector<devices::Variant> variants = devices::all_variants();
+  std::uint64_t number = raw(seed) * devices::listed_mixtures;
+  for (auto mixed = variants.rbegin(); mixed != variants.rbegin() + devices::listed_mixtures; ++mixed) {
+    *mixed = devices::mixture(number--);
+  }
+  return variants;
+}
+
+void try_all(std::size_t count, const std::function<Trial(std::size_t)>& trial,
+             const std::function<void(std::size_t, const Trial&)>& done) {
+  const std::size_t workers = std::max(std::thread::hardware_concurrency(), 1U);
+  std::deque<std::future<Trial>> running;
+  for (std::size_t next = 0; next < count; ++next) {
+    // One more than there are cores, so that a slow trial at the front leaves none idle.
+    while (running.size() <= workers && next + running.size() < count) {
+      running.push_back(std::async(std::launch::async, trial, next + running.size()));
+    }
+    done(next, running.front().get());
+    running.pop_front();
+  }
 }
 
 }  // namespace mrc::runner

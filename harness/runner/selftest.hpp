@@ -16,4 +16,11 @@ struct Trial {
 Trial try_mutant(const devices::Mutant& mutant, Seed seed);
 Trial try_variant(const devices::Variant& variant, Seed seed);
 
+/// Every variant, with mixtures that the seed decides. For seed 1 they are the listed ones.
+std::vector<devices::Variant> variants_for(Seed seed);
+
+/// Runs `trial` for each index below `count` on all cores, and calls `done` in order on this thread.
+void try_all(std::size_t count, const std::function<Trial(std::size_t)>& trial,
+             const std::function<void(std::size_t, const Trial&)>& done);
+
 }  // namespace mrc::runner

@@ -19,15 +19,18 @@ std::string ids(const std::vector<RequirementId>& requirements) {
 TEST(Selftest, EveryMutantIsCaughtAloneAndEveryCheckThatCanPassCanFail) {
   std::set<std::pair<std::string_view, RequirementId>> proven;
   std::set<RequirementId> caught;
-  for (const devices::Mutant& mutant : devices::all_mutants()) {
-    const Trial trial = try_mutant(mutant, Seed{1});
-    EXPECT_FALSE(trial.caught_by.empty()) << mutant.name << " escaped";
-    EXPECT_EQ(ids(trial.false_failures), "") << "failed falsely on " << mutant.name;
-    for (const std::string_view id : trial.caught_by) {
-      proven.emplace(id, mutant.requirement);
-      caught.insert(mutant.requirement);
-    }
-  }
+  const std::vector<devices::Mutant>& mutants = devices::all_mutants();
+  try_all(
+      mutants.size(), [&](std::size_t i) { return try_mutant(mutants[i], Seed{1}); },
+      [&](std::size_t i, const Trial& trial) {
+        const devices::Mutant& mutant = mutants[i];
+        EXPECT_FALSE(trial.caught_by.empty()) << mutant.name << " escaped";
+        EXPECT_EQ(ids(trial.false_failures), "") << "failed falsely on " << mutant.name;
+        for (const std::string_view id : trial.caught_by) {
+          proven.emplace(id, mutant.requirement);
+          caught.insert(mutant.requirement);
+        }
+      });
   for (const bench::Case& spec : cases::all_cases()) {
     EXPECT_FALSE(spec.covers.empty()) << spec.id;
     for (const RequirementId requirement : spec.covers) {
@@ -43,8 +46,8 @@ TEST(Selftest, EveryMutantIsCaughtAloneAndEveryCheckThatCanPassCanFail) {
 }
 
 TEST(Selftest, NoVariantFails) {
-  for (const devices::Variant& variant : devices::all_variants()) {
-    for (const Seed seed : {Seed{1}, Seed{2}, Seed{3}}) {
+  for (const Seed seed : {Seed{1}, Seed{2}, Seed{3}}) {
+    for (const devices::Variant& variant : variants_for(seed)) {
       EXPECT_EQ(ids(try_variant(variant, seed).false_failures), "") << variant.name << ", seed " << raw(seed);
     }
   }
@@ -56,6 +59,24 @@ TEST(Selftest, ItNoticesAMutantThatIsBlamedForMoreThanItAdmits) {
   const Trial trial = try_mutant(mutant, Seed{1});
   EXPECT_TRUE(trial.caught_by.empty());
   EXPECT_EQ(trial.false_failures, std::vector{broken});
+}
+
+TEST(Selftest, EachSeedHasItsOwnMixturesAndAnyCanBeRunByName) {
+  const devices::Variant mixed = variants_for(Seed{7}).back();
+  EXPECT_EQ(mixed.name, "mixture-56");
+  EXPECT_NE(mixed.summary, devices::all_variants().back().summary);
+  EXPECT_TRUE(devices::is_model("variant:mixture-56"));
+  for (const char* other :
+       {"variant:mixture-", "variant:mixture-056", "variant:mixture-5x", "mixture-5", ""}) {
+    EXPECT_FALSE(devices::is_model(other)) << other;
+  }
+}
+
+TEST(Selftest, AVariantMayDepartOnlyFromWhatDoesNotBind) {
+  for (const devices::Variant& variant : devices::all_variants()) {
+    EXPECT_TRUE(std::ranges::none_of(variant.warns, [](RequirementId id) { return id->binds(); }))
+        << variant.name;
+  }
 }
 
 TEST(Selftest, NamesAreUnique) {

@@ -24,6 +24,8 @@ class Stage {
 
 /// The addresses of a built-in device and its tester, from the range for documentation.
 bench::Addressing default_addressing();
+/// How many planes join them.
+inline constexpr std::size_t default_planes = 2;
 
 using DeviceFactory = std::function<std::unique_ptr<devices::Device>(const devices::Attachment&, Seed)>;
 /// Builds the profile's model.

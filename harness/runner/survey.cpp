@@ -30,7 +30,7 @@ void survey_requestor(Bench& bench, Knowledge& knowledge) {
   if (write.immdt) {
     knowledge.first_rqmsn = write.meth.rqmsn;
   }
-  bench.agent().call(DestroyQp{peer.device_qpn()});
+  peer.close();
 }
 
 void survey_responder(Bench& bench, Readings& dialect) {
@@ -42,12 +42,18 @@ void survey_responder(Bench& bench, Readings& dialect) {
   for (wire::Packet& packet : message.packets) {
     set_entropy(packet, entropy);
   }
+  bench.send(peer.make_endpoint_request(
+      {.op = wire::EndpointOp::port_status, .port_status_mask = bench.all_planes_mask()}, 1));
   peer.send(message);
   peer.await([](const Record& record) {
     return record.as<wire::Sack>() != nullptr && record.as<wire::Sack>()->ooo_count >= 2;
   });
 
   for (const Record* record : peer.heard()) {
+    if (const auto* eeth = record->as<wire::Eeth>()) {
+      learn(dialect, OpenPoint::eeth_size,
+            [&](Reading size) { return (size == Reading::eeth_32) == eeth->is_short; });
+    }
     const auto* sack = record->as<wire::Sack>();
     if (sack == nullptr) {
       continue;

@@ -8,7 +8,7 @@ namespace mrc::runner {
 
 /// The first MSN and RQMSN.
 void survey_requestor(bench::Bench& bench, bench::Knowledge& knowledge);
-/// The order of the QPNs, of the bitmap and of the reflected entropy.
+/// The order of the QPNs, of the bitmap and of the reflected entropy, and the size of the EETH.
 void survey_responder(bench::Bench& bench, Readings& dialect);
 
 }  // namespace mrc::runner

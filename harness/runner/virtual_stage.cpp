@@ -4,8 +4,15 @@
 namespace mrc::runner {
 namespace {
 
-constexpr MacAddress tester_mac{{2, 0, 0, 0, 0, 1}};
-constexpr MacAddress device_mac{{2, 0, 0, 0, 0, 2}};
+enum class End : std::uint8_t { tester = 1, device };
+
+std::vector<MacAddress> macs_of(End end) {
+  std::vector<MacAddress> macs;
+  for (std::size_t plane = 0; plane < default_planes; ++plane) {
+    macs.push_back({{2, 0, 0, 0, static_cast<std::uint8_t>(plane), raw(end)}});
+  }
+  return macs;
+}
 
 class VirtualStage : public Stage {
  public:
@@ -15,14 +22,18 @@ class VirtualStage : public Stage {
   Environment environment() const override { return Environment::virtual_time; }
 
   const bench::Fixture& prepare(Seed seed) override {
-    device_ = factory_({addressing_.device,
-                        {device_mac},
-                        addressing_.vlan,
-                        [](const IpAddress& /*peer*/) { return endpoint::NextHops{tester_mac}; }},
-                       derive(seed, "device"));
-    wire_.emplace(*device_, 1);
-    return fixture_.emplace(
-        bench::Fixture{{{wire_->port(Plane{0}), tester_mac, device_mac}}, *device_, *wire_, addressing_});
+    const std::vector<MacAddress> near = macs_of(End::tester);
+    const std::vector<MacAddress> far = macs_of(End::device);
+    device_ =
+        factory_({addressing_.device, far, addressing_.vlan,
+                  [near](const IpAddress& /*peer*/) { return endpoint::NextHops(near.begin(), near.end()); }},
+                 derive(seed, "device"));
+    wire_.emplace(*device_, default_planes);
+    std::vector<bench::PlaneLink> planes;
+    for (std::size_t plane = 0; plane < default_planes; ++plane) {
+      planes.push_back({wire_->port(static_cast<Plane>(plane)), near[plane], far[plane]});
+    }
+    return fixture_.emplace(bench::Fixture{std::move(planes), *device_, *wire_, addressing_});
   }
 
  private:
@@ -36,7 +47,8 @@ class VirtualStage : public Stage {
 }  // namespace
 
 bench::Addressing default_addressing() {
-  return {*IpAddress::parse("2001:db8::1"), *IpAddress::parse("2001:db8::2")};
+  return {*IpAddress::parse("2001:db8::1"), *IpAddress::parse("2001:db8::2"), std::nullopt,
+          IpAddress::parse("fcbb:bbbb:2::")};
 }
 
 DeviceFactory factory_for(const bench::Profile& profile) {

@@ -27,8 +27,10 @@ Exchange::Exchange(const std::string& model, Connection connection, bool ipv4, S
         .address = *IpAddress::parse((ipv4 ? "192.0.2." : "2001:db8::") + std::to_string(side + 1)),
         .macs = {mac(side)},
         .resolver = [peer = mac(1 - side)](const IpAddress&) { return endpoint::NextHops{peer}; }};
-    end.device =
-        make_device(devices::default_profile(model), end.attachment, derive(seed, std::to_string(side)));
+    bench::Profile profile = devices::default_profile(model);
+    profile.capabilities[bench::Capability::service_time] =
+        false;  // As most devices, unless the model insists.
+    end.device = make_device(profile, end.attachment, derive(seed, std::to_string(side)));
     end.qpn = end.device->call(bench::CreateQp{}).qpn;
     end.address = end.device->call(bench::AllocateBuffer{buffer_size, 0x5A}).address;
     end.keys = end.device->call(bench::RegisterMemory{{end.address, buffer_size}, /*remote_write=*/true});

@@ -1,0 +1,116 @@
+#include "conformance/cases/rotation.hpp"
+
+namespace mrc::cases {
+namespace {
+
+/// The largest set that is learned from traffic (11.2.1), and the rounds that show an EV to be out of use.
+constexpr std::int32_t most_evs = 128;
+constexpr std::int32_t telling_rounds = 10;
+
+QpOptions options_for(Bench& bench, RetryPolicy retry) {
+  QpOptions options{.retry = retry, .nscc = steady_nscc(bench)};
+  if (bench.can_use(Capability::explicit_ev)) {
+    options.evs = listed_evs(format_of(bench.encapsulation()), bench.planes(), bench.random());
+  }
+  return options;
+}
+
+}  // namespace
+
+Rotation::Rotation(Bench& bench, RetryPolicy retry) : bench_(bench), peer_(bench, options_for(bench, retry)) {
+  const std::optional<EvProfile>& profile = peer_.connection().ev_profile;
+  const std::int32_t most = profile ? profile_size : most_evs;
+  buffer_ = peer_.prepare(static_cast<std::uint32_t>(telling_rounds * most) * peer_.connection().pmtu);
+
+  std::map<Ev, int> uses;
+  for (const Record* write : transfer((profile ? telling_rounds : 5) * most)) {
+    const Ev ev = peer_.path_of(*write);
+    if (profile && std::ranges::count(profile->evs, ev) == 0) {
+      throw Stop(Verdict::inconclusive,
+                 fmt::format("Frame {} has no EV of the profile on its plane; see requestor.explicit-evs, "
+                             "and list the rig's planes in the order of the device's ports",
+                             raw(write->number)));
+    }
+    if (uses[ev]++ == 0) {
+      evs_.push_back(ev);
+    }
+  }
+  std::stable_sort(evs_.begin(), evs_.end(), [&](const Ev& a, const Ev& b) { return uses[a] > uses[b]; });
+  if (size() < 4 || size() > most) {
+    throw Stop(Verdict::inconclusive,
+               fmt::format("The QP used {} EVs, and the case needs 4 to {}", size(), most));
+  }
+}
+
+std::vector<const Record*> Rotation::transfer(std::int32_t packets) {
+  const auto before = std::ssize(peer_.writes());
+  post(packets);
+  peer_.await_completions();
+  return {peer_.writes().begin() + before, peer_.writes().end()};
+}
+
+const Record* Rotation::find_use(const std::vector<const Record*>& writes, const Ev& ev) const {
+  const auto found =
+      std::ranges::find_if(writes, [&](const Record* write) { return peer_.path_of(*write) == ev; });
+  return found == writes.end() ? nullptr : *found;
+}
+
+std::optional<EvState> Rotation::state(const Ev& ev) {
+  return peer_.connection().ev_profile
+             ? std::optional(bench_.agent().call(QueryEv{peer_.device_qpn(), ev}).state)
+             : std::nullopt;
+}
+
+Rotation::Use Rotation::use_of(const Ev& ev) {
+  const bool bad_before = state(ev) == EvState::assumed_bad;
+  const std::vector<const Record*> writes = transfer(telling_rounds * size());
+  const auto uses =
+      std::ranges::count_if(writes, [&](const Record* write) { return peer_.path_of(*write) == ev; });
+  const bool bad_after = state(ev) == EvState::assumed_bad;
+  if (bad_before && bad_after && uses >= telling_rounds - 2) {
+    bench_.fail("MRC-9.3.1-6", {"Writes on an EV that the device reports as ASSUMED_BAD", "none",
+                                fmt::format("{} of {} on {}", uses, writes.size(), peer_.show(ev)),
+                                find_use(writes, ev)->number});
+  }
+  if (uses <= 1 || bad_after) {
+    return Use::left;
+  }
+  return uses < telling_rounds - 2 ? Use::reduced : Use::unchanged;
+}
+
+void Rotation::check_left(RequirementId requirement, const Ev& ev, Use use, std::string what) {
+  if (use == Use::reduced) {
+    throw Stop(Verdict::inconclusive,
+               what + " is used less, but is not left; the device may keep trying it again");
+  }
+  if (!state(ev)) {
+    bench_.doubt_failures(
+        "The device's EV states cannot be read, and it may try a bad EV again sooner than the tester can "
+        "see");
+  }
+  bench_.check(requirement, use == Use::left,
+               {std::move(what), "taken as bad, and left", peer_.show(ev) + " is used as much as before",
+                bench_.latest()});
+}
+
+void Rotation::report_bad(const Ev& ev) {
+  peer_.edit_sacks([this, ev](const Record& trigger, Sack& sack) {
+    sack.m = peer_.path_of(trigger) == ev ? PathMark::always_skip : PathMark::none;
+  });
+  peer_.lose_if([this, ev](const Record& record) {
+    return record.as<Erth>() != nullptr && peer_.path_of(record) == ev;
+  });
+  transfer(6 * size());
+}
+
+void need_planes(const Bench& bench) {
+  bench.need_controller();
+  if (bench.device().controller->ports < 2) {
+    throw Stop(Verdict::not_applicable, "The device has one port");
+  }
+  if (bench.planes() < 2) {
+    throw Stop(Verdict::inconclusive, "The rig has one plane, and the case needs two");
+  }
+}
+
+}  // namespace mrc::cases

@@ -1,0 +1,94 @@
+#include "conformance/cases/stream.hpp"
+
+namespace mrc::cases {
+namespace {
+
+const QpOptions& needing_nscc(const Bench& bench, const QpOptions& options) {
+  bench.need(Capability::nscc);
+  return options;
+}
+
+}  // namespace
+
+Stream::Stream(Bench& bench, std::initializer_list<Spell> spells, const QpOptions& options)
+    : bench_(bench), peer_(bench, needing_nscc(bench, options)) {
+  peer_.answer(Answers::nothing);
+  std::int32_t packets = peer_.range() + 1;
+  for (const Spell& spell : spells) {
+    packets += spell.packets;
+  }
+  peer_.post_packets(packets);
+  for (const Spell& spell : spells) {
+    answer(spell);
+  }
+  peer_.edit_sacks({});
+  if (has_odd_timestamps()) {
+    bench.doubt_failures(
+        "The device's timestamps are in its own units, and may wrap within the tester's delays");
+  }
+}
+
+bool Stream::has_odd_timestamps() const {
+  const Packet& first = peer_.writes().front()->packet();
+  return has_private_timestamp(first) || (first.bth.ts && !request_timestamp(first));
+}
+
+void Stream::answer(const Spell& spell) {
+  peer_.edit_sacks([spell](const Record& /*trigger*/, Sack& sack) {
+    sack.m = spell.marked ? PathMark::skip_once : PathMark::none;
+    sack.rcv_cwnd_pen = spell.penalty;
+    sack.r_c = spell.restore;
+  });
+  const Instant start = bench_.now();
+  Duration slowest{};
+  for (int i = 0; i < spell.packets; ++i) {
+    const Instant idle_since = bench_.now();
+    const Record& write = peer_.await_packet(peer_.psn(answered_));
+    // With nothing unanswered the device had to send at once. The first packet waits for the agent.
+    slowest = std::max(slowest, answered_++ > 0 ? write.time - idle_since : Duration::zero());
+    const Instant due = std::max(write.time + lab_nscc.base_rtt + spell.delay, start);
+    bench_.pause(due - bench_.now());
+    peer_.accept(write);
+    slowest = std::max(slowest, bench_.now() - due);
+  }
+  if (slowest > *lab_nscc.target_delay / 2) {
+    bench_.doubt_failures(
+        fmt::format("The tester or the device stalled for {}, which NSCC may have taken for a queue",
+                    to_string(slowest)));
+  }
+}
+
+std::uint32_t Stream::measure_window() {
+  peer_.await_packet(peer_.psn(answered_));
+  peer_.await_quiet();
+  return static_cast<std::uint32_t>(peer_.waiting().size()) * packet_size();
+}
+
+std::uint32_t window_after(Bench& bench, std::initializer_list<Spell> spells, const QpOptions& options) {
+  Stream stream(bench, spells, options);
+  const std::uint32_t bytes = stream.measure_window();
+  stream.peer().close();
+  return bytes / stream.packet_size();
+}
+
+std::uint32_t full_window(Bench& bench) {
+  const std::uint32_t full = window_after(bench, {calm});
+  if (full < 12) {
+    throw Stop(Verdict::inconclusive,
+               fmt::format("Without congestion the window holds only {} packets", full));
+  }
+  return full;
+}
+
+std::uint32_t shrunk_window(Bench& bench, std::uint32_t full) {
+  const std::uint32_t shrunk = window_after(bench, {calm, congested});
+  if (shrunk > full / 2) {
+    throw Stop(
+        Verdict::inconclusive,
+        fmt::format("Congestion took the window only from {} to {} packets; see requestor.window-shrinks",
+                    full, shrunk));
+  }
+  return shrunk;
+}
+
+}  // namespace mrc::cases
