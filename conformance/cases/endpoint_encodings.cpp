@@ -133,7 +133,7 @@ void not_in_step(Bench& bench) {
   }
   bench.check("MRC-9.3.1-2", walks.size() > 1,
               {fmt::format("The first {} EVs of {} QPs with the same profile", packets, qps),
-               "not in one order", "the same for all", bench.latest()});
+               "not in one order", "the same for all", latest_write(bench)});
 }
 
 /// Goes on over `form`, whether or not preflight got a write through.

@@ -150,9 +150,10 @@ void discounts_service_time(Bench& bench) {
   }
   const std::uint32_t after = stream.measure_window() / stream.packet_size();
   for (const RequirementId requirement : {RequirementId("MRC-7.5.5.8-3"), RequirementId("MRC-7.5.5.8-4")}) {
-    bench.check(requirement, after >= full * 3 / 4,
-                {"Packets in flight after marked SACKs whose whole delay was reported as service time",
-                 fmt::format("about {}, as with no delay", full), fmt::to_string(after), bench.latest()});
+    bench.check(
+        requirement, after >= full * 3 / 4,
+        {"Packets in flight after marked SACKs whose whole delay was reported as service time",
+         fmt::format("about {}, as with no delay", full), fmt::to_string(after), latest_write(bench)});
   }
 }
 

@@ -19,8 +19,9 @@ inline constexpr std::string_view one_ev_may_be_all =
     "The device used one EV, which its default set may be (9.4.1). If the set is larger, put "
     "sprays_by_default = true in the profile";
 
-/// NSCC for a tester whose round trip is a thousand times a NIC's. The window holds 23 of the smallest full
-/// packets, and only the mechanisms of Table 8-1 move it. All delays stay below a timestamp's wrap at 8.4 ms.
+/// NSCC for a tester whose round trip is a thousand times a NIC's. The window holds about 24 of the smallest
+/// full packets, and only the mechanisms of Table 8-1 move it. All delays stay below a timestamp's wrap
+/// at 8.4 ms.
 inline constexpr NsccConfig lab_nscc{
     .base_rtt = 1ms, .target_delay = 2ms, .max_cwnd = 8192, .eta = 0, .disable_qa = true};
 
@@ -32,6 +33,14 @@ inline std::optional<NsccConfig> steady_nscc(const Bench& bench,
   config.gamma = 0;
   config.max_md_jump = 1;
   return bench.can_use(Capability::nscc) ? std::optional(config) : std::nullopt;
+}
+
+/// The frame to name when it is the sum of many writes that is at fault.
+inline std::optional<FrameNumber> latest_write(const Bench& bench) {
+  const auto found = std::find_if(bench.trace().rbegin(), bench.trace().rend(), [](const Record& record) {
+    return record.direction == Direction::from_device && is_write(record.opcode);
+  });
+  return found == bench.trace().rend() ? std::nullopt : std::optional(found->number);
 }
 
 /// Sets every BTH field that Table 7-11 tells the receiver of a control packet to ignore.

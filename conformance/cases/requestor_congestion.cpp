@@ -6,7 +6,7 @@ namespace {
 
 Claim window_claim(const Bench& bench, std::string_view after, std::string expected, std::uint32_t observed) {
   return {fmt::format("Packets in flight after {}", after), std::move(expected), fmt::to_string(observed),
-          bench.latest()};
+          latest_write(bench)};
 }
 
 void available(Bench& bench) {

@@ -12,7 +12,7 @@ void starts_good(Bench& bench) {
     const EvState state = std::ranges::count(paths.evs(), ev) != 0 ? EvState::good : paths.state(ev).value();
     bench.check("MRC-9.3.1-9", state == EvState::good,
                 {"State of an EV that a new QP has not used", "good",
-                 fmt::format("{} for {}", name(state), paths.peer().show(ev)), bench.latest()});
+                 fmt::format("{} for {}", name(state), paths.peer().show(ev)), latest_write(bench)});
   }
 }
 
@@ -54,7 +54,7 @@ enum class Signal : std::uint8_t { none, mark, trim };
 
 /// Answers a whole window with one SACK, so that the next leaves at the device's own speed. The EV that has
 /// waited longest gets the signal. Returns it, and whether it was among the next packets.
-std::pair<Ev, bool> is_used_next(Rotation& paths, Signal signal) {
+std::pair<Ev, bool> is_used_next(Bench& bench, Rotation& paths, Signal signal) {
   ResponderPeer& peer = paths.peer();
   const std::vector<const Record*> window = peer.waiting();
   std::set<Ev> seen;
@@ -64,6 +64,7 @@ std::pair<Ev, bool> is_used_next(Rotation& paths, Signal signal) {
   });
 
   const Psn next = peer.highest_seen() + 1;
+  const Instant signalled = bench.now();
   peer.edit_sacks([=](const Record& /*trigger*/, Sack& sack) {
     sack.m = signal == Signal::mark ? PathMark::skip_once : PathMark::none;
   });
@@ -78,15 +79,28 @@ std::pair<Ev, bool> is_used_next(Rotation& paths, Signal signal) {
     peer.accept_all(*oldest);
   }
   std::vector<const Record*> following;
+  following.reserve(look_ahead);
   for (std::int32_t i = 0; i < look_ahead; ++i) {
     following.push_back(&peer.await_packet(next + i));
   }
+
+  if (following.front()->time - signalled > bench.profile().timing.settle) {
+    bench.doubt_failures(
+        "The device answers later than timing.settle_ms, so packets may have left before their signal");
+  }
+
+  // Some more are let go, so that the next signal meets the rotation at another point.
+  peer.edit_sacks({});
+  for (std::uint32_t more = bench.random().below(profile_size); more > 0; --more) {
+    peer.accept(peer.await_packet(peer.first_missing()));
+  }
+  peer.await_packet(peer.first_missing());
   peer.await_quiet();
   return {peer.path_of(*oldest), paths.find_use(following, peer.path_of(*oldest)) != nullptr};
 }
 
 void skip(Bench& bench) {
-  constexpr int rounds = 32;
+  constexpr int rounds = 48;
   bench.need(Capability::explicit_ev);
   Rotation paths(bench);
   ResponderPeer& peer = paths.peer();
@@ -102,7 +116,7 @@ void skip(Bench& bench) {
       peer.await_quiet();
     }
     const auto signal = static_cast<Signal>(turn % 3);
-    const auto [ev, is_used] = is_used_next(paths, signal);
+    const auto [ev, is_used] = is_used_next(bench, paths, signal);
     used.at(raw(signal)) += is_used ? 1 : 0;
     signalled.insert(ev);
   }
@@ -110,20 +124,20 @@ void skip(Bench& bench) {
   const int usual = used[raw(Signal::none)];
   for (const Signal signal : {Signal::mark, Signal::trim}) {
     const int times = used.at(raw(signal));
-    if (usual < rounds / 4 || (2 * times > usual && 4 * times < 3 * usual)) {
-      throw Stop(
-          Verdict::inconclusive,
+    if (usual < rounds / 4 || (2 * times > usual && 3 * times < 2 * usual)) {
+      bench.undecided(
+          "MRC-9.3.1-4",
           fmt::format("An EV came next {} times after a signal and {} times without, which shows nothing",
                       times, usual));
+      continue;
     }
     bench.check("MRC-9.3.1-4", 2 * times <= usual,
                 {fmt::format("How often an EV is among the next {} packets after {}", look_ahead,
                              signal == Signal::mark ? "m = 1" : "NACK TRIMMED"),
                  fmt::format("seldom (with no signal, {} of {} times)", usual, rounds),
-                 fmt::format("{} times", times), bench.latest()});
+                 fmt::format("{} times", times), latest_write(bench)});
   }
 
-  peer.edit_sacks({});
   peer.resume();
   bench.pause(bench.profile().timing.reply / 4);
   const std::vector<const Record*> later = paths.transfer(10 * paths.size());
@@ -132,7 +146,7 @@ void skip(Bench& bench) {
   });
   bench.check("MRC-9.3.1-4", 2 * back > std::ssize(signalled),
               {"Skipped EVs that are used again later", "all",
-               fmt::format("{} of {}", back, signalled.size()), bench.latest()});
+               fmt::format("{} of {}", back, signalled.size()), latest_write(bench)});
 }
 
 void always_skip(Bench& bench) {

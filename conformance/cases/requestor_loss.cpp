@@ -153,9 +153,9 @@ void probe_ids(Bench& bench) {
   }
   if (ids.size() == 1) {
     // It may be one probe that is repeated until it is answered.
-    const FrameNumber answer = bench.send(peer.make_sack(*probes.back()), peer.reply_plane(*probes.back()));
+    bench.send(peer.make_sack(*probes.back()), peer.reply_plane(*probes.back()));
     bench.settle();
-    const FrameNumber answered = std::max(answer, bench.latest());
+    const FrameNumber answered = bench.latest();
     peer.post_write(8);
     const Record* next = peer.await([](const Record& r) { return r.as<Peth>() != nullptr; }, answered);
     if (next == nullptr || !ids.contains(next->as<Peth>()->probe_id)) {

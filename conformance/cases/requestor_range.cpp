@@ -40,11 +40,11 @@ std::int32_t measure_reach(Bench& bench, ResponderPeer& peer, std::uint8_t expec
   peer.lose(cack + 1);
   peer.post_packets(2 * bench.device().mpr_resolution * mpr_unit + 8);
   peer.await_packet(cack + 1);
+  const std::int32_t range = expected * mpr_unit;
   // Each new packet renews the wait, lest a slow device be taken to have stopped.
   for (std::size_t seen = 0; seen < peer.writes().size();) {
     seen = peer.writes().size();
-    bench.wait_until(
-        [&] { return peer.writes().size() > seen || !peer.copies(cack + expected * mpr_unit).empty(); });
+    bench.wait_until([&] { return peer.writes().size() > seen || !peer.copies(cack + range).empty(); });
   }
   peer.await_quiet();
   const std::int32_t reach = peer.highest_seen() - cack;

@@ -90,7 +90,7 @@ void Rotation::check_left(RequirementId requirement, const Ev& ev, Use use, std:
   }
   bench_.check(requirement, use == Use::left,
                {std::move(what), "taken as bad, and left", peer_.show(ev) + " is used as much as before",
-                bench_.latest()});
+                latest_write(bench_)});
 }
 
 void Rotation::report_bad(const Ev& ev) {

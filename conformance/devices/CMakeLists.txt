@@ -1,5 +1,6 @@
 mrc_library(devices
-  SOURCES alteration.cpp altered_device.cpp models.cpp mutants_blind_first.cpp mutants_blind_second.cpp
+  SOURCES alteration.cpp altered_device.cpp mixtures.cpp
+          models.cpp mutants_blind_first.cpp mutants_blind_second.cpp
           mutants_congestion.cpp mutants_feedback.cpp mutants_format.cpp mutants_loss.cpp
           mutants_options.cpp mutants_paths.cpp mutants_receiving.cpp mutants_recovery.cpp
           mutants_sending.cpp reference_device.cpp variants.cpp

@@ -1,7 +1,7 @@
 // Legal devices that differ from the reference. None may fail a case.
-#include <fmt/format.h>
+#include "conformance/devices/variants.hpp"
 
-#include "conformance/devices/models.hpp"
+#include <fmt/core.h>
 
 namespace mrc::devices {
 namespace {
@@ -9,9 +9,6 @@ namespace {
 using namespace std::chrono_literals;
 using namespace wire;
 using endpoint::Settings;
-
-/// The group of variants that leave most cases undecided, and so would hide the rest of a mixture.
-constexpr std::string_view alone = "alone";
 
 /// Anchors every bitmap at `anchor(sack)` PSNs past cack_psn.
 Alteration anchors_bitmap(auto anchor) {
@@ -333,6 +330,8 @@ std::vector<Variant> altered_variants() {
   };
 }
 
+}  // namespace
+
 const std::vector<Variant>& single_variants() {
   static const std::vector<Variant> all = [] {
     std::vector<Variant> variants = configured_variants();
@@ -345,49 +344,6 @@ const std::vector<Variant>& single_variants() {
                             {},
                             to_string(entry.point)});
       }
-    }
-    return variants;
-  }();
-  return all;
-}
-
-}  // namespace
-
-Variant mixture(std::uint64_t number) {
-  constexpr std::size_t size = 10;
-  Random random(derive(Seed{number}, "mixture"));
-  Variant mixed{fmt::format("mixture-{}", number)};
-  std::set<std::string> taken{std::string(alone)};
-  // Later variants come first, so that the hooks that copy a packet see it as the others leave it.
-  std::set<std::uint32_t, std::greater<>> chosen;
-  while (chosen.size() < size) {
-    const std::uint32_t index = random.below(static_cast<std::uint32_t>(single_variants().size()));
-    if (const Variant& part = single_variants().at(index);
-        taken.insert(part.group.empty() ? part.name : part.group).second) {
-      chosen.insert(index);
-    }
-  }
-  std::vector<std::string_view> names;
-  for (const std::uint32_t index : chosen) {
-    const Variant& part = single_variants().at(index);
-    names.push_back(part.name);
-    mixed.configure = [earlier = mixed.configure, next = part.configure](Settings& s) {
-      for (const auto& configure : {earlier, next}) {
-        configure ? configure(s) : void();
-      }
-    };
-    mixed.alteration = mixed.alteration + part.alteration;
-    mixed.warns.insert(mixed.warns.end(), part.warns.begin(), part.warns.end());
-  }
-  mixed.summary = fmt::format("All of {}.", fmt::join(names, ", "));
-  return mixed;
-}
-
-const std::vector<Variant>& all_variants() {
-  static const std::vector<Variant> all = [] {
-    std::vector<Variant> variants = single_variants();
-    for (std::uint64_t number = 1; number <= listed_mixtures; ++number) {
-      variants.push_back(mixture(number));
     }
     return variants;
   }();

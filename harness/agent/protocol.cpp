@@ -23,14 +23,12 @@ template <class T>
 Json write(const T& value) {
   if constexpr (std::is_same_v<T, std::uint64_t>) {
     return fmt::format("{:#x}", value);
-  } else if constexpr (std::is_same_v<T, std::string>) {
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, double>) {
     return value;
   } else if constexpr (std::is_same_v<T, IpAddress>) {
     return to_string(value);
   } else if constexpr (std::is_same_v<T, Duration>) {
     return value.count();
-  } else if constexpr (std::is_same_v<T, double>) {
-    return value;
   } else if constexpr (std::is_same_v<T, Buffer> || std::is_same_v<T, EvValue>) {
     std::string text;
     boost::algorithm::hex_lower(value, std::back_inserter(text));

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <fmt/core.h>
-
 #include "conformance/cases/cases.hpp"
 #include "conformance/rules/rules.hpp"
 

@@ -1,0 +1,13 @@
+// The variants that mixtures are made of. Private to this folder.
+#pragma once
+
+#include "conformance/devices/models.hpp"
+
+namespace mrc::devices {
+
+/// The group of variants that leave most cases undecided, and so would hide the rest of a mixture.
+inline constexpr std::string_view alone = "alone";
+
+const std::vector<Variant>& single_variants();
+
+}  // namespace mrc::devices
