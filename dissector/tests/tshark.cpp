@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "dissector/tests/tshark.hpp"
+
+#include <pcap/pcap.h>
+#include <sys/wait.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace mrc::dissector {
+namespace {
+
+std::string content_of(const std::filesystem::path& file) {
+  std::ostringstream content;
+  content << std::ifstream(file, std::ios::binary).rdbuf();
+  return content.str();
+}
+
+std::string command_for(With with) {
+  switch (with) {
+    case With::plugin:
+      return for_shell(MRC_SOURCE_DIR "/dissector/with-plugin") + " " + for_shell(MRC_PLUGIN) + " tshark";
+    case With::lua:
+      return "tshark -X " + for_shell("lua_script:" MRC_SOURCE_DIR "/dissector/lua/mrc.lua");
+    default:
+      return "tshark";
+  }
+}
+
+}  // namespace
+
+Bytes from_hex(const std::string& hex) {
+  std::string digits = hex;
+  std::erase_if(digits, [](unsigned char c) { return std::isspace(c); });
+  Bytes bytes;
+  for (std::size_t at = 0; at < digits.size(); at += 2) {
+    bytes.push_back(static_cast<std::uint8_t>(std::stoul(digits.substr(at, 2), nullptr, 16)));
+  }
+  return bytes;
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) {
+    parts.push_back(part);
+  }
+  return parts;
+}
+
+std::string for_shell(const std::string& word) {
+  std::string text = "'";
+  for (const char c : word) {
+    text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  }
+  return text + "'";
+}
+
+TsharkTest::TsharkTest() {
+  std::string pattern = ::testing::TempDir() + "mrc-dissector-XXXXXX";
+  folder_ = mkdtemp(pattern.data());
+}
+
+TsharkTest::~TsharkTest() {
+  std::filesystem::remove_all(folder_);
+}
+
+Output TsharkTest::sh(const std::string& script) const {
+  std::ofstream(folder_ / "script.sh") << script;
+  const std::string command =
+      "cd " + for_shell(folder_.string()) +
+      " && env -u XDG_CONFIG_HOME -u WIRESHARK_CONFIG_DIR -u WIRESHARK_PLUGIN_DIR HOME=\"$PWD\""
+      " bash script.sh </dev/null >stdout 2>stderr";
+  const int status = std::system(command.c_str());
+  return {WEXITSTATUS(status), content_of(folder_ / "stdout"), content_of(folder_ / "stderr")};
+}
+
+std::string TsharkTest::tshark(const std::string& arguments, With with) const {
+  const Output output = sh(command_for(with) + " " + arguments);
+  EXPECT_EQ(output.code, 0) << "tshark " << arguments << '\n' << output.err;
+  EXPECT_THAT(output.err, ::testing::Not(::testing::ContainsRegex("Dissector bug|WARNING|Lua")));
+  return output.out;
+}
+
+std::vector<Row> TsharkTest::fields(const std::string& file, const std::vector<std::string>& names,
+                                    const std::string& options, With with) const {
+  std::string arguments = "-n -r " + for_shell(file) + " " + options + " -T fields";
+  for (const std::string& name : names) {
+    arguments += " -e " + name;
+  }
+  std::vector<Row> rows;
+  for (const std::string& line : split(tshark(arguments, with), '\n')) {
+    std::vector<std::string> values = split(line, '\t');
+    values.resize(names.size());
+    Row& row = rows.emplace_back();
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      row[names[i]] = values[i];
+    }
+  }
+  return rows;
+}
+
+std::string TsharkTest::capture(const std::vector<Record>& records, const std::string& name) const {
+  constexpr std::uint64_t second = 1'000'000'000;
+  std::string file = folder_ / name;
+  pcap* dead = pcap_open_dead_with_tstamp_precision(DLT_EN10MB, 65535, PCAP_TSTAMP_PRECISION_NANO);
+  pcap_dumper_t* dumper = pcap_dump_open(dead, file.c_str());
+  std::uint64_t time = 0;
+  for (const Record& record : records) {
+    time = record.time_ns.value_or(time + 10'000);
+    const pcap_pkthdr header{{static_cast<time_t>(time / second), static_cast<suseconds_t>(time % second)},
+                             static_cast<bpf_u_int32>(record.bytes.size()),
+                             static_cast<bpf_u_int32>(record.wire_length.value_or(record.bytes.size()))};
+    pcap_dump(reinterpret_cast<u_char*>(dumper), &header, record.bytes.data());
+  }
+  pcap_dump_close(dumper);
+  pcap_close(dead);
+  return file;
+}
+
+}  // namespace mrc::dissector
