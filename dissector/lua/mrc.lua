@@ -8,7 +8,8 @@
 -- Add `-o udp.try_heuristic_first:TRUE` if source ports that carry entropy collide with other protocols.
 --
 -- Limitations:
---  * No flow analysis or statistics. Written for Wireshark 3.6 to 4.6, run on 4.0 (Lua 5.2) and 4.4 (Lua 5.4).
+--  * No flow analysis or statistics.
+--  * Written for Wireshark 3.6 to 4.6, but run only on 4.0 (Lua 5.2) and 4.4 (Lua 5.4).
 --  * The layouts follow the specification's field tables. Its bit diagrams and MRC hardware were not seen.
 --  * A stale trim (shorter than its IP length) looks like a mirror's cut. Set mrc.trimmed_dscps, or the
 --    answer is a guess from the frames before.
