@@ -17,12 +17,17 @@ string(REGEX MATCH "^[0-9]+\\.[0-9]+" wireshark_release "${mrc_wireshark_VERSION
 
 add_library(mrc_plugin MODULE
   packet-mrc.c
+  packet-mrc-analysis.c
   packet-mrc-entropy.c
+  packet-mrc-expert.c
   packet-mrc-fields.c
+  packet-mrc-flow.c
   packet-mrc-headers.c
   packet-mrc-info.c
   packet-mrc-names.c
   packet-mrc-network.c
+  packet-mrc-stats.c
+  packet-mrc-streams.c
   packet-mrc-trim.c
   plugin.c)
 set_target_properties(mrc_plugin PROPERTIES

@@ -84,6 +84,11 @@ dissect_mrc_packet(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mr
         mrc_add_trailer(mrc_tree, &packet);
         mrc_add_ev(mrc_tree, &packet, path);
     }
+    if (!pinfo->flags.in_error_pkt) {
+        mrc_check(pinfo, mrc_tree, &packet);
+        mrc_analyze(pinfo, mrc_tree, &packet, path, &findings);
+        mrc_tap_packet(pinfo, &packet, path, &findings);
+    }
     if (col_get_writable(pinfo->cinfo, COL_INFO)) {
         mrc_set_info(pinfo, &packet, &findings);
     }
@@ -185,6 +190,9 @@ proto_register_mrc(void)
     mrc_register_trim(module);
     mrc_register_headers(module);
     mrc_register_entropy(module);
+    mrc_register_analysis(module);
+    mrc_register_expert();
+    mrc_register_stats();
 }
 
 void

@@ -34,6 +34,9 @@
 #define MRC_MIN_PMTU    256
 #define MRC_MAX_PMTU    4096
 
+/* Table 7-17 */
+#define MRC_NACK_UNEXP_EVENT 0x19
+
 /* Bits 7:5 of the AETH syndrome */
 #define MRC_SYNDROME_KIND(syndrome) ((syndrome) >> 5)
 #define MRC_SYNDROME_ACK            0
