@@ -24,6 +24,7 @@ add_library(mrc_plugin MODULE
   packet-mrc-flow.c
   packet-mrc-headers.c
   packet-mrc-info.c
+  packet-mrc-mirror.c
   packet-mrc-names.c
   packet-mrc-network.c
   packet-mrc-stats.c

@@ -94,7 +94,7 @@ track_endpoint_operation(mrc_route_t *route, const mrc_packet_t *packet, mrc_rec
 static void
 track_write(mrc_qp_t *qp, const mrc_packet_t *packet, mrc_record_t *record)
 {
-    if (qp->flow != NULL && mrc_flow_is_over(qp->flow, packet)) {
+    if (qp->flow != NULL && mrc_flow_is_over(qp->flow, packet, record->time)) {
         mrc_disconnect(qp);
         record->reconnected = true;
     }

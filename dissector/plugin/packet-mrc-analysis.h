@@ -71,7 +71,7 @@ void mrc_reset_streams(void);
 /* packet-mrc-flow.c: the PSNs of one flow */
 mrc_flow_t *mrc_flow_new(guint32 psn);
 gboolean mrc_flow_has_psn(const mrc_flow_t *flow, guint32 psn);
-gboolean mrc_flow_is_over(const mrc_flow_t *flow, const mrc_packet_t *write);
+gboolean mrc_flow_is_over(const mrc_flow_t *flow, const mrc_packet_t *write, gint64 time);
 gboolean mrc_is_copy(const mrc_record_t *record, const mrc_record_t *earlier);
 void mrc_flow_handle_write(mrc_flow_t *flow, const mrc_packet_t *packet, mrc_record_t *record);
 void mrc_flow_handle_reply(mrc_flow_t *flow, const mrc_packet_t *packet, mrc_record_t *record);

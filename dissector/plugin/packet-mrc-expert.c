@@ -185,8 +185,7 @@ check_trim(const checker_t *checker)
     report_if(checker, TRUE, &ei_mrc_trimmed);
     report_if(checker, !kept && !packet->cut && !packet->guessed, &ei_mrc_trim_headers);
     report_if(checker,
-              is_full_segment(packet->opcode) && packet->net.udp_length < MRC_MIN_PMTU && !packet->cut &&
-                  packet->net.udp_length == MRC_UDP_LEN + (int)tvb_reported_length(packet->tvb) &&
+              !packet->cut && packet->net.udp_length == MRC_UDP_LEN + (int)tvb_reported_length(packet->tvb) &&
                   !mrc_has_good_icrc(&packet->net),
               &ei_mrc_trim_length);
 }
@@ -351,7 +350,10 @@ mrc_check(packet_info *pinfo, proto_tree *tree, const mrc_packet_t *packet)
 
     /* Any other fault of such a packet may be the damage, and not the sender's. */
     if (packet->icrc_status == PROTO_CHECKSUM_E_BAD) {
-        report_if(&checker, TRUE, &ei_mrc_bad_icrc);
+        proto_tree_add_expert_format(
+            tree, pinfo, &ei_mrc_bad_icrc, packet->tvb, packet->length - MRC_ICRC_LEN, MRC_ICRC_LEN,
+            "MRC-6.2.2.1-1: the iCRC is wrong%s",
+            packet->may_be_trimmed ? " (unless a trim rewrote the UDP length: set trimmed_dscps to tell)" : "");
         return;
     }
     report_if(&checker, packet->joined, &ei_mrc_joined);
@@ -420,11 +422,11 @@ mrc_register_expert(void)
         { &ei_mrc_endpoint_qpn, { "mrc.expert.endpoint_qpn", PI_PROTOCOL, PI_ERROR,
             "MRC-7.3-1: an endpoint operation is not addressed to QPN 2", EXPFILL } },
         { &ei_mrc_cack_psn, { "mrc.expert.cack_psn", PI_PROTOCOL, PI_ERROR,
-            "MRC-7.5-2: in either bit order, the bitmap has the PSN after cack_psn", EXPFILL } },
+            "MRC-7.5.2.2-1 or MRC-7.5-2: the bitmap has the PSN after cack_psn in both bit orders", EXPFILL } },
         { &ei_mrc_pdcid, { "mrc.expert.pdcid", PI_PROTOCOL, PI_ERROR,
             "MRC-7.5.1.1-1: neither spdcid nor dpdcid is the low 16 bits of the destination QP", EXPFILL } },
         { &ei_mrc_ooo_count, { "mrc.expert.ooo_count", PI_PROTOCOL, PI_ERROR,
-            "MRC-7.5.2.2-3: in either bit order, the bitmap has more PSNs beyond cack_psn than ooo_count", EXPFILL } },
+            "MRC-7.5.2.2-1 or MRC-7.5.2.2-3: ooo_count is below the bitmap's count in both bit orders", EXPFILL } },
         { &ei_mrc_mark, { "mrc.expert.mark", PI_PROTOCOL, PI_ERROR,
             "MRC-7.5.2.3-3: m has the reserved value 3", EXPFILL } },
         { &ei_mrc_control_psn, { "mrc.expert.control_psn", PI_PROTOCOL, PI_ERROR,

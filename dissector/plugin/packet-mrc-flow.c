@@ -12,6 +12,9 @@
 /* A mirror's copy follows within this many nanoseconds. A timer takes longer to send a packet again. */
 #define COPY_INTERVAL 5000
 
+/* A mirror's copy can follow the reply to the original. Setting up a connection takes longer than this. */
+#define RECONNECT_INTERVAL 20000
+
 /* How many of a PSN's transmissions are searched for the one that a reply answers. */
 #define MAX_TRANSMISSIONS 8
 
@@ -103,16 +106,15 @@ mrc_flow_has_psn(const mrc_flow_t *flow, guint32 psn)
 
 /* Does this write start a new connection? Only a first transmission of a first message (MSN 0 or 1) can. */
 gboolean
-mrc_flow_is_over(const mrc_flow_t *flow, const mrc_packet_t *write)
+mrc_flow_is_over(const mrc_flow_t *flow, const mrc_packet_t *write, gint64 time)
 {
-    if (write->rtx || !mrc_has(write, MRC_METH) || write->msn > 1) {
+    if (write->rtx || !mrc_has(write, MRC_RETH) || write->msn > 1) {
         return FALSE;
     }
 
     guint32 sequence = sequence_of(flow, write->psn);
     gint32 ahead = distance(flow->highest, sequence);
     const mrc_record_t *earlier = find_write(flow, write->psn);
-    guint32 fingerprint = fingerprint_of(write);
 
     if (ABS(ahead) > MAX_WINDOW) {
         return TRUE;
@@ -124,23 +126,24 @@ mrc_flow_is_over(const mrc_flow_t *flow, const mrc_packet_t *write)
     if (earlier == NULL) {
         return is_acknowledged(flow, sequence);
     }
-    if (fingerprint != 0 && earlier->fingerprint != 0 && fingerprint != earlier->fingerprint) {
+    if (earlier->fingerprint != 0 && fingerprint_of(write) != earlier->fingerprint) {
         return TRUE;
     }
     /* The same write again is a duplicate, unless the connection had gone on and then come to rest. */
-    return ahead < 0 && (flow->failed || is_acknowledged(flow, flow->highest));
+    return ahead < 0 && time - earlier->time >= RECONNECT_INTERVAL &&
+           (flow->failed || is_acknowledged(flow, flow->highest));
 }
 
 /* Is this request a copy, made by a mirror or the network, of the earlier one with its PSN or id? */
 gboolean
 mrc_is_copy(const mrc_record_t *record, const mrc_record_t *earlier)
 {
-    if (record->rtx != earlier->rtx || record->ev != earlier->ev || record->tx_timestamp != earlier->tx_timestamp ||
-        earlier->nack_in != 0 || earlier->response_in != 0) {
+    if (record->rtx != earlier->rtx || record->ev != earlier->ev || record->tx_timestamp != earlier->tx_timestamp) {
         return FALSE;
     }
     /* A write goes without rtx only once, but anything else can be sent twice alike. */
-    return (record->flow != NULL && !record->rtx) || record->time - earlier->time < COPY_INTERVAL;
+    return (record->flow != NULL && !record->rtx && earlier->nack_in == 0) ||
+           record->time - earlier->time < COPY_INTERVAL;
 }
 
 void

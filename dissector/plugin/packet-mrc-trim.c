@@ -124,9 +124,8 @@ find_trim(packet_info *pinfo, mrc_packet_t *packet)
         packet->guessed = pref_trimmed_dscps->nranges == 0 && !pinfo->flags.in_error_pkt && guess_trim(pinfo, packet);
         packet->trimmed = packet->guessed;
         packet->cut = !packet->guessed;
-    } else if (mrc_is_write(packet->opcode) && !PINFO_FD_VISITED(pinfo) && !pinfo->flags.in_error_pkt) {
-        seen.whole[outermost_dscp(net)] = TRUE;
-        seen.longest_whole = MAX(seen.longest_whole, net->wire_end);
+    } else {
+        packet->may_be_trimmed = pref_trimmed_dscps->nranges == 0;
     }
     if (tvb_captured_length(packet->tvb) < tvb_reported_length(packet->tvb)) {
         packet->cut = TRUE;
@@ -163,6 +162,11 @@ mrc_classify(packet_info *pinfo, mrc_packet_t *packet)
         if (pref_check_icrc && !packet->joined) {
             packet->icrc_status = good ? PROTO_CHECKSUM_E_GOOD : PROTO_CHECKSUM_E_BAD;
         }
+    }
+    if (packet->may_be_trimmed && mrc_is_write(packet->opcode) && packet->icrc_status != PROTO_CHECKSUM_E_BAD &&
+        !PINFO_FD_VISITED(pinfo) && !pinfo->flags.in_error_pkt) {
+        seen.whole[outermost_dscp(&packet->net)] = TRUE;
+        seen.longest_whole = MAX(seen.longest_whole, packet->net.wire_end);
     }
 }
 

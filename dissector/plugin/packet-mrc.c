@@ -45,12 +45,12 @@ static guint roce_port;
 static gboolean
 has_mrc_opcode(tvbuff_t *tvb)
 {
-    return tvb_captured_length(tvb) > 0 && (tvb_get_guint8(tvb, 0) & 0xE0) == 0xC0;
+    return tvb_captured_length(tvb) > 0 && mrc_is_opcode(tvb_get_guint8(tvb, 0));
 }
 
 /* The default ports stay in UDP's table when the preference no longer lists them. */
-static gboolean
-is_mrc_port(guint32 port)
+gboolean
+mrc_is_port(guint32 port)
 {
     return dissector_get_uint_handle(udp_port_table, port) == mrc_handle &&
            (value_is_in_range(listed_ports, port) || dissector_is_uint_changed(udp_port_table, port));
@@ -118,7 +118,7 @@ dissect_mrc(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data)
 {
     mrc_network_t net;
 
-    if (!has_mrc_opcode(tvb) || !is_mrc_port(pinfo->destport)) {
+    if (!has_mrc_opcode(tvb) || !mrc_is_port(pinfo->destport)) {
         return call_displaced_dissector(tvb, pinfo, tree, data);
     }
     mrc_find_network(tvb, pinfo, &net);
@@ -135,7 +135,7 @@ dissect_mrc_heur(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data
         return FALSE;
     }
     mrc_find_network(tvb, pinfo, &net);
-    if (!is_mrc_port(pinfo->destport) && !(mrc_is_defined(tvb_get_guint8(tvb, 0)) && mrc_has_good_icrc(&net))) {
+    if (!mrc_is_port(pinfo->destport) && !(mrc_is_defined(tvb_get_guint8(tvb, 0)) && mrc_has_good_icrc(&net))) {
         return FALSE;
     }
     dissect_mrc_packet(tvb, pinfo, tree, &net);
@@ -193,6 +193,7 @@ proto_register_mrc(void)
     mrc_register_analysis(module);
     mrc_register_expert();
     mrc_register_stats();
+    mrc_register_mirror();
 }
 
 void
@@ -203,6 +204,7 @@ proto_reg_handoff_mrc(void)
     dissector_add_uint_range_with_preference("udp.port", MRC_UDP_PORTS, mrc_handle);
     heur_dissector_add("udp", dissect_mrc_heur, "MRC over UDP", "mrc_udp", proto_mrc, HEURISTIC_ENABLE);
     mrc_handoff_network();
+    mrc_handoff_mirror();
 }
 
 /*

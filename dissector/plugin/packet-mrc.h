@@ -111,6 +111,7 @@ typedef struct {
     gboolean guessed;
     gboolean cut;
     gboolean joined;
+    gboolean may_be_trimmed; /* only its DSCP could tell, and the preference lists none */
     proto_checksum_enum_e icrc_status;
     guint32 icrc_calculated;
 
@@ -173,6 +174,13 @@ mrc_has(const mrc_packet_t *packet, mrc_header_t header)
     return (packet->headers & (1U << header)) != 0;
 }
 
+/* 0xC0 to 0xDF, whether defined or not. */
+static inline gboolean
+mrc_is_opcode(guint8 opcode)
+{
+    return (opcode & 0xE0) == 0xC0;
+}
+
 static inline gboolean
 mrc_is_write(guint8 opcode)
 {
@@ -211,6 +219,13 @@ mrc_generated(proto_item *item)
     proto_item_set_generated(item);
     return item;
 }
+
+/* packet-mrc.c: which datagrams are MRC */
+gboolean mrc_is_port(guint32 port);
+
+/* packet-mrc-mirror.c: the one mirror that Wireshark does not unwrap */
+void mrc_register_mirror(void);
+void mrc_handoff_mirror(void);
 
 /* packet-mrc-network.c: the IP and UDP headers, and the iCRC that covers them */
 void mrc_find_network(tvbuff_t *tvb, packet_info *pinfo, mrc_network_t *net);
