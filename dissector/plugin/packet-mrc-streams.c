@@ -165,7 +165,7 @@ mrc_disconnect(mrc_qp_t *qp)
 static void
 pair(mrc_qp_t *a, mrc_qp_t *b, gboolean by_ids)
 {
-    if (a->peer != b) {
+    if (b->peer != a) {
         leave_peer(a);
         leave_peer(b);
         a->peer = b;
