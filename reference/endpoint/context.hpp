@@ -24,31 +24,49 @@ struct Nic {
   PlaneSet ports_up = all_planes;
   /// The QPs that have gained completions.
   std::set<Qpn> completed;
+  /// The QPs that have failed as responders, each with the NAK that it sent.
+  std::map<Qpn, wire::Syndrome> faults;
+};
+
+/// What a QP's host decides alone.
+struct QpOptions {
+  Domain domain{};
+  bool remote_write = true;
+  /// Takes the place of the setting of that name, from the next RTS on.
+  std::optional<std::uint32_t> fixed_window;
+};
+
+struct SizedCompletion : Completion {
+  std::uint32_t length = 0;  ///< Of the WriteIMM behind a successful receive.
 };
 
 struct Context {
   Nic& nic;
   Qpn qpn;
+  QpOptions options;
 
   /// These two are set from RTR on.
   Connection connection;
   std::optional<EvSet> evs;
 
   std::deque<std::uint64_t> receives;  ///< The ids of the posted receives.
-  std::vector<Completion> completions;
+  std::vector<SizedCompletion> completions;
   Counters counters;
   /// Set by a role to take the QP to ERROR.
   bool failed = false;
 
   const Settings& settings() const { return nic.settings; }
-  bool has_nscc() const { return connection.nscc || !settings().fixed_window; }
+  std::optional<std::uint32_t> fixed_window() const {
+    return options.fixed_window ? options.fixed_window : settings().fixed_window;
+  }
+  bool has_nscc() const { return connection.nscc || !fixed_window(); }
   /// Without trim NACKs a trim would only be a silent loss (7.5.3).
   Dscp data_dscp() const {
     return connection.peer_trim_nack ? settings().codepoints.trimmable : settings().codepoints.no_trim;
   }
-  void complete(const Completion& completion) {
+  void complete(const Completion& completion, std::uint32_t length = 0) {
     nic.completed.insert(qpn);
-    completions.push_back(completion);
+    completions.push_back({completion, length});
   }
 };
 

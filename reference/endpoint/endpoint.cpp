@@ -54,6 +54,7 @@ void Endpoint::destroy_qp(Qpn qpn) {
   qp(qpn);
   nic_.scheduler.remove(qpn);
   nic_.completed.erase(qpn);
+  nic_.faults.erase(qpn);
   qps_.erase(qpn);
 }
 

@@ -45,6 +45,8 @@ class Endpoint {
   std::optional<Instant> poll_timeout() const;
   /// The QPs that have gained completions since the last call.
   std::set<Qpn> poll_completed_qps() { return std::exchange(nic_.completed, {}); }
+  /// The QPs that have failed as responders since the last call, each with the NAK that it sent.
+  std::map<Qpn, wire::Syndrome> poll_faults() { return std::exchange(nic_.faults, {}); }
 
  private:
   void handle_operation(const Arrival& arrival);

@@ -19,6 +19,12 @@ EvSet::EvSet(const std::vector<Path>& paths, std::uint16_t min_active, Seed seed
   next_plane_ = random_.below(static_cast<std::uint32_t>(rings_.size()));
 }
 
+std::vector<EvId> EvSet::assumed_bad() const {
+  std::vector<EvId> ids(suspects_.size());
+  std::ranges::transform(suspects_, ids.begin(), &Suspect::id);
+  return ids;
+}
+
 std::size_t EvSet::active_count() const {
   std::size_t count = 0;
   for (std::size_t plane = 0; plane < rings_.size(); ++plane) {

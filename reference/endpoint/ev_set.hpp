@@ -24,6 +24,8 @@ class EvSet {
   std::size_t size() const { return entries_.size(); }
   const Path& path(EvId id) const { return entries_[raw(id)].path; }
   EvState state(EvId id) const { return entries_[raw(id)].state; }
+  /// The ASSUMED_BAD paths, oldest first.
+  std::vector<EvId> assumed_bad() const;
   /// The one path whose entropy `matches`. Paths on different planes can look alike.
   std::optional<EvId> find(const auto& matches) const {
     const auto is_it = [&](const Entry& entry) { return matches(entry.path.entropy); };

@@ -2,19 +2,19 @@
 
 namespace mrc::endpoint {
 
-MemoryKey MemoryTable::add(MutableBytes bytes, std::uint64_t address, Access access) {
+MemoryKey MemoryTable::add(MutableBytes bytes, std::uint64_t address, Access access, Domain domain) {
   while (true) {
     const MemoryKey key{static_cast<std::uint32_t>(random_.next())};
-    if (regions_.try_emplace(key, Region{bytes, address, access}).second) {
+    if (regions_.try_emplace(key, Region{bytes, address, access, domain}).second) {
       return key;
     }
   }
 }
 
 std::optional<MutableBytes> MemoryTable::find(MemoryKey key, std::uint64_t address, std::size_t length,
-                                              Access access) const {
+                                              Access access, Domain domain) const {
   const auto found = regions_.find(key);
-  if (found == regions_.end()) {
+  if (found == regions_.end() || found->second.domain != domain) {
     return std::nullopt;
   }
   const Region& region = found->second;

@@ -10,23 +10,28 @@
 namespace mrc::endpoint {
 
 enum class Access : std::uint8_t { local, remote_write };
+/// A protection domain. A key works only on the QPs of its own.
+enum class Domain : std::uint32_t {};
 
 class MemoryTable {
  public:
   explicit MemoryTable(Seed seed) : random_(seed) {}
 
-  /// Makes `bytes` reachable at `address`. They must outlive the table. The key is both l_key and r_key.
-  MemoryKey add(MutableBytes bytes, std::uint64_t address, Access access);
+  /// Makes `bytes` reachable at `address`. They must outlive the key, which is both l_key and r_key.
+  MemoryKey add(MutableBytes bytes, std::uint64_t address, Access access, Domain domain = {});
+  /// A request that was posted with the key still reads the bytes, until it completes.
+  void remove(MemoryKey key) { regions_.erase(key); }
 
   /// The bytes at [address, address + length), if one region holds them all and allows `access`.
-  std::optional<MutableBytes> find(MemoryKey key, std::uint64_t address, std::size_t length,
-                                   Access access) const;
+  std::optional<MutableBytes> find(MemoryKey key, std::uint64_t address, std::size_t length, Access access,
+                                   Domain domain = {}) const;
 
  private:
   struct Region {
     MutableBytes bytes;
     std::uint64_t address;
     Access access;
+    Domain domain;
   };
 
   Random random_;

@@ -34,10 +34,14 @@ void Operations::queue_request(const Path& path, const IpAddress& peer, Dscp dsc
 void Operations::post_probe(Instant now, const EvProbe& probe) {
   expect_within("the probe's plane", raw(probe.ev.plane), 0, nic_.settings.macs.size() - 1);
   check_addresses(nic_.settings, probe.peer, probe.format);
+  const wire::Erth erth =
+      probe.port_status
+          ? wire::Erth{.op = EndpointOp::port_status, .port_status_mask = *probe.port_status}
+          : wire::Erth{
+                .op = EndpointOp::ev_probe, .tx_timestamp = timestamp(now), .ftype = wire::ftype_timestamp};
   queue_request(make_path(probe.ev, probe.format, probe.id % EvProfile::max_evs, probe.next_hop), probe.peer,
-                probe.dscp, probe.id,
-                {.op = EndpointOp::ev_probe, .tx_timestamp = timestamp(now), .ftype = wire::ftype_timestamp});
-  probes_[{probe.peer, probe.id}] = now;
+                probe.dscp, probe.id, erth);
+  probes_[{probe.peer, erth.op, probe.id}] = now;
 }
 
 void Operations::announce_ports(Instant now, const IpAddress& peer) {
@@ -64,14 +68,18 @@ std::optional<PlaneSet> Operations::handle_request(const Arrival& request, const
 void Operations::handle_response(const Arrival& response, const wire::Eeth& eeth) {
   const IpAddress& peer = response.packet.ip.src;
   const std::uint16_t id = id_of(response.packet);
-  if (eeth.op == EndpointOp::port_status) {
+  const bool status = eeth.op == EndpointOp::port_status;
+  if (status) {
     if (const auto found = announcements_.find(peer);
         found != announcements_.end() && found->second.id == id) {
       announcements_.erase(found);
     }
-  } else if (const auto probe = probes_.extract({peer, id})) {
-    const RttMeter meter({}, RttMeter::Echo::timestamp);
-    answers_.push_back({id, response.plane, *meter.sample(response.time, eeth.tx_timestamp, probe.mapped())});
+  }
+  if (const auto probe =
+          probes_.extract({peer, status ? EndpointOp::port_status : EndpointOp::ev_probe, id})) {
+    const RttMeter meter({}, status ? RttMeter::Echo::service_time : RttMeter::Echo::timestamp);
+    const Duration rtt = *meter.sample(response.time, eeth.tx_timestamp, probe.mapped());
+    answers_.push_back({id, response.plane, rtt, rtt != response.time - probe.mapped()});
   }
 }
 

@@ -17,12 +17,15 @@ struct EvProbe {
   Ev ev;
   MacAddress next_hop;
   Dscp dscp{};
+  /// Makes it a port status update with this mask (7.4.8).
+  std::optional<std::uint32_t> port_status;
 };
 
 struct EvProbeAnswer {
   std::uint16_t id = 0;
   Plane plane{};  ///< On which the answer came.
   Duration rtt;   ///< Less the responder's service time, if it reports that.
+  bool less_service_time = false;
 };
 
 class Operations {
@@ -56,7 +59,8 @@ class Operations {
 
   Nic& nic_;
   PathsTo paths_to_;
-  std::map<std::pair<IpAddress, std::uint16_t>, Instant> probes_;  ///< When each unanswered one was sent.
+  /// When each unanswered one was sent.
+  std::map<std::tuple<IpAddress, wire::EndpointOp, std::uint16_t>, Instant> probes_;
   std::vector<EvProbeAnswer> answers_;
   std::map<IpAddress, Announcement> announcements_;
   std::uint16_t next_id_ = 0;

@@ -27,6 +27,14 @@ void check_nscc(const NsccConfig& nscc) {
   }
 }
 
+void check_requestor(const Connection& connection, const Settings& settings) {
+  expect_within("mpr", connection.mpr, 1, settings.max_mpr);
+  expect_within("max_wimm", connection.max_wimm, 0, settings.max_wimm);
+  expect_within("timeout", connection.retry.timeout, 0, RetryPolicy::max_timeout);
+  expect_within("the linear retry count", connection.retry.linear, 0, RetryPolicy::max_linear);
+  expect_within("the exponential retry count", connection.retry.exponential, 0, RetryPolicy::forever);
+}
+
 /// RC's rule: the low 15 bits agree, and one side at least is a full member.
 constexpr bool p_keys_match(std::uint16_t a, std::uint16_t b) {
   return ((a ^ b) & 0x7FFF) == 0 && ((a | b) & 0x8000) != 0;
@@ -58,11 +66,7 @@ void QueuePair::to_rtr(const Connection& connection, const NextHops& next_hops) 
   }
   expect_within("mpr_dest", connection.mpr_dest, 1, settings.max_mpr);
   expect_within("max_wimm_dest", connection.max_wimm_dest, 0, settings.max_wimm);
-  expect_within("mpr", connection.mpr, 1, settings.max_mpr);
-  expect_within("max_wimm", connection.max_wimm, 0, settings.max_wimm);
-  expect_within("timeout", connection.retry.timeout, 0, RetryPolicy::max_timeout);
-  expect_within("the linear retry count", connection.retry.linear, 0, RetryPolicy::max_linear);
-  expect_within("the exponential retry count", connection.retry.exponential, 0, RetryPolicy::forever);
+  check_requestor(connection, settings);
   expect_within("the number of next hops", next_hops.size(), 1, settings.macs.size());
   if (connection.dynamic_mpr && !settings.dynamic_mpr) {
     throw Refused("this device has no dynamic MPR");
@@ -83,6 +87,19 @@ void QueuePair::to_rts() {
   expect_state(QpState::rtr);
   requestor_.emplace(context_);
   state_ = QpState::rts;
+}
+
+void QueuePair::to_rts(const Connection& connection) {
+  expect_state(QpState::rtr);
+  check_requestor(connection, context_.settings());
+  Connection& own = context_.connection;
+  own.sq_psn = connection.sq_psn;
+  own.mpr = connection.mpr;
+  own.max_wimm = connection.max_wimm;
+  own.retry = connection.retry;
+  own.peer_trim_nack = connection.peer_trim_nack;
+  own.peer_service_time = connection.peer_service_time;
+  to_rts();
 }
 
 void QueuePair::to_error() {
@@ -113,9 +130,10 @@ void QueuePair::post_send(const SendRequest& request) {
   }
   expect_state(QpState::rts);
   expect_within("length", request.length, 0, max_message);
-  const auto data = request.length == 0 ? MutableBytes()
-                                        : context_.nic.memory.find(request.l_key, request.address,
-                                                                   request.length, Access::local);
+  const auto data = request.length == 0
+                        ? MutableBytes()
+                        : context_.nic.memory.find(request.l_key, request.address, request.length,
+                                                   Access::local, context_.options.domain);
   if (!data) {
     throw Refused(fmt::format("l_key {} does not cover {} bytes at {:#x}", raw(request.l_key), request.length,
                               request.address));
@@ -136,7 +154,8 @@ void QueuePair::post_receive(std::uint64_t id) {
 }
 
 std::vector<Completion> QueuePair::poll_completions() {
-  return std::exchange(context_.completions, {});
+  const std::vector<SizedCompletion> sized = poll_sized_completions();
+  return {sized.begin(), sized.end()};
 }
 
 bool QueuePair::p_key_matches(const wire::Bth& bth) const {

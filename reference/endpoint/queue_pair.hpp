@@ -2,6 +2,8 @@
 // It hands each packet to the role that it concerns.
 #pragma once
 
+#include <utility>
+
 #include "reference/endpoint/requestor.hpp"
 #include "reference/endpoint/responder.hpp"
 
@@ -16,10 +18,13 @@ class QueuePair {
   QueuePair& operator=(const QueuePair&) = delete;
 
   QpState state() const { return state_; }
+  void set_options(const QpOptions& options) { context_.options = options; }
   void to_init();
   /// Takes the whole of `connection`, though the requestor's part waits for RTS.
   void to_rtr(const Connection& connection, const NextHops& next_hops);
   void to_rts();
+  /// Takes the requestor's part anew: sq_psn, mpr, max_wimm, retry and the peer's two capabilities.
+  void to_rts(const Connection& connection);
   /// Flushes everything outstanding.
   void to_error();
   /// Forgets everything outstanding.
@@ -29,6 +34,7 @@ class QueuePair {
   void post_receive(std::uint64_t id);
   /// Both queues' completions, in the order in which they came about.
   std::vector<Completion> poll_completions();
+  std::vector<SizedCompletion> poll_sized_completions() { return std::exchange(context_.completions, {}); }
 
   /// The controller's and the host's levers, in RTR and RTS.
   void set_ev_denied(const Ev& ev, bool denied);

@@ -23,7 +23,7 @@ RttMeter::Echo echo_of(const Context& context) {
 std::unique_ptr<congestion::Controller> make_controller(const Context& context, std::uint32_t mtu) {
   const Settings& settings = context.settings();
   if (!context.has_nscc()) {
-    return std::make_unique<congestion::FixedWindow>(*settings.fixed_window);
+    return std::make_unique<congestion::FixedWindow>(*context.fixed_window());
   }
   const congestion::Link link{BitRate{raw(settings.port_rate) * settings.macs.size()}, mtu,
                               context.connection.peer_trim_nack};

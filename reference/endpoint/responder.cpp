@@ -97,6 +97,7 @@ void Responder::accept(const Arrival& arrival) {
 
   if (due.nak) {
     send_ack(arrival, due.nak->first, due.nak->second);
+    context_.nic.faults[context_.qpn] = due.nak->second;
     context_.failed = true;
   } else if (due.ack) {
     send_ack(arrival, window_.cack_psn(), Syndrome::ack);
@@ -113,8 +114,8 @@ Responder::Deferred Responder::execute(const Packet& request) {
   // As in RC, a write of no bytes needs no valid key.
   if (!write->payload.empty()) {
     const auto target = context_.nic.memory.find(write->reth.r_key, write->reth.va, write->payload.size(),
-                                                 Access::remote_write);
-    if (!target) {
+                                                 Access::remote_write, context_.options.domain);
+    if (!target || !context_.options.remote_write) {
       return {.outcome = Syndrome::remote_access};
     }
     std::copy(write->payload.begin(), write->payload.end(), target->begin());
@@ -124,6 +125,7 @@ Responder::Deferred Responder::execute(const Packet& request) {
   if (write->immdt) {
     later.immediate = write->immdt->value;
     later.solicited = context_.settings().solicited_bit(request.bth);
+    later.length = write->reth.dmalen;
     ++held_immediates_;
   }
   return later;
@@ -157,7 +159,8 @@ Responder::Due Responder::complete_in_order() {
     }
     if (later.immediate) {
       context_.complete(
-          {Queue::receive, context_.receives.front(), Status::success, later.immediate, later.solicited});
+          {Queue::receive, context_.receives.front(), Status::success, later.immediate, later.solicited},
+          later.length);
       context_.receives.pop_front();
       --held_immediates_;
     }

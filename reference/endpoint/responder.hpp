@@ -39,6 +39,7 @@ class Responder {
     bool ack_requested = false;
     std::optional<std::uint32_t> immediate;
     bool solicited = false;
+    std::uint32_t length = 0;
   };
 
   /// What became due when cack_psn advanced.
