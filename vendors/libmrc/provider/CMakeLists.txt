@@ -11,3 +11,9 @@ target_link_libraries(mrc_provider PUBLIC mrc_api PRIVATE mrc::endpoint mrc::lin
 target_link_options(mrc_provider PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(mrc_provider PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc_provider)
+
+# One file of mrc::ports is enough, and the rest would bring every mutant along.
+mrc_test(provider
+  SOURCES controller_test.cpp device_test.cpp queue_pair_test.cpp testing.cpp
+          ${PROJECT_SOURCE_DIR}/harness/ports/private_veth.cpp
+  LINK mrc::link PkgConfig::mnl Threads::Threads)
