@@ -5,5 +5,6 @@ mrc_library(endpoint
   PUBLIC mrc::congestion mrc::wire)
 
 mrc_test(endpoint
-  SOURCES delivery_property_test.cpp endpoint_test.cpp features_test.cpp parts_test.cpp paths_test.cpp
+  SOURCES delivery_property_test.cpp endpoint_test.cpp features_test.cpp host_test.cpp parts_test.cpp
+          paths_test.cpp
   LINK rapidcheck)
