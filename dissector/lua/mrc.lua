@@ -74,10 +74,13 @@ local HEADERS = {
         { "pad", 1, "uint8", "Pad count", mask = 0x30 },
         { "tver", 1, "uint8", "Header version", mask = 0x0F },
         { "p_key", 2, "uint16", "Partition key", hex = true },
+        { "var_res", 4, "uint8", "Reserved (variant)", hex = true },
         { "dqp", 5, "uint24", "Destination QP", hex = true, info = "QP=0x%06x" },
         { "a", 8, "bool", "Acknowledge request", mask = 0x80, info = "AR" },
+        { "r", 8, "bool", "Reserved", mask = 0x40 },
         { "rtx", 8, "bool", "Retransmission", mask = 0x20, info = "RTX" },
         { "ts", 8, "bool", "TSETH present", mask = 0x10 },
+        { "inv_res", 8, "uint8", "Reserved (invariant)", mask = 0x0F, hex = true },
         { "psn", 9, "uint24", "PSN", info = "PSN=%d" } },
     meth = { title = "Message Extended Transport Header", size = 4,
         { "rqmsn", 0, "uint16", "Receive queue MSN" },
@@ -193,23 +196,25 @@ end
 
 for name, header in pairs(HEADERS) do
     define(name, "none", format("%s (%s)", header.title, name:upper()))
-    define(name .. ".reserved", "bytes", "Reserved bits")
     for _, row in ipairs(header) do
         local display = row[3] == "bool" and 8 or row.hex and base.HEX or base.DEC
         define(name .. "." .. row[1], row[3], row[4], display, row.names, row.mask)
     end
     find_reserved(header)
+    if max(table.unpack(header.reserved)) > 0 then define(name .. ".reserved", "bytes", "Reserved bits") end
 end
 find_reserved(SHORT_EETH)
 for _, row in ipairs(OTHER_FIELDS) do define(row[1], row[2], table.unpack(row, 3)) end
 mrc.fields = registered
 
 local group, severity = expert.group, expert.severity
-local bad_icrc = ProtoExpert.new("mrc.icrc.bad", "MRC-6.2.2.1-1: Bad iCRC", group.CHECKSUM, severity.ERROR)
-local bad_length = ProtoExpert.new("mrc.length.bad", "Wrong length", group.MALFORMED, severity.ERROR)
-local trim_note = ProtoExpert.new("mrc.trimmed.note", "Trimmed by a switch", group.SEQUENCE, severity.NOTE)
-local joined_note = ProtoExpert.new("mrc.joined", "Datagrams joined by a receive offload", group.PROTOCOL,
-    severity.NOTE)
+local bad_icrc = ProtoExpert.new("mrc.expert.bad_icrc", "MRC-6.2.2.1-1: Bad iCRC", group.CHECKSUM,
+    severity.ERROR)
+local bad_length = ProtoExpert.new("mrc.expert.length", "MRC-6.2.2-1: Wrong length", group.MALFORMED,
+    severity.ERROR)
+local trim_note = ProtoExpert.new("mrc.expert.trimmed", "Trimmed by a switch", group.SEQUENCE, severity.NOTE)
+local joined_note = ProtoExpert.new("mrc.expert.joined", "Datagrams joined by a receive offload",
+    group.PROTOCOL, severity.NOTE)
 mrc.experts = { bad_icrc, bad_length, trim_note, joined_note }
 
 mrc.prefs.ports = Pref.range("UDP ports", "4791,4971", "Destination ports that carry MRC", 65535)
@@ -420,6 +425,30 @@ local function guess_trim(p, dscp)
     return has_rival and not usual
 end
 
+---Whether a whole write's payload and DMA length can go with its opcode, for any PMTU.
+---@param p Packet
+---@return boolean
+local function lengths_fit(p)
+    local opcode, flags = uint(p.bytes, p.start, 1), uint(p.bytes, p.start + 8, 1)
+    local reth = p.start + BTH_SIZE + 4 + (band(flags, 0x10) ~= 0 and 4 or 0)
+    local pad = rshift(uint(p.bytes, p.start + 1, 1), 4) % 4
+    local payload = p.stop - ICRC_SIZE - pad - reth - 16 - (p.opcode.headers == WRITE_IMM and 4 or 0)
+    if payload < 0 then return false end
+    local before = uint(p.bytes, reth + 12, 4) - payload
+    if opcode >= 0xCA then return before == 0 end
+    if opcode >= 0xC8 then return before > 0 and before % 256 == 0 end
+    return before > 0 and payload >= 256 and payload <= 4096 and band(payload, payload - 1) == 0
+end
+
+---A switch or a replay tool may mend every length of a trim. Its DSCP and its size still tell.
+---@param p Packet
+---@param dscp integer
+---@return boolean
+local function is_mended_trim(p, dscp)
+    return p.opcode.write == true and is_whole(p) and next(seen.whole) ~= nil and not seen.whole[dscp]
+        and not lengths_fit(p) and not has_good_icrc(p)
+end
+
 ---Decides whether the packet was trimmed, and if so where it ends.
 ---@param p Packet
 ---@param pinfo Pinfo
@@ -433,7 +462,8 @@ local function classify(p, pinfo)
     local first_sight = not pinfo.visited or seen.guesses[pinfo.number] == nil
     p.trimmed = trimmed_dscps[dscp] or trimmed_dscps[p.ip.dscp] or (shortened and not has_good_icrc(p))
     if first_sight then
-        local guessed = short and not p.trimmed and next(trimmed_dscps) == nil and guess_trim(p, dscp)
+        local guessed = not p.trimmed and next(trimmed_dscps) == nil
+            and (short and guess_trim(p, dscp) or is_mended_trim(p, dscp))
         seen.guesses[pinfo.number] = guessed
         if p.trimmed or guessed then
             seen.trims[dscp] = true
@@ -441,7 +471,7 @@ local function classify(p, pinfo)
             seen.whole[dscp], seen.longest_whole = true, max(seen.longest_whole, p.stop - p.start)
         end
     end
-    p.guessed = short and not p.trimmed and seen.guesses[pinfo.number]
+    p.guessed = not p.trimmed and seen.guesses[pinfo.number]
     p.trimmed = p.trimmed or p.guessed
     -- A switch that corrected an IP length left a packet that long, so what else is missing was cut.
     if p.trimmed and short and not shortened then p.stop = p.wire end
@@ -609,7 +639,8 @@ end
 ---@param joined boolean
 ---@return integer status
 local function add_icrc(tree, p, present, joined)
-    local status, range = p.trimmed and NOT_PRESENT or UNVERIFIED, p.tvb(p.start, 0)
+    local has_no_room = present == p.stop and p.stop - p.start < BTH_SIZE + ICRC_SIZE
+    local status, range = (p.trimmed or has_no_room) and NOT_PRESENT or UNVERIFIED, p.tvb(p.start, 0)
     if not p.trimmed and present == p.stop and p.stop - p.start >= BTH_SIZE + ICRC_SIZE then
         range = p.tvb(p.stop - ICRC_SIZE, ICRC_SIZE)
         local item = tree:add_le(fields.icrc, range)
@@ -670,7 +701,7 @@ local function dissect(p, pinfo, root)
         info[#info + 1] = "[Joined]"
     elseif not fits then
         tree:add_proto_expert_info(bad_length,
-            format("Wrong length for %s: %d bytes after UDP", p.opcode.name, p.stop - p.start))
+            format("MRC-6.2.2-1: Wrong length for %s: %d bytes after UDP", p.opcode.name, p.stop - p.start))
         info[#info + 1] = "[Wrong length]"
     end
     if present < p.stop then

@@ -185,7 +185,8 @@ check_trim(const checker_t *checker)
     report_if(checker, TRUE, &ei_mrc_trimmed);
     report_if(checker, !kept && !packet->cut && !packet->guessed, &ei_mrc_trim_headers);
     report_if(checker,
-              !packet->cut && packet->net.udp_length == MRC_UDP_LEN + (int)tvb_reported_length(packet->tvb) &&
+              !packet->cut && !packet->guessed &&
+                  packet->net.udp_length == MRC_UDP_LEN + (int)tvb_reported_length(packet->tvb) &&
                   !mrc_has_good_icrc(&packet->net),
               &ei_mrc_trim_length);
 }

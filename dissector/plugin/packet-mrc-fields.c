@@ -13,12 +13,14 @@ static int hf_mrc_bth_m = -1;
 static int hf_mrc_bth_pad = -1;
 static int hf_mrc_bth_tver = -1;
 static int hf_mrc_bth_p_key = -1;
+static int hf_mrc_bth_var_res = -1;
 static int hf_mrc_bth_dqp = -1;
 static int hf_mrc_bth_a = -1;
+static int hf_mrc_bth_r = -1;
 static int hf_mrc_bth_rtx = -1;
 static int hf_mrc_bth_ts = -1;
+static int hf_mrc_bth_inv_res = -1;
 static int hf_mrc_bth_psn = -1;
-static int hf_mrc_bth_reserved = -1;
 static int hf_mrc_meth = -1;
 static int hf_mrc_meth_rqmsn = -1;
 static int hf_mrc_meth_msn = -1;
@@ -113,10 +115,13 @@ static const mrc_field_t bth_fields[] = {
     { &hf_mrc_bth_pad, 1, 1 },
     { &hf_mrc_bth_tver, 1, 1 },
     { &hf_mrc_bth_p_key, 2, 2 },
+    { &hf_mrc_bth_var_res, 4, 1 },
     { &hf_mrc_bth_dqp, 5, 3 },
     { &hf_mrc_bth_a, 8, 1 },
+    { &hf_mrc_bth_r, 8, 1 },
     { &hf_mrc_bth_rtx, 8, 1 },
     { &hf_mrc_bth_ts, 8, 1 },
+    { &hf_mrc_bth_inv_res, 8, 1 },
     { &hf_mrc_bth_psn, 9, 3 },
     { NULL, 0, 0 },
 };
@@ -225,8 +230,7 @@ static const mrc_field_t eeth_short_fields[] = {
 };
 
 const mrc_layout_t mrc_layouts[MRC_HEADER_COUNT] = {
-    [MRC_BTH] = { "BTH", 12, &hf_mrc_bth, &hf_mrc_bth_reserved, bth_fields,
-        { 0x00, 0x00, 0x00, 0x00, 0xFF, 0x00, 0x00, 0x00, 0x4F } },
+    [MRC_BTH] = { "BTH", 12, &hf_mrc_bth, NULL, bth_fields, { 0 } },
     [MRC_METH] = { "METH", 4, &hf_mrc_meth, NULL, meth_fields, { 0 } },
     [MRC_TSETH] = { "TSETH", 4, &hf_mrc_tseth, &hf_mrc_tseth_reserved, tseth_fields,
         { 0x00, 0x00, 0x7F, 0xF0 } },
@@ -287,18 +291,22 @@ mrc_register_fields(void)
             FT_UINT8, BASE_DEC, NULL, 0x0F, NULL, HFILL } },
         { &hf_mrc_bth_p_key, { "Partition key", "mrc.bth.p_key",
             FT_UINT16, BASE_HEX, NULL, 0x0, NULL, HFILL } },
+        { &hf_mrc_bth_var_res, { "Reserved (variant)", "mrc.bth.var_res",
+            FT_UINT8, BASE_HEX, NULL, 0x0, NULL, HFILL } },
         { &hf_mrc_bth_dqp, { "Destination QP", "mrc.bth.dqp",
             FT_UINT24, BASE_HEX, NULL, 0x0, NULL, HFILL } },
         { &hf_mrc_bth_a, { "Acknowledge request", "mrc.bth.a",
             FT_BOOLEAN, 8, NULL, 0x80, NULL, HFILL } },
+        { &hf_mrc_bth_r, { "Reserved", "mrc.bth.r",
+            FT_BOOLEAN, 8, NULL, 0x40, NULL, HFILL } },
         { &hf_mrc_bth_rtx, { "Retransmission", "mrc.bth.rtx",
             FT_BOOLEAN, 8, NULL, 0x20, NULL, HFILL } },
         { &hf_mrc_bth_ts, { "TSETH present", "mrc.bth.ts",
             FT_BOOLEAN, 8, NULL, 0x10, NULL, HFILL } },
+        { &hf_mrc_bth_inv_res, { "Reserved (invariant)", "mrc.bth.inv_res",
+            FT_UINT8, BASE_HEX, NULL, 0x0F, NULL, HFILL } },
         { &hf_mrc_bth_psn, { "Packet sequence number", "mrc.bth.psn",
             FT_UINT24, BASE_DEC, NULL, 0x0, NULL, HFILL } },
-        { &hf_mrc_bth_reserved, { "Reserved bits", "mrc.bth.reserved",
-            FT_BYTES, BASE_NONE, NULL, 0x0, NULL, HFILL } },
         { &hf_mrc_meth, { "Message Extended Transport Header", "mrc.meth",
             FT_NONE, BASE_NONE, NULL, 0x0, NULL, HFILL } },
         { &hf_mrc_meth_rqmsn, { "Receive queue MSN", "mrc.meth.rqmsn",

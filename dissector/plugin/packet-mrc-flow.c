@@ -24,8 +24,14 @@ typedef struct {
     guint32 frame;
 } advance_t;
 
+/* The latest transmissions of neighbouring sequence numbers. A map entry for each would miss the cache. */
+#define PAGE_LEN 16
+typedef struct {
+    mrc_record_t *writes[PAGE_LEN];
+} page_t;
+
 struct mrc_flow {
-    wmem_map_t *writes;  /* sequence -> mrc_record_t of the latest transmission */
+    wmem_map_t *pages;   /* sequence / PAGE_LEN -> page_t */
     wmem_array_t *sacks; /* of advance_t, rising in both members */
     wmem_array_t *acks;
     guint32 highest;
@@ -48,10 +54,31 @@ sequence_of(const mrc_flow_t *flow, guint32 psn)
     return flow->highest + (ahead > MRC_PSN_MASK / 2 ? ahead | ~MRC_PSN_MASK : ahead);
 }
 
+static page_t *
+find_page(const mrc_flow_t *flow, guint32 sequence)
+{
+    return (page_t *)wmem_map_lookup(flow->pages, GUINT_TO_POINTER(sequence / PAGE_LEN));
+}
+
 static mrc_record_t *
 find_write(const mrc_flow_t *flow, guint32 psn)
 {
-    return (mrc_record_t *)wmem_map_lookup(flow->writes, GUINT_TO_POINTER(sequence_of(flow, psn)));
+    guint32 sequence = sequence_of(flow, psn);
+    const page_t *page = find_page(flow, sequence);
+
+    return page != NULL ? page->writes[sequence % PAGE_LEN] : NULL;
+}
+
+static void
+keep_write(mrc_flow_t *flow, mrc_record_t *record)
+{
+    page_t *page = find_page(flow, record->sequence);
+
+    if (page == NULL) {
+        page = wmem_new0(wmem_file_scope(), page_t);
+        wmem_map_insert(flow->pages, GUINT_TO_POINTER(record->sequence / PAGE_LEN), page);
+    }
+    page->writes[record->sequence % PAGE_LEN] = record;
 }
 
 static gboolean
@@ -91,7 +118,7 @@ mrc_flow_new(guint32 psn)
 {
     mrc_flow_t *flow = wmem_new0(wmem_file_scope(), mrc_flow_t);
 
-    flow->writes = wmem_map_new(wmem_file_scope(), g_direct_hash, g_direct_equal);
+    flow->pages = wmem_map_new(wmem_file_scope(), g_direct_hash, g_direct_equal);
     flow->sacks = wmem_array_new(wmem_file_scope(), sizeof(advance_t));
     flow->acks = wmem_array_new(wmem_file_scope(), sizeof(advance_t));
     flow->highest = psn;
@@ -171,7 +198,7 @@ mrc_flow_handle_write(mrc_flow_t *flow, const mrc_packet_t *packet, mrc_record_t
     } else {
         record->out_of_order = !record->retransmission;
     }
-    wmem_map_insert(flow->writes, GUINT_TO_POINTER(record->sequence), record);
+    keep_write(flow, record);
 }
 
 /* A SACK or NACK repeats its trigger's rtx and source port, the port in either half of the entropy. */
@@ -227,8 +254,16 @@ handle_sack(mrc_flow_t *flow, const mrc_packet_t *sack, mrc_record_t *record)
             record->earlier->sack_in = record->frame;
         }
     }
+    const page_t *page = NULL;
+
     for (int offset = sack->sack_offset; bitmap != 0; offset++, bitmap >>= 1) {
-        mrc_record_t *write = (bitmap & 1) && offset > 0 ? find_write(flow, sack->cack_psn + (guint32)offset) : NULL;
+        guint32 sequence = sequence_of(flow, sack->cack_psn + (guint32)offset);
+
+        if (offset == sack->sack_offset || sequence % PAGE_LEN == 0) {
+            page = find_page(flow, sequence);
+        }
+
+        mrc_record_t *write = (bitmap & 1) && offset > 0 && page != NULL ? page->writes[sequence % PAGE_LEN] : NULL;
 
         if (write != NULL && write->sack_in == 0 && may_have_arrived(write)) {
             write->sack_in = record->frame;

@@ -268,12 +268,26 @@ add_run(proto_tree *tree, tvbuff_t *tvb, int offset, const mrc_run_t *run)
     mrc_generated(proto_tree_add_uint(run_tree, hf_last, tvb, offset, 8, run->last));
 }
 
+static gboolean
+are_runs_wanted(proto_tree *tree)
+{
+    const int fields[] = { hf_mrc_seth_range, hf_mrc_seth_range_first, hf_mrc_seth_range_last,
+                           hf_mrc_seth_hole,  hf_mrc_seth_hole_first,  hf_mrc_seth_hole_last };
+
+    for (size_t i = 0; i < array_length(fields); i++) {
+        if (proto_field_is_referenced(tree, fields[i])) {
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 static void
 add_acknowledged_psns(proto_tree *tree, const mrc_packet_t *packet)
 {
     int offset = packet->header_offset[MRC_SETH];
     mrc_run_t runs[MRC_BITMAP_BITS];
-    int count = mrc_get_runs(packet, runs);
+    int count = are_runs_wanted(tree) ? mrc_get_runs(packet, runs) : 0;
 
     if (!packet->probe_response) {
         mrc_generated(proto_tree_add_uint(tree, hf_mrc_seth_ack_psn, packet->tvb, offset + 2, 2, packet->ack_psn));
@@ -282,6 +296,15 @@ add_acknowledged_psns(proto_tree *tree, const mrc_packet_t *packet)
     for (int i = 0; i < count; i++) {
         add_run(tree, packet->tvb, offset + 20, &runs[i]);
     }
+}
+
+/* A filter names few fields, and even an item that it does not keep costs time. */
+static gboolean
+is_wanted(proto_tree *tree, const mrc_field_t *field)
+{
+    /* These two are the parents of their hops. */
+    return field->hf == &hf_mrc_seth_entropy || field->hf == &hf_mrc_neth_entropy ||
+           proto_field_is_referenced(tree, *field->hf);
 }
 
 static void
@@ -295,7 +318,7 @@ add_header(proto_tree *tree, const mrc_packet_t *packet, mrc_header_t header)
     guint8 reserved[MRC_MAX_HEADER];
 
     for (const mrc_field_t *field = layout->fields; field->hf != NULL; field++) {
-        if (field->hf == &hf_mrc_seth_probe_id && !packet->probe_response) {
+        if (!is_wanted(tree, field) || (field->hf == &hf_mrc_seth_probe_id && !packet->probe_response)) {
             continue;
         }
         item = proto_tree_add_item(header_tree, *field->hf, tvb, offset + field->offset, field->length, ENC_BIG_ENDIAN);
@@ -305,7 +328,8 @@ add_header(proto_tree *tree, const mrc_packet_t *packet, mrc_header_t header)
             mrc_add_entropy_hops(item, packet, offset + field->offset);
         }
     }
-    if (mrc_get_reserved(packet, header, reserved)) {
+    if (layout->hf_reserved != NULL && proto_field_is_referenced(tree, *layout->hf_reserved) &&
+        mrc_get_reserved(packet, header, reserved)) {
         proto_tree_add_bytes(header_tree, *layout->hf_reserved, tvb, offset, layout->length, reserved);
     }
     if (header == MRC_SETH) {

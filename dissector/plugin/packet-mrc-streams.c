@@ -12,6 +12,8 @@
 
 #include "packet-mrc-analysis.h"
 
+#include <wsutil/pint.h>
+
 /* Of a QP that so far only a 16-bit id has named. */
 #define UNKNOWN_QPN G_MAXUINT32
 
@@ -34,12 +36,22 @@ typedef struct offer {
 static wmem_map_t *routes;
 static guint32 stream_count;
 
+/* add_address_to_hash() goes a byte at a time. IP addresses are whole words. */
+static guint
+mix_address(guint hash, const address *addr)
+{
+    for (int offset = 0; offset + 4 <= addr->len; offset += 4) {
+        hash = (hash ^ hash >> 15 ^ pntoh32((const guint8 *)addr->data + offset)) * 0x9E3779B1U;
+    }
+    return hash;
+}
+
 static guint
 hash_route(gconstpointer key)
 {
     const mrc_route_t *route = (const mrc_route_t *)key;
 
-    return add_address_to_hash(add_address_to_hash(0, &route->source), &route->destination);
+    return mix_address(mix_address(0, &route->source), &route->destination);
 }
 
 static gboolean

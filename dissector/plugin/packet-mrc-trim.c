@@ -132,6 +132,39 @@ find_trim(packet_info *pinfo, mrc_packet_t *packet)
     }
 }
 
+/* Can a whole write's payload and dmalen go with its opcode, for any PMTU? */
+static gboolean
+lengths_fit(const mrc_packet_t *write)
+{
+    mrc_packet_t parsed = *write;
+
+    mrc_parse_headers(&parsed);
+
+    gint64 rest = (gint64)parsed.dmalen - parsed.payload_length;
+
+    if (parsed.payload_length < 0) {
+        return FALSE;
+    }
+    if (write->opcode >= MRC_WRITE_ONLY) {
+        return rest == 0;
+    }
+    return rest > 0 &&
+           (write->opcode >= MRC_WRITE_LAST ? rest % MRC_MIN_PMTU == 0 : mrc_is_pmtu(parsed.payload_length));
+}
+
+/* A switch or a replay tool may mend every length of a trim. Its DSCP and its size still tell. */
+static gboolean
+guess_mended_trim(packet_info *pinfo, const mrc_packet_t *packet)
+{
+    guint32 key = GUESS_KEY | (guint32)packet->net.offset;
+
+    if (!PINFO_FD_VISITED(pinfo) && packet->may_be_trimmed && mrc_is_write(packet->opcode) && seen.longest_whole > 0 &&
+        !seen.whole[outermost_dscp(&packet->net)] && !lengths_fit(packet)) {
+        p_add_proto_data(wmem_file_scope(), pinfo, proto_mrc, key, GINT_TO_POINTER(GUESS_TRIM));
+    }
+    return GPOINTER_TO_INT(p_get_proto_data(wmem_file_scope(), pinfo, proto_mrc, key)) == GUESS_TRIM;
+}
+
 /* A receive offload puts the payloads of several datagrams behind one UDP header. */
 static gboolean
 has_second_bth(const mrc_packet_t *packet)
@@ -159,7 +192,11 @@ mrc_classify(packet_info *pinfo, mrc_packet_t *packet)
         gboolean good = packet->icrc_calculated == tvb_get_letohl(packet->tvb, packet->length - MRC_ICRC_LEN);
 
         packet->joined = !good && has_second_bth(packet);
-        if (pref_check_icrc && !packet->joined) {
+        if (!good && !packet->joined && guess_mended_trim(pinfo, packet)) {
+            packet->trimmed = packet->guessed = TRUE;
+            packet->may_be_trimmed = FALSE;
+            packet->icrc_status = PROTO_CHECKSUM_E_NOT_PRESENT;
+        } else if (pref_check_icrc && !packet->joined) {
             packet->icrc_status = good ? PROTO_CHECKSUM_E_GOOD : PROTO_CHECKSUM_E_BAD;
         }
     }

@@ -16,6 +16,8 @@ std::string content_of(const std::filesystem::path& file) {
   return content.str();
 }
 
+}  // namespace
+
 std::string command_for(With with) {
   switch (with) {
     case With::plugin:
@@ -26,8 +28,6 @@ std::string command_for(With with) {
       return "tshark";
   }
 }
-
-}  // namespace
 
 Bytes from_hex(const std::string& hex) {
   std::string digits = hex;
@@ -77,7 +77,8 @@ Output TsharkTest::sh(const std::string& script) const {
 
 std::string TsharkTest::tshark(const std::string& arguments, With with) const {
   const Output output = sh(command_for(with) + " " + arguments);
-  EXPECT_EQ(output.code, 0) << "tshark " << arguments << '\n' << output.err;
+  const bool file_ends_early = output.err.find("cut short in the middle of a packet") != std::string::npos;
+  EXPECT_EQ(output.code, file_ends_early ? 2 : 0) << "tshark " << arguments << '\n' << output.err;
   EXPECT_THAT(output.err, ::testing::Not(::testing::ContainsRegex("Dissector bug|WARNING|Lua")));
   return output.out;
 }
@@ -100,10 +101,40 @@ std::vector<Row> TsharkTest::fields(const std::string& file, const std::vector<s
   return rows;
 }
 
-std::string TsharkTest::capture(const std::vector<Record>& records, const std::string& name) const {
+std::map<std::string, std::string> TsharkTest::field_types(With with) const {
+  // -G must come first, so the Lua file is loaded from the user's folder.
+  const std::string script = with == With::lua
+                                 ? "mkdir -p lua/.local/lib/wireshark/plugins && cp " +
+                                       for_shell(MRC_SOURCE_DIR "/dissector/lua/mrc.lua") +
+                                       " lua/.local/lib/wireshark/plugins && HOME=$PWD/lua tshark"
+                                 : command_for(with);
+  std::map<std::string, std::string> types;
+  for (const std::string& line :
+       split(sh(script + " -G fields | grep -P '^F\\t[^\\t]*\\tmrc\\.'").out, '\n')) {
+    const std::vector<std::string> columns = split(line, '\t');
+    types[columns.at(2)] = columns.at(3);
+  }
+  return types;
+}
+
+std::string TsharkTest::joined(const std::vector<std::string>& files) const {
+  // Unlike mergecap, editcap keeps the whole frames of a file that ends early.
+  std::string script = "rm -rf parts; mkdir parts\n";
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const bool ends_early = files[i].ends_with("ends-early.pcapng");
+    script +=
+        (ends_early ? "editcap " : "cp ") + for_shell(files[i]) + " parts/" + std::to_string(1000 + i) + "\n";
+  }
+  const Output output = sh(script + "mergecap -a -w joined.pcapng parts/*");
+  EXPECT_EQ(output.code, 0) << output.err;
+  return folder_ / "joined.pcapng";
+}
+
+std::string TsharkTest::capture(const std::vector<Record>& records, const std::string& name,
+                                int link_type) const {
   constexpr std::uint64_t second = 1'000'000'000;
   std::string file = folder_ / name;
-  pcap* dead = pcap_open_dead_with_tstamp_precision(DLT_EN10MB, 65535, PCAP_TSTAMP_PRECISION_NANO);
+  pcap* dead = pcap_open_dead_with_tstamp_precision(link_type, 65535, PCAP_TSTAMP_PRECISION_NANO);
   pcap_dumper_t* dumper = pcap_dump_open(dead, file.c_str());
   std::uint64_t time = 0;
   for (const Record& record : records) {

@@ -34,11 +34,17 @@ struct Output {
 
 enum class With { plugin, lua, neither };
 
+inline std::string name_of(const ::testing::TestParamInfo<With>& info) {
+  return info.param == With::lua ? "lua" : "plugin";
+}
+
 /// One frame's fields by name. An absent field is empty, and the values of a repeated one are joined by ','.
 using Row = std::map<std::string, std::string>;
 
 std::vector<std::string> split(const std::string& text, char separator);
 std::string for_shell(const std::string& word);
+/// The shell's words that start tshark.
+std::string command_for(With with);
 
 class TsharkTest : public ::testing::Test {
  protected:
@@ -47,13 +53,19 @@ class TsharkTest : public ::testing::Test {
 
   /// HOME is the scratch folder.
   Output sh(const std::string& script) const;
-  /// Fails the test unless tshark exits with 0. `arguments` are read by the shell.
+  /// Fails the test unless tshark reads all that there is, and reports no bug. `arguments` are read by the
+  /// shell.
   std::string tshark(const std::string& arguments, With with = With::plugin) const;
   /// A row for each frame that tshark shows of `file`.
   std::vector<Row> fields(const std::string& file, const std::vector<std::string>& names,
                           const std::string& options = "", With with = With::plugin) const;
-  /// Writes an Ethernet capture, and returns its path.
-  std::string capture(const std::vector<Record>& records, const std::string& name = "capture.pcap") const;
+  /// The MRC fields that are registered, each with its type.
+  std::map<std::string, std::string> field_types(With with) const;
+  /// Writes a capture, and returns its path. The default link type is Ethernet.
+  std::string capture(const std::vector<Record>& records, const std::string& name = "capture.pcap",
+                      int link_type = 1) const;
+  /// Writes one capture with the frames of each file in turn, and returns its path.
+  std::string joined(const std::vector<std::string>& files) const;
 
   const std::filesystem::path& folder() const { return folder_; }
 

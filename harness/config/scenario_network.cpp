@@ -86,7 +86,7 @@ void read_endpoint(const Section& section, Scenario& scenario) {
       {"se_and_m_swapped", &other.se_and_m_swapped},
       {"first_cack_bit_set", &other.first_cack_bit_set}};
   std::vector<std::string> keys{
-      "pmtu",           "mpr",          "evs",         "ev_mode",        "min_active_evs",
+      "pmtu",           "mpr",          "evs",         "ev_mode",        "min_active_evs",     "udp_port",
       "sack_threshold", "fixed_window", "ack_timeout", "linear_retries", "exponential_retries"};
   for (const auto& [key, value] : flags) {
     keys.push_back(key);
@@ -97,6 +97,7 @@ void read_endpoint(const Section& section, Scenario& scenario) {
   settings.ev_profile = read_evs(section, scenario.topology);
   connection.pmtu = read_pmtu(section, 4096);
   section.update(settings.max_mpr, "mpr", 1, 255);
+  section.update(settings.udp_port, "udp_port", 1, 65535);
   section.update(settings.sack_threshold, "sack_threshold", 0, 1 << 24);
   section.update(settings.fixed_window, "fixed_window", 2 * std::int64_t{connection.pmtu}, 1 << 30);
   section.update(connection.retry.linear, "linear_retries", 0, RetryPolicy::max_linear);
