@@ -41,6 +41,9 @@ constexpr auto names_of(Capability /*tag*/) {
                                           "port_control", "udp_port"});
 }
 
+/// In `DeviceInfo::lacks`: the device keeps retry counts of its own, whatever a connection asks for.
+inline constexpr const char* retry_counts = "retry_counts";
+
 struct ControllerInfo {
   std::uint8_t ports = 1;
 };
@@ -56,6 +59,8 @@ struct DeviceInfo {
   std::uint16_t max_wimm_dest = 0;
   /// Empty if the agent has only the basic calls. It then ignores the arguments that go beyond them.
   std::optional<ControllerInfo> controller;
+  /// The parts of the official API that the vendor's does not have.
+  std::vector<std::string> lacks;
 
   bool has(Capability capability) const {
     return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
@@ -86,6 +91,8 @@ struct QpStatus {
   QpState state = QpState::reset;
   /// How often software was told of a SACK with an mpr of 0 (7.5.4), if the agent can know.
   std::optional<std::uint32_t> zero_mpr_reports;
+  /// The names of its asynchronous events so far.
+  std::vector<std::string> events;
 };
 struct EvStatus {
   EvState state = EvState::good;

@@ -17,7 +17,7 @@ struct Case {
   std::string_view summary;
   /// The requirements that pass when the case runs to its end with their checks holding.
   std::vector<RequirementId> covers;
-  void (*run)(Bench&);
+  std::function<void(Bench&)> run;
   /// Any part of those requirements that the case does not test. Reports show it beside the verdict.
   std::string_view leaves_out = {};
   Runs runs = Runs::in_each_encapsulation;

@@ -85,12 +85,12 @@ Packet RequestorPeer::make_endpoint_request(wire::Erth erth, std::uint16_t id) {
   return request;
 }
 
-FrameNumber RequestorPeer::send(const Packet& packet) {
-  return send(packet, encode(packet));
+FrameNumber RequestorPeer::send(const Packet& packet, Plane plane) {
+  return send(packet, encode(packet), plane);
 }
 
-FrameNumber RequestorPeer::send(const Packet& packet, Buffer frame) {
-  const FrameNumber number = bench().send(std::move(frame));
+FrameNumber RequestorPeer::send(const Packet& packet, Buffer frame, Plane plane) {
+  const FrameNumber number = bench().send(std::move(frame), plane);
   if (const auto* probe = packet.as<wire::Peth>()) {
     probe_ids_.insert(probe->probe_id);
   } else if (packet.as<wire::Erth>() == nullptr) {
@@ -174,12 +174,12 @@ const Record* RequestorPeer::try_probe(const Packet& probe) {
   return answer;
 }
 
-const Record* RequestorPeer::ask(const Packet& request, const Match& answers) {
+const Record* RequestorPeer::ask(const Packet& request, const Match& answers, Plane plane) {
   const FrameNumber before = bench().latest();
   // The last try still gets the whole reply time.
   const Duration reply = bench().profile().timing.reply;
   for (const Duration wait : {reply / 4, reply / 4, reply}) {
-    send(request);
+    send(request, plane);
     if (bench().wait_until([&] { return find(answers, before) != nullptr; }, bench().now() + wait)) {
       break;
     }

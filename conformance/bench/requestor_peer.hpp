@@ -33,11 +33,11 @@ class RequestorPeer : public Peer {
   wire::Packet make_endpoint_request(wire::Erth erth, std::uint16_t id);
 
   /// Each returns the number of the last frame that it sent.
-  FrameNumber send(const wire::Packet& packet);
+  FrameNumber send(const wire::Packet& packet, Plane plane = {});
   FrameNumber send(std::initializer_list<wire::Packet> packets);
   FrameNumber send(const Message& message);
   /// Sends `frame`, which is `packet` after some damage.
-  FrameNumber send(const wire::Packet& packet, Buffer frame);
+  FrameNumber send(const wire::Packet& packet, Buffer frame, Plane plane = {});
   /// Cut, as by a switch, to its headers and a little payload.
   FrameNumber send_trimmed(const wire::Packet& packet, Dscp mark,
                            wire::IpLength length = wire::IpLength::corrected);
@@ -46,7 +46,7 @@ class RequestorPeer : public Peer {
   FrameNumber frame_of(Psn psn) const { return frames_.at(raw(psn)).frame; }
 
   /// Sends a best-effort request up to three times, and returns the first packet that `answers` it, or null.
-  const Record* ask(const wire::Packet& request, const Match& answers);
+  const Record* ask(const wire::Packet& request, const Match& answers, Plane plane = {});
   /// The same for a reliability probe.
   const Record* try_probe(const wire::Packet& probe);
   /// The device's reception state. A QP that has gone to ERROR fails `requirement`.

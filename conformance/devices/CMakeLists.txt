@@ -1,8 +1,11 @@
+# mrc-agent links only this.
+mrc_library(host_memory SOURCES host_memory.cpp PUBLIC mrc::wire)
+
 mrc_library(devices
   SOURCES alteration.cpp altered_device.cpp mixtures.cpp
           models.cpp mutants_blind_first.cpp mutants_blind_second.cpp
           mutants_congestion.cpp mutants_feedback.cpp mutants_format.cpp mutants_loss.cpp
           mutants_options.cpp mutants_paths.cpp mutants_receiving.cpp mutants_recovery.cpp
           mutants_sending.cpp reference_device.cpp variants.cpp
-  PUBLIC mrc::bench mrc::endpoint)
+  PUBLIC mrc::bench mrc::endpoint mrc::host_memory)
 set_source_files_properties(reference_device.cpp PROPERTIES COMPILE_DEFINITIONS MRC_VERSION="${PROJECT_VERSION}")

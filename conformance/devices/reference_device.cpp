@@ -38,48 +38,28 @@ Done ReferenceDevice::run(const Reset& call) {
   settings.udp_port = call.udp_port.value_or(settings.udp_port);
   // A new seed gives new QPNs, so that a stray frame from before cannot reach a new QP.
   endpoint_.emplace(std::move(settings), Seed{random_.next()});
-  buffers_.clear();
-  allocated_ = 0;
+  memory_.clear();
   return {};
 }
 
 Address ReferenceDevice::run(const AllocateBuffer& call) {
-  if (call.length == 0 || call.length > memory_limit - allocated_) {
-    throw Refused(fmt::format("a buffer of {} bytes is outside 1..{}, the memory that is left", call.length,
-                              memory_limit - allocated_));
-  }
-  // Made-up addresses, so that a run does not depend on where the heap is. Buffers are far apart.
-  const std::uint64_t address = 0x7F00'0000'0000 + (buffers_.size() << 32U);
-  buffers_.emplace(address, Buffer(call.length, call.fill));
-  allocated_ += call.length;
-  return {address};
-}
-
-MutableBytes ReferenceDevice::bytes_at(std::uint64_t address, std::size_t length) {
-  if (auto found = buffers_.upper_bound(address); found != buffers_.begin()) {
-    auto& [start, buffer] = *--found;
-    if (address - start <= buffer.size() && length <= buffer.size() - (address - start)) {
-      return MutableBytes(buffer).subspan(address - start, length);
-    }
-  }
-  throw Refused(fmt::format("no buffer holds {} bytes at {:#x}", length, address));
+  return {memory_.allocate(call.length, call.fill)};
 }
 
 Keys ReferenceDevice::run(const RegisterMemory& call) {
   const MemoryKey key =
-      endpoint_->memory().add(bytes_at(call.extent.address, call.extent.length), call.extent.address,
+      endpoint_->memory().add(memory_.at(call.extent), call.extent.address,
                               call.remote_write ? endpoint::Access::remote_write : endpoint::Access::local);
   return {key, key};
 }
 
 Done ReferenceDevice::run(const WriteMemory& call) {
-  std::copy(call.data.begin(), call.data.end(), bytes_at(call.address, call.data.size()).begin());
+  memory_.write(call.address, call.data);
   return {};
 }
 
 Data ReferenceDevice::run(const ReadMemory& call) {
-  const Bytes bytes = bytes_at(call.extent.address, call.extent.length);
-  return {Buffer(bytes.begin(), bytes.end())};
+  return {memory_.read(call.extent)};
 }
 
 QpNumber ReferenceDevice::run(const CreateQp& /*call*/) {
@@ -121,7 +101,7 @@ Done ReferenceDevice::run(const PostReceive& call) {
 
 Polled ReferenceDevice::run(const Poll& call) {
   // Looked up first, so that a refusal loses no completion.
-  const Bytes watched = call.watch ? bytes_at(call.watch->address, call.watch->length) : Bytes();
+  const Bytes watched = call.watch ? memory_.at(*call.watch) : Bytes();
   Polled polled{endpoint_->qp(call.qpn).poll_completions()};
   if (call.watch && !polled.completions.empty()) {
     polled.snapshot.emplace(watched.begin(), watched.end());

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "conformance/devices/device.hpp"
+#include "conformance/devices/host_memory.hpp"
 #include "reference/endpoint/endpoint.hpp"
 
 namespace mrc::devices {
@@ -19,9 +20,6 @@ auto* switch_for(bench::Capability capability, auto& settings) {
 
 class ReferenceDevice : public Device {
  public:
-  /// How much its buffers may hold together.
-  static constexpr std::uint64_t memory_limit = std::uint64_t{1} << 30U;
-
   ReferenceDevice(std::string name, endpoint::Settings settings, Resolver resolver, Seed seed);
 
   bench::Reply execute(const bench::Call& call) override;
@@ -53,15 +51,13 @@ class ReferenceDevice : public Device {
   bench::EvStatus run(const bench::QueryEv& call);
   bench::Done run(const bench::SetPort& call);
   bench::Done run(const bench::PostEvProbe& call);
-  MutableBytes bytes_at(std::uint64_t address, std::size_t length);
 
   std::string name_;
   endpoint::Settings settings_;
   Resolver resolver_;
   Random random_;
   Instant now_;  ///< Of the latest poll_transmit(), since calls come without a time.
-  std::map<std::uint64_t, Buffer> buffers_;  ///< By address.
-  std::uint64_t allocated_ = 0;
+  HostMemory memory_{HostMemory::Addresses::made_up};
   std::optional<endpoint::Endpoint> endpoint_;
 };
 

@@ -1,6 +1,12 @@
+# The protocol alone. mrc-agent links only this.
+mrc_library(protocol
+  SOURCES line_reader.cpp protocol.cpp
+  PUBLIC mrc::wire
+  PRIVATE nlohmann_json::nlohmann_json)
+
 mrc_library(agent
-  SOURCES child_process.cpp line_reader.cpp protocol.cpp remote_agent.cpp server.cpp
-  PUBLIC mrc::ports
-  PRIVATE Boost::filesystem Threads::Threads nlohmann_json::nlohmann_json)
+  SOURCES child_process.cpp remote_agent.cpp server.cpp
+  PUBLIC mrc::ports mrc::protocol
+  PRIVATE Boost::filesystem Threads::Threads)
 
 mrc_test(agent SOURCES protocol_test.cpp remote_agent_test.cpp)

@@ -15,8 +15,6 @@
 #include <csignal>
 #include <thread>
 
-#include "conformance/bench/agent.hpp"
-
 namespace mrc::agent {
 
 namespace process = boost::process;
@@ -29,11 +27,21 @@ struct ChildProcess::State {
   process::child child;
 };
 
-std::optional<std::string> find_program(const std::string& name) {
+namespace {
+
+/// Itself if it has a slash, or else the first on PATH.
+std::string find_program(const std::string& name) {
   const std::string path =
       name.find('/') == std::string::npos && !name.empty() ? process::search_path(name).string() : name;
-  return access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
+  if (access(path.c_str(), X_OK) != 0) {
+    throw AgentMissing(fmt::format(
+        "the agent's command starts with \"{}\", which is no program on this host{}", name,
+        name.find(' ') != std::string::npos ? "; each word must be its own element of the list" : ""));
+  }
+  return path;
 }
+
+}  // namespace
 
 ChildProcess::ChildProcess(const std::vector<std::string>& command) : state_(std::make_unique<State>()) {
   const auto detach = process::extend::on_exec_setup([](auto& /*executor*/) {
@@ -42,7 +50,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) : state_(std
     std::signal(SIGPIPE, SIG_DFL);
   });
   try {
-    state_->child = process::child(process::exe = find_program(command.at(0)).value_or(command.at(0)),
+    state_->child = process::child(process::exe = find_program(command.at(0)),
                                    process::args = std::vector(command.begin() + 1, command.end()),
                                    (process::std_in < state_->input), (process::std_out > state_->output),
                                    (process::std_err > state_->errors), detach);

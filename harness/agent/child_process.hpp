@@ -7,15 +7,20 @@
 #include <string>
 #include <vector>
 
+#include "conformance/bench/agent.hpp"
+
 namespace mrc::agent {
 
-/// The program that `name` stands for: itself if it has a slash, or else the first on PATH.
-std::optional<std::string> find_program(const std::string& name);
+/// There is no such program, here or on the host that it was to run on.
+class AgentMissing : public bench::RigError {
+ public:
+  using RigError::RigError;
+};
 
 /// The child has its own process group, so Ctrl-C reaches only us and whatever it starts ends with it.
 class ChildProcess {
  public:
-  /// Runs `command` without a shell. Throws bench::RigError if it cannot be started.
+  /// Runs `command` without a shell. Throws AgentMissing or bench::RigError if it cannot be started.
   explicit ChildProcess(const std::vector<std::string>& command);
   /// Closes its input, gives it a second to end, and then kills its group.
   ~ChildProcess();

@@ -12,7 +12,7 @@ inline constexpr auto op_names = std::to_array<std::string_view>(
      "query_ev", "set_port", "post_ev_probe"});
 static_assert(op_names.size() == std::variant_size_v<bench::Call>);
 
-/// Marks a key that is left out while its value is zero or false.
+/// Marks a key that is left out while its value is zero, false or an empty list.
 inline constexpr bool unless_zero = true;
 
 /// The same as members(), for the controller's calls and profiles.
@@ -88,6 +88,7 @@ void members(Value& value, auto key) {
     key("max_wimm", value.max_wimm);
     key("max_wimm_dest", value.max_wimm_dest);
     key("controller", value.controller);
+    key("lacks", value.lacks, unless_zero);
   } else if constexpr (std::is_same_v<T, Reset>) {
     key("udp_port", value.udp_port);
   } else if constexpr (std::is_same_v<T, AllocateBuffer>) {
@@ -127,6 +128,7 @@ void members(Value& value, auto key) {
   } else if constexpr (std::is_same_v<T, QpStatus>) {
     key("state", value.state);
     key("zero_mpr_reports", value.zero_mpr_reports);
+    key("events", value.events, unless_zero);
   } else if constexpr (std::is_same_v<T, PostSend>) {
     auto& r = value.request;
     key("wr_id", r.id);

@@ -52,6 +52,10 @@ Json write(const T& value) {
         if (sparse && member == Member{}) {
           return;
         }
+      } else if constexpr (is_a<Member, std::vector>) {
+        if (sparse && member.empty()) {
+          return;
+        }
       }
       if (Json written = write(member); !written.is_null()) {
         object[key] = std::move(written);

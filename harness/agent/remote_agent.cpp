@@ -64,7 +64,12 @@ std::string RemoteAgent::exchange(std::string_view op, std::string request) {
     }
     if (descriptors[0].revents != 0 && !lines_.fill(child_.output())) {
       const std::string ending = child_.ending(std::chrono::milliseconds(500)).value_or("closed its output");
-      fail(fmt::format("the agent {} before it answered {}", ending, op));
+      const std::string problem = fmt::format("the agent {} before it answered {}", ending, op);
+      // That is how a shell, and so ssh, says that it has found no such command.
+      if (op == "hello" && ending == "exited with status 127") {
+        throw AgentMissing(with_last_words(problem));
+      }
+      fail(problem);
     }
   }
 }
@@ -79,11 +84,15 @@ void RemoteAgent::read_errors() {
 }
 
 void RemoteAgent::fail(std::string problem) {
+  throw bench::RigError(with_last_words(std::move(problem)));
+}
+
+std::string RemoteAgent::with_last_words(std::string problem) {
   read_errors();
   last_errors_.erase(last_errors_.find_last_not_of(" \r\n") + 1);
   last_errors_.erase(0, last_errors_.rfind('\n') + 1);
-  throw bench::RigError(
-      last_errors_.empty() ? problem : problem.append(" (its last words: ").append(last_errors_).append(")"));
+  return last_errors_.empty() ? problem
+                              : problem.append(" (its last words: ").append(last_errors_).append(")");
 }
 
 }  // namespace mrc::agent

@@ -10,23 +10,21 @@
 namespace mrc::agent {
 namespace {
 
-void transmit(devices::Device& device, ports::LiveLink& link, Buffer& frame) {
-  while (const std::optional<Plane> plane = device.poll_transmit(link.now(), frame)) {
-    link.port(*plane).send(frame);
-  }
-}
-
-/// Frames are handled before timers, so that after a stall an ACK that came in time still counts.
-void move_frames(devices::Device& device, ports::LiveLink& link, Buffer& frame) {
-  for (std::size_t index = 0; index < link.planes(); ++index) {
-    const Plane plane{static_cast<std::uint8_t>(index)};
-    while (const std::optional<bench::Arrival> arrival = link.port(plane).receive()) {
-      device.handle_frame(link.now(), plane, arrival->frame);
-      transmit(device, link, frame);
+/// At most a burst, so that the replies to a long window are heard while it leaves. True if the device may
+/// have more.
+bool transmit(devices::Device& device, ports::LiveLink& link, Buffer& frame) {
+  std::size_t count = 0;
+  for (; count < ports::RawPort::burst; ++count) {
+    const std::optional<Plane> plane = device.poll_transmit(link.now(), frame);
+    if (!plane) {
+      break;
     }
+    link.raw_port(*plane).queue(frame);
   }
-  device.handle_timeout(link.now());
-  transmit(device, link, frame);
+  for (std::size_t plane = 0; plane < link.planes(); ++plane) {
+    link.raw_port(static_cast<Plane>(plane)).flush();
+  }
+  return count == ports::RawPort::burst;
 }
 
 }  // namespace
@@ -34,16 +32,24 @@ void move_frames(devices::Device& device, ports::LiveLink& link, Buffer& frame) 
 void serve(devices::Device& device, ports::LiveLink& link) {
   LineReader lines;
   Buffer frame;
-  while (std::cout) {
+  const ports::LiveLink::Sink sink = [&](Plane plane, Bytes arrived) {
+    device.handle_frame(link.now(), plane, arrived);
+  };
+  for (bool has_more = false; std::cout;) {
+    // Frames are handled before timers, so that after a stall an ACK that came in time still counts.
     std::array<pollfd, 1> input{{{.fd = STDIN_FILENO, .events = POLLIN}}};
-    link.wait(input, device.poll_timeout().value_or(link.now() + std::chrono::seconds(1)));
-    move_frames(device, link, frame);
+    const bool drained =
+        link.wait(input, has_more ? Instant() : device.poll_timeout().value_or(Instant::max()), sink);
+    if (drained) {
+      device.handle_timeout(link.now());
+    }
+    has_more = transmit(device, link, frame);
     if (input[0].revents != 0 && !lines.fill(STDIN_FILENO)) {
       return;
     }
     while (const std::optional<std::string> line = lines.next()) {
       std::cout << answer(device, *line) << std::endl;
-      move_frames(device, link, frame);
+      has_more = transmit(device, link, frame);
     }
   }
 }

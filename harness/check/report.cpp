@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/config/shell_word.hpp"
 #include "harness/report/escape.hpp"
 
 namespace mrc::check {
@@ -72,7 +73,7 @@ std::string Report::requirement_counts() const {
 
 std::string Report::rerun() const {
   std::vector<std::string> words(invocation.command.size());
-  std::ranges::transform(invocation.command, words.begin(), report::shell_word);
+  std::ranges::transform(invocation.command, words.begin(), config::shell_word);
   return fmt::to_string(fmt::join(words, " "));
 }
 

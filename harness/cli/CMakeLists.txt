@@ -1,18 +1,18 @@
 add_executable(mrc
-  arguments.cpp captures.cpp check_command.cpp decode_command.cpp dut.cpp
-  endpoint_command.cpp interfaces.cpp list_command.cpp main.cpp progress_line.cpp
-  run_command.cpp selftest_command.cpp sim_command.cpp switch_command.cpp)
+  arguments.cpp captures.cpp check_command.cpp decode_command.cpp doctor_command.cpp dut.cpp
+  endpoint_command.cpp generate_command.cpp interfaces.cpp list_command.cpp main.cpp progress_line.cpp
+  replay_command.cpp run_command.cpp selftest_command.cpp sending.cpp sim_command.cpp suite.cpp switch_command.cpp)
 target_link_libraries(mrc PRIVATE
   Boost::program_options mrc::agent mrc::check mrc::ports mrc::report mrc::runner mrc::simulation
-  nlohmann_json::nlohmann_json)
+  mrc::traffic nlohmann_json::nlohmann_json)
 target_compile_definitions(mrc PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc)
 
 # The live tests measure real timers, so nothing else runs beside them.
 if(MRC_TESTS)
   mrc_test(cli SOURCES check_test.cpp cli_test.cpp sim_test.cpp LINK nlohmann_json::nlohmann_json)
-  mrc_test(live SOURCES live_switch_test.cpp live_test.cpp LINK nlohmann_json::nlohmann_json
-    PROPERTIES RUN_SERIAL ON)
+  mrc_test(live SOURCES doctor_test.cpp live_switch_test.cpp live_test.cpp live_traffic_test.cpp
+    LINK nlohmann_json::nlohmann_json PROPERTIES RUN_SERIAL ON)
   add_dependencies(cli_test make_pcaps mrc)
   mrc_tool(suite_bench SOURCES suite_bench.cpp LINK benchmark::benchmark)
   mrc_tool(transfer SOURCES transfer_test_tool.cpp LINK mrc::agent)

@@ -4,6 +4,7 @@
 
 #include <boost/program_options.hpp>
 #include <charconv>
+#include <cmath>
 #include <sstream>
 
 namespace mrc::cli {
@@ -40,8 +41,9 @@ std::vector<std::uint64_t> Arguments::numbers(const std::string& name, std::uint
                                               std::uint64_t most) const {
   std::vector<std::uint64_t> values;
   for (const std::string& given : texts(name)) {
-    const auto [end, error] =
-        std::from_chars(given.data(), given.data() + given.size(), values.emplace_back());
+    const bool hex = given.starts_with("0x");
+    const auto [end, error] = std::from_chars(given.data() + (hex ? 2 : 0), given.data() + given.size(),
+                                              values.emplace_back(), hex ? 16 : 10);
     if (error != std::errc() || end != given.data() + given.size() || values.back() < least ||
         values.back() > most) {
       throw InputError(
@@ -55,6 +57,21 @@ std::optional<std::uint64_t> Arguments::number(const std::string& name, std::uin
                                                std::uint64_t most) const {
   const std::vector<std::uint64_t> values = numbers(name, least, most);
   return values.empty() ? std::nullopt : std::optional(values.front());
+}
+
+std::optional<double> Arguments::real(const std::string& name, double least, double most) const {
+  const std::optional<std::string> given = text(name);
+  if (!given) {
+    return std::nullopt;
+  }
+  double value = 0;
+  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), value);
+  if (error != std::errc() || end != given->data() + given->size() || std::isnan(value) || value < least ||
+      value > most) {
+    throw InputError(
+        fmt::format("--{} is '{}'; it should be a number from {} to {}", name, *given, least, most));
+  }
+  return value;
 }
 
 std::optional<IpAddress> Arguments::address(const std::string& name) const {
@@ -107,7 +124,8 @@ Arguments Command::parse(const std::vector<std::string>& words) const {
     if (spec != options.end() && !spec->repeats && !spec->value.empty() && arguments.has(spec->name)) {
       throw InputError(fmt::format("--{} is given twice; keep one", spec->name));
     }
-    if (!given.value.empty() && (given.value[0].empty() || given.value[0].starts_with("--"))) {
+    if (!given.value.empty() &&
+        (given.value[0].empty() || (given.value[0].starts_with("--") && !spec->takes_dashes))) {
       throw InputError(fmt::format("--{} needs a value; {}", given.string_key, see_help));
     }
     std::vector<std::string>& values = arguments.values_[given.string_key];

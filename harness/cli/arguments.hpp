@@ -15,6 +15,7 @@ struct Option {
   std::string value;  ///< What its value is called in the help. Empty for a flag.
   std::string help;
   bool repeats = false;
+  bool takes_dashes = false;  ///< Its value may look like an option.
 };
 
 /// The options that were given.
@@ -25,6 +26,7 @@ class Arguments {
   std::vector<std::string> texts(const std::string& name) const;
   /// These throw InputError if a value is not of its kind.
   std::optional<std::uint64_t> number(const std::string& name, std::uint64_t least, std::uint64_t most) const;
+  std::optional<double> real(const std::string& name, double least, double most) const;
   std::optional<IpAddress> address(const std::string& name) const;
   std::vector<std::uint64_t> numbers(const std::string& name, std::uint64_t least, std::uint64_t most) const;
   Seed seed() const { return Seed{number("seed", 0, UINT64_MAX).value_or(1)}; }

@@ -13,6 +13,9 @@ Command list_command();
 Command selftest_command();
 Command endpoint_command();
 Command switch_command();
+Command doctor_command();
+Command generate_command();
+Command replay_command();
 Command sim_command();
 
 }  // namespace mrc::cli

@@ -34,7 +34,9 @@ int serve_endpoint(const Arguments& arguments) {
     attachment.vlan = {.id = static_cast<std::uint16_t>(*vlan)};
   }
 
-  ports::LiveLink link(interfaces, *address, attachment.vlan);
+  ports::LiveLink link(
+      open_ports(backend_given(arguments), interfaces, {.longest_frame = ports::longest_mrc_frame}), *address,
+      attachment.vlan);
   for (std::size_t plane = 0; plane < link.planes(); ++plane) {
     attachment.macs.push_back(link.mac(Plane{static_cast<std::uint8_t>(plane)}));
   }
@@ -71,13 +73,13 @@ Command endpoint_command() {
   return {"endpoint",
           "",
           "Serve a built-in device on real interfaces, driven by the agent protocol on standard input.",
-          {{"interface", "NAME", "An interface; repeat it for each plane", /*repeats=*/true},
-           {"address", "IP", "The device's address, which the kernel should not have too"},
-           {"gateway", "IP", "The router towards the peers, if they are not on the link"},
-           {"vlan", "ID", "Tag every frame"},
-           {"dut", "NAME_OR_FILE",
-            "reference (the default), mutant:NAME, variant:NAME, or a profile with a model"},
-           {"seed", "N", "Decides QPNs, keys and entropy (default 1)"}},
+          with_backend({{"interface", "NAME", "An interface; repeat it for each plane", /*repeats=*/true},
+                        {"address", "IP", "The device's address, which the kernel should not have too"},
+                        {"gateway", "IP", "The router towards the peers, if they are not on the link"},
+                        {"vlan", "ID", "Tag every frame"},
+                        {"dut", "NAME_OR_FILE",
+                         "reference (the default), mutant:NAME, variant:NAME, or a profile with a model"},
+                        {"seed", "N", "Decides QPNs, keys and entropy (default 1)"}}),
           {"mrc endpoint --interface eth1 --address 2001:db8::2"},
           serve_endpoint};
 }

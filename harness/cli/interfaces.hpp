@@ -1,11 +1,19 @@
-// The option --interface.
+// The options that name ports and say how they are driven.
 #pragma once
 
 #include "harness/cli/arguments.hpp"
+#include "harness/ports/backend.hpp"
 
 namespace mrc::cli {
 
-/// Throws InputError unless they are distinct interfaces of this host.
+/// Every --interface. Throws InputError if one is not on this host, or is given twice.
 std::vector<std::string> interface_options(const Arguments& arguments);
+
+/// Adds --backend and --eal to a command's options.
+std::vector<Option> with_backend(std::vector<Option> options);
+/// Throws InputError.
+ports::Backend backend_given(const Arguments& arguments);
+/// The words that ask for it again.
+std::vector<std::string> words_for(const ports::Backend& backend);
 
 }  // namespace mrc::cli

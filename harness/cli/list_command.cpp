@@ -7,6 +7,7 @@
 #include "conformance/devices/models.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
+#include "harness/config/profile_file.hpp"
 #include "harness/config/scenario_file.hpp"
 #include "harness/report/coverage.hpp"
 #include "harness/report/escape.hpp"
@@ -91,12 +92,14 @@ Listing list_variants() {
 
 Listing list_profiles() {
   Listing listing;
-  const auto add = [&](const std::string& name, const std::string& summary) {
-    listing.add({{"name", name}, {"summary", summary}}, fmt::format("{:<12} {}", name, summary));
+  const auto add = [&](const std::string& name, const config::ProfileOutline& outline) {
+    listing.add({{"name", name}, {"summary", outline.name}, {"fill_in", outline.blanks}},
+                fmt::format("{:<12} {}{}", name, outline.name,
+                            outline.blanks.empty() ? "" : "; copy it, and fill it in"));
   };
-  add("reference", "The reference endpoint, built in");
+  add("reference", {"The reference endpoint, built in"});
   for (const auto& [name, path] : shipped_profiles()) {
-    add(name, resolve_dut(path.string()).name);
+    add(name, config::outline_profile(path));
   }
   return listing;
 }

@@ -68,6 +68,14 @@ TEST_F(LiveSwitch, APlainBridgeNeedsNoFile) {
   EXPECT_GT(transfer(2, "--interface s0 --interface s1")["ports"][1]["sent_bytes"], 2'000'000);
 }
 
+TEST_F(LiveSwitch, ForwardsThroughDpdk) {
+  need_dpdk();
+  if (!IsSkipped()) {
+    EXPECT_GT(transfer(20, "--backend dpdk --interface s0 --interface s1")["ports"][1]["sent_bytes"],
+              20'000'000);
+  }
+}
+
 TEST_F(LiveSwitch, AFailedLinkCarriesNothing) {
   write("switch.toml", R"(schema = "mrc-switch/1"
 ports = [{interface = "s0"}, {interface = "s1"}]

@@ -1,5 +1,4 @@
 // The program on a real wire. Every frame stays inside a network namespace that the test has made.
-#include <set>
 
 #include "harness/cli/testing.hpp"
 
@@ -24,6 +23,25 @@ class Live : public NamespaceTest {
                           "\n[[planes]]\ninterface = 't0'\n" + planes);
   }
 
+  void expect_virtual_verdicts(const Output& live) const {
+    const json simulated = sh("mrc run --json").json();
+    ASSERT_EQ(live.code, 0) << live.out;
+    EXPECT_EQ(live.json()["environment"], "live");
+    const json report = live.json();
+    auto cases = verdicts(simulated["cases"]);
+    auto requirements = verdicts(simulated["requirements"]);
+    for (const json& one : report["cases"]) {
+      if (one["verdict"] == "INCONCLUSIVE" && delicate_cases.contains(one["id"])) {
+        cases[one["id"]] = "INCONCLUSIVE";
+        for (const json& finding : one["findings"]) {
+          requirements[finding["requirement"]] = "INCONCLUSIVE";
+        }
+      }
+    }
+    EXPECT_EQ(verdicts(report["cases"]), cases);
+    EXPECT_EQ(verdicts(report["requirements"]), requirements);
+  }
+
   /// The run must end as an ERROR with this cause, and hold nothing against the device.
   static void expect_error(const Output& run, const std::string& cause) {
     ASSERT_EQ(run.code, 2) << run.err;
@@ -39,30 +57,45 @@ const std::string endpoint = "mrc endpoint --interface d0 --address 2001:db8::2"
 const std::string run_rig = "mrc run --rig rig.toml --json";
 
 TEST_F(Live, GivesTheSameVerdictsAsVirtualTime) {
-  const Output live = sh("mrc run --live --json");
-  const json simulated = sh("mrc run --json").json();
-  ASSERT_EQ(live.code, 0) << live.out;
-  EXPECT_EQ(live.json()["environment"], "live");
-  // These rest on delays of a millisecond or on the order of two frames, which a busy machine cannot promise.
-  const std::set<std::string> delicate{"requestor.window-shrinks", "requestor.window-grows",
-                                       "requestor.window-holds",   "requestor.window-penalty",
-                                       "requestor.service-time",   "requestor.timestamp-clock",
-                                       "requestor.skipped-ev",     "responder.adjusted-timestamp",
-                                       "responder.service-time",   "responder.endpoint-service-time",
-                                       "responder.probe-latency"};
-  const json report = live.json();
-  auto cases = verdicts(simulated["cases"]);
-  auto requirements = verdicts(simulated["requirements"]);
-  for (const json& one : report["cases"]) {
-    if (one["verdict"] == "INCONCLUSIVE" && delicate.contains(one["id"])) {
-      cases[one["id"]] = "INCONCLUSIVE";
-      for (const json& finding : one["findings"]) {
-        requirements[finding["requirement"]] = "INCONCLUSIVE";
-      }
-    }
+  expect_virtual_verdicts(sh("mrc run --live --json"));
+}
+
+class LiveDpdk : public Live {
+ protected:
+  void SetUp() override {
+    Live::SetUp();
+    need_dpdk();
   }
-  EXPECT_EQ(verdicts(report["cases"]), cases);
-  EXPECT_EQ(verdicts(report["requirements"]), requirements);
+};
+
+TEST_F(LiveDpdk, GivesTheSameVerdictsAsVirtualTimeOverAfPacket) {
+  expect_virtual_verdicts(sh("mrc run --live --backend dpdk --json"));
+}
+
+TEST_F(LiveDpdk, GivesTheSameVerdictsAsVirtualTimeOverMemif) {
+  write("rig.toml", R"(schema = 'mrc-rig/1'
+agent.command = ['mrc', 'endpoint', '--backend', 'dpdk', '--address', '2001:db8::2',
+                 '--interface', 'net_memif0,id=0', '--interface', 'net_memif1,id=1']
+network = {tester_address = '2001:db8::1', device_address = '2001:db8::2', device_sid = 'fcbb:bbbb:2::'}
+planes = [{interface = 'net_memif0,id=0,role=server'}, {interface = 'net_memif1,id=1,role=server'}]
+)");
+  expect_virtual_verdicts(sh(run_rig + " --backend dpdk", in_namespace));
+}
+
+TEST_F(LiveDpdk, KeepsVlanTagsAndLeavesTheInterfacesAsTheyWere) {
+  write_rig("exec " + endpoint + " --vlan 7 --backend dpdk", "2001:db8::1", "2001:db8::2", "vlan = 7");
+  const Output run = sh(
+      veth + run_rig + " --backend dpdk --filter responder.write\nip -d link show t0 >after", in_namespace);
+  EXPECT_EQ(run.code, 0) << run.err;
+  EXPECT_THAT(read("after"), ::testing::ContainsRegex("UP,LOWER_UP> mtu 9000.*promiscuity 0"));
+}
+
+TEST_F(LiveDpdk, APortThatDpdkCannotMakeIsAnErrorInItsWords) {
+  const Output run =
+      sh("mrc endpoint --backend dpdk --interface net_memif0,role=boss --address ::2", in_namespace);
+  EXPECT_EQ(run.code, 2);
+  EXPECT_THAT(run.err, ::testing::ContainsRegex("DPDK .*boss"));
+  EXPECT_THAT(sh("mrc endpoint --interface 0000:3b:00.0 --address ::2").err, HasSubstr("add --backend dpdk"));
 }
 
 TEST_F(Live, CatchesAMutant) {

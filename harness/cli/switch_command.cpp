@@ -4,6 +4,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/interfaces.hpp"
+#include "harness/ports/host.hpp"
 #include "harness/ports/live_switch.hpp"
 #include "harness/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
@@ -82,7 +83,9 @@ std::string to_text(const Json& json) {
 int serve_switch(const Arguments& arguments) {
   const config::SwitchSetup setup = choose_setup(arguments);
   const std::optional<std::uint64_t> seconds = arguments.number("seconds", 1, 1'000'000);
-  ports::LiveSwitch live(setup, arguments.seed());
+  std::vector<std::string> names(setup.ports.size());
+  std::ranges::transform(setup.ports, names.begin(), &config::SwitchPort::interface);
+  ports::LiveSwitch live(setup, open_ports(backend_given(arguments), names), arguments.seed());
   std::cerr << fmt::format("Forwarding as a {} on {} ports. Ctrl-C ends it and prints the counters.\n",
                            setup.model.routing ? "router" : "bridge", setup.ports.size());
 
@@ -115,17 +118,18 @@ int serve_switch(const Arguments& arguments) {
 }  // namespace
 
 Command switch_command() {
-  return {"switch",
-          "[FILE]",
-          "Run the trimming switch between real interfaces, with the routes and faults of a TOML file.",
-          {{"interface", "NAME", "Instead of a file: a port of a plain bridge; repeat it for each",
-            /*repeats=*/true},
-           {"mbps", "N", "The rate of those ports (default 1000)"},
-           {"seconds", "N", "Stop after so long"},
-           {"seed", "N", "Decides hashes, marks and random faults (default 1)"},
-           {"json", "", "Print the counters as one JSON object and nothing else"}},
-          {"mrc switch --interface eth1 --interface eth2 --mbps 200", "mrc switch lossy.toml --seconds 60"},
-          serve_switch};
+  return {
+      "switch",
+      "[FILE]",
+      "Run the trimming switch between real interfaces, with the routes and faults of a TOML file.",
+      with_backend({{"interface", "NAME", "Instead of a file: a port of a plain bridge; repeat it for each",
+                     /*repeats=*/true},
+                    {"mbps", "N", "The rate of those ports (default 1000)"},
+                    {"seconds", "N", "Stop after so long"},
+                    {"seed", "N", "Decides hashes, marks and random faults (default 1)"},
+                    {"json", "", "Print the counters as one JSON object and nothing else"}}),
+      {"mrc switch --interface eth1 --interface eth2 --mbps 200", "mrc switch lossy.toml --seconds 60"},
+      serve_switch};
 }
 
 }  // namespace mrc::cli

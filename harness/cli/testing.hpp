@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 
 namespace mrc::cli::testing {
@@ -73,11 +74,28 @@ inline const std::string define_pair = R"(set -e
 pair() { ip link add $1 mtu 9000 type veth peer name $2 mtu 9000; ip link set $1 up; ip link set $2 up; }
 )";
 
+/// These rest on delays of a millisecond or on the order of two frames, which a busy machine cannot promise.
+inline const std::set<std::string> delicate_cases{
+    "requestor.window-shrinks", "requestor.window-grows",
+    "requestor.window-holds",   "requestor.window-penalty",
+    "requestor.service-time",   "requestor.timestamp-clock",
+    "requestor.skipped-ev",     "responder.adjusted-timestamp",
+    "responder.service-time",   "responder.endpoint-service-time",
+    "responder.probe-latency"};
+
 class NamespaceTest : public ProgramTest {
  protected:
   void SetUp() override {
     if (sh("true", in_namespace).code != 0 && std::getenv("CI") == nullptr) {
       GTEST_SKIP() << "this host does not allow user namespaces";
+    }
+  }
+
+  /// Skips the test in a build without DPDK. In CI it fails instead.
+  void need_dpdk() const {
+    if (sh("mrc run --backend dpdk").err.find("no DPDK") != std::string::npos &&
+        std::getenv("CI") == nullptr) {
+      GTEST_SKIP() << "this build has no DPDK ports";
     }
   }
 };

@@ -1,6 +1,6 @@
 mrc_library(config
-  SOURCES common_keys.cpp input_error.cpp places.cpp profile_file.cpp rig.cpp scenario_file.cpp
-    scenario_network.cpp scenario_workloads.cpp section.cpp switch_file.cpp switch_keys.cpp
+  SOURCES common_keys.cpp input_error.cpp places.cpp port_name.cpp profile_file.cpp rig.cpp scenario_file.cpp
+    scenario_network.cpp scenario_workloads.cpp section.cpp shell_word.cpp switch_file.cpp switch_keys.cpp
   PUBLIC mrc::bench mrc::fabric
   PRIVATE tomlplusplus::tomlplusplus)
 

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "harness/config/port_name.hpp"
+
 namespace mrc::config {
 
 wire::Codepoints read_codepoints(const Section& section) {
@@ -92,7 +94,7 @@ std::string read_interface(const Section& section, const std::vector<std::string
                            const std::vector<std::string>& taken) {
   section.require("interface", "\"eth1\"");
   std::string interface = *section.text("interface");
-  if (std::find(known.begin(), known.end(), interface) == known.end()) {
+  if (kind_of_port(interface) == PortKind::interface && std::ranges::count(known, interface) == 0) {
     section.fail("interface",
                  fmt::format("\"{}\" is not on this host; {}", interface, suggest(interface, known)));
   }

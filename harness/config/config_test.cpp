@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 using ::testing::StartsWith;
 
 const std::vector<std::string> models{"reference"};
-const Host host{{"eth1", "eth2"}, [](const std::string& name) { return name == "ssh"; }};
+const std::vector<std::string> host{"eth1", "eth2", "eth3", "eth4"};
 
 const std::string head = "schema = \"mrc-profile/1\"\n";
 const std::string dscp = "[dscp]\nno_trim = 1\ntrimmed = 2\ncontrol = 3\n";
@@ -161,13 +161,13 @@ TEST_F(Config, AWrongRigGivesItsLineAndAMend) {
               StartsWith("6: network.device_address is of another IP version"));
   EXPECT_THAT(rig_error(R"(["ssh", "dut"])", "\"ssh dut\""), StartsWith("3: agent.command should be a list"));
   EXPECT_THAT(rig_error(R"(["ssh", "dut"])", "[]"), StartsWith("3: agent.command should be a list"));
-  EXPECT_THAT(rig_error(R"(["ssh", "dut"])", "[\"ssh dut\"]"),
-              ::testing::EndsWith("its own element of the list"));
 }
 
 TEST_F(Config, TheShippedExamplesLoad) {
   EXPECT_EQ(load_profile(MRC_SOURCE_DIR "/vendors/profiles/example.toml", models).model, "reference");
   EXPECT_EQ(load_rig(MRC_SOURCE_DIR "/vendors/rigs/back-to-back.toml", host).planes.size(), 1U);
+  EXPECT_EQ(load_rig(MRC_SOURCE_DIR "/vendors/rigs/planes.toml", host).planes.size(), 4U);
+  EXPECT_TRUE(load_rig(MRC_SOURCE_DIR "/vendors/rigs/through-a-switch.toml", host).planes[0].gateway);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "harness/config/profile_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -10,6 +10,12 @@ namespace mrc::config {
 namespace {
 
 using std::chrono::milliseconds;
+
+constexpr std::string_view schema = "mrc-profile/1";
+
+ProfileOutline outline(const Section& top, const std::filesystem::path& path) {
+  return {top.text("name").value_or(path.stem().string()), top.keys_with("FILL IN")};
+}
 
 std::map<bench::Capability, bool> read_capabilities(const Section& section) {
   const auto names = names_of(bench::Capability{});
@@ -86,12 +92,22 @@ std::map<RequirementId, std::string> read_deviations(const std::vector<Section>&
 
 }  // namespace
 
+ProfileOutline outline_profile(const std::filesystem::path& path) {
+  return outline(Section::load(path, schema), path);
+}
+
 bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models) {
-  const Section top = Section::load(path, "mrc-profile/1");
+  const Section top = Section::load(path, schema);
+  const auto [title, blanks] = outline(top, path);
+  if (!blanks.empty()) {
+    throw InputError(fmt::format(
+        R"({}: only you know {}; in your copy of this file, replace each "FILL IN" with the device's value)",
+        std::filesystem::weakly_canonical(path).string(), fmt::join(blanks, ", ")));
+  }
   top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "sprays_by_default",
              "encapsulations", "dscp", "capabilities", "readings", "timing", "known_deviations"});
 
-  bench::Profile profile{.name = top.text("name").value_or(path.stem().string()), .model = top.text("model")};
+  bench::Profile profile{.name = title, .model = top.text("model")};
   if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
     top.fail("model", fmt::format("\"{}\" is no built-in device; {}", *profile.model,
                                   suggest(*profile.model, models,

@@ -40,7 +40,7 @@ bench::Addressing read_network(const Section& section) {
   return addressing;
 }
 
-RigPlane read_plane(const Section& section, const Rig& so_far, const Host& host) {
+RigPlane read_plane(const Section& section, const Rig& so_far, const std::vector<std::string>& interfaces) {
   section.allow({"interface", "gateway", "next_hop_mac"});
   std::vector<std::string> taken(so_far.planes.size());
   std::ranges::transform(so_far.planes, taken.begin(), &RigPlane::interface);
@@ -49,13 +49,13 @@ RigPlane read_plane(const Section& section, const Rig& so_far, const Host& host)
   if (plane.gateway && plane.next_hop_mac) {
     section.fail("next_hop_mac", "and gateway both name the next hop; remove one");
   }
-  plane.interface = read_interface(section, host.interfaces, taken);
+  plane.interface = read_interface(section, interfaces, taken);
   return plane;
 }
 
 }  // namespace
 
-Rig load_rig(const std::filesystem::path& path, const Host& host) {
+Rig load_rig(const std::filesystem::path& path, const std::vector<std::string>& interfaces) {
   const Section top = Section::load(path, "mrc-rig/1");
   top.allow({"schema", "agent", "network", "planes"});
 
@@ -75,13 +75,7 @@ Rig load_rig(const std::filesystem::path& path, const Host& host) {
                     max_planes));
   }
   for (const Section& plane : planes) {
-    rig.planes.push_back(read_plane(plane, rig, host));
-  }
-  if (const std::string& program = rig.agent_command.front(); !host.has_program(program)) {
-    agent.fail("command", fmt::format("starts with \"{}\", which is no program on this host; {}", program,
-                                      program.find(' ') != std::string::npos
-                                          ? "make each word its own element of the list"
-                                          : "give its path, or put it on PATH"));
+    rig.planes.push_back(read_plane(plane, rig, interfaces));
   }
   return rig;
 }

@@ -23,13 +23,7 @@ struct Rig {
   std::vector<RigPlane> planes;
 };
 
-/// What a rig is checked against, so that a mistake can be reported with its line.
-struct Host {
-  std::vector<std::string> interfaces;
-  bool (*has_program)(const std::string& name);
-};
-
-/// Throws InputError.
-Rig load_rig(const std::filesystem::path& path, const Host& host);
+/// `interfaces` are this host's, so that a mistake can be reported with its line. Throws InputError.
+Rig load_rig(const std::filesystem::path& path, const std::vector<std::string>& interfaces);
 
 }  // namespace mrc::config

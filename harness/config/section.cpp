@@ -96,6 +96,18 @@ bool Section::has(std::string_view key) const {
   return node_->table->contains(key);
 }
 
+std::vector<std::string> Section::keys_with(std::string_view text) const {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : *node_->table) {
+    if (value.is_table()) {
+      std::ranges::copy(section(key.str()).keys_with(text), std::back_inserter(keys));
+    } else if (value.value<std::string_view>() == text) {
+      keys.push_back(node_->prefix + std::string(key.str()));
+    }
+  }
+  return keys;
+}
+
 void Section::require(std::string_view key, std::string_view example) const {
   if (!has(key)) {
     const std::string& prefix = node_->prefix;

@@ -29,6 +29,8 @@ class Section {
   void require(std::string_view key, std::string_view example) const;
 
   bool has(std::string_view key) const;
+  /// The full name of each key here or in a table below whose value is this text.
+  std::vector<std::string> keys_with(std::string_view text) const;
   /// Each of these is empty if the key is absent.
   std::optional<std::string> text(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;

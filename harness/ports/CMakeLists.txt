@@ -1,7 +1,19 @@
-mrc_library(ports
-  SOURCES interrupt.cpp live_link.cpp live_switch.cpp neighbours.cpp pcap_port.cpp private_veth.cpp
-    virtual_wire.cpp
-  PUBLIC mrc::config mrc::devices
-  PRIVATE PkgConfig::mnl PkgConfig::pcap PkgConfig::tins)
+# A host on real interfaces, through libpcap. The software provider links only this.
+mrc_library(link
+  SOURCES host.cpp interrupt.cpp live_link.cpp neighbours.cpp pcap_port.cpp raw_port.cpp waiter.cpp
+  PUBLIC mrc::wire
+  PRIVATE PkgConfig::pcap PkgConfig::tins)
 
-mrc_test(ports SOURCES neighbours_test.cpp)
+mrc_library(ports
+  SOURCES backend.cpp eal_plan.cpp live_switch.cpp packet_socket.cpp private_veth.cpp virtual_wire.cpp
+  PUBLIC mrc::config mrc::devices mrc::link
+  PRIVATE PkgConfig::mnl)
+set_property(SOURCE backend.cpp PROPERTY COMPILE_DEFINITIONS MRC_HAS_DPDK=$<TARGET_EXISTS:PkgConfig::dpdk>)
+
+if(TARGET PkgConfig::dpdk)
+  # DPDK's compiler flags stay with the two files that need them.
+  mrc_library(dpdk SOURCES dpdk_port.cpp dpdk_runtime.cpp PRIVATE mrc::ports PkgConfig::dpdk)
+  target_link_libraries(mrc_ports PRIVATE mrc::dpdk)
+endif()
+
+mrc_test(ports SOURCES eal_plan_test.cpp neighbours_test.cpp)

@@ -12,34 +12,46 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t inbox_limit = 50'000;
 /// So that a flood cannot keep a wait from checking its deadline.
-constexpr int pump_limit = 1024;
+constexpr std::size_t pump_limit = 1024;
 
 }  // namespace
 
-LiveLink::LivePort::LivePort(const std::string& interface, IpAddress address,
+LiveLink::LivePort::LivePort(Plane number, std::unique_ptr<RawPort> opened, IpAddress address,
                              std::optional<wire::VlanTag> vlan)
-    : mac(interface_mac(interface)), raw_port(interface), neighbours(mac, address, vlan) {}
+    : plane(number), raw_port(std::move(opened)), neighbours(raw_port->mac(), address, vlan) {}
 
-void LiveLink::LivePort::pump() {
-  for (int i = 0; i < pump_limit; ++i) {
-    std::optional<bench::Arrival> arrival = raw_port.receive();
-    if (!arrival) {
-      return;
+std::size_t LiveLink::LivePort::pump(std::size_t limit, const Sink& sink) {
+  std::size_t taken = 0;
+  // What came during another wait goes first.
+  for (; sink && !inbox.empty() && taken < limit; inbox.pop_front(), ++taken) {
+    sink(plane, inbox.front().frame);
+  }
+  for (; taken < limit; ++taken) {
+    const std::optional<Received> received = raw_port->receive();
+    if (!received) {
+      break;
     }
-    const Neighbours::Outcome outcome = neighbours.handle_frame(arrival->frame);
+    const Neighbours::Outcome outcome = neighbours.handle_frame(received->frame);
     if (outcome.reply) {
-      raw_port.send(*outcome.reply);
-    } else if (!outcome.consumed && inbox.size() < inbox_limit) {
-      inbox.push_back(std::move(*arrival));
-    } else if (!outcome.consumed) {
+      raw_port->send(*outcome.reply);
+    }
+    if (outcome.consumed) {
+      continue;
+    }
+    if (sink) {
+      sink(plane, received->frame);
+    } else if (inbox.size() < inbox_limit) {
+      inbox.push_back({received->time, Buffer(received->frame.begin(), received->frame.end())});
+    } else {
       ++overflowed;
     }
   }
+  return taken;
 }
 
 std::optional<bench::Arrival> LiveLink::LivePort::receive() {
   if (inbox.empty()) {
-    pump();
+    pump(pump_limit);
   }
   if (inbox.empty()) {
     return std::nullopt;
@@ -49,10 +61,10 @@ std::optional<bench::Arrival> LiveLink::LivePort::receive() {
   return arrival;
 }
 
-LiveLink::LiveLink(const std::vector<std::string>& interfaces, IpAddress address,
-                   std::optional<wire::VlanTag> vlan) {
-  for (const std::string& interface : interfaces) {
-    ports_.emplace_back(interface, address, vlan);
+LiveLink::LiveLink(RawPorts ports, IpAddress address, std::optional<wire::VlanTag> vlan, Idle idle)
+    : waiter_(ports, idle) {
+  for (std::unique_ptr<RawPort>& port : ports) {
+    ports_.emplace_back(static_cast<Plane>(ports_.size()), std::move(port), address, vlan);
   }
 }
 
@@ -67,21 +79,22 @@ std::optional<MacAddress> LiveLink::resolve(Plane plane, const IpAddress& neighb
   return port.neighbours.find(neighbour);
 }
 
-void LiveLink::wait(std::span<pollfd> others, Instant deadline) {
+bool LiveLink::wait(std::span<pollfd> others, Instant deadline, const Sink& sink) {
   throw_if_interrupted();
-  std::vector<pollfd> descriptors(others.begin(), others.end());
-  for (const LivePort& port : ports_) {
-    descriptors.push_back({.fd = port.raw_port.descriptor(), .events = POLLIN});
-  }
-  // A signal that comes just before the call would not end it, so no single wait is long.
-  const Duration left = std::clamp<Duration>(deadline - now(), 0ns, 100ms);
-  const timespec timeout{.tv_nsec = left.count()};
-  ppoll(descriptors.data(), descriptors.size(), &timeout, nullptr);
-  std::copy_n(descriptors.begin(), others.size(), others.begin());
+  const std::size_t limit = sink ? RawPort::burst : pump_limit;
+  std::size_t most = 0;
+  waiter_.wait(others, sink && has_waiting_frames() ? Instant() : deadline, [&] {
+    for (LivePort& port : ports_) {
+      most = std::max(most, port.pump(limit, sink));
+    }
+    return most > 0;
+  });
   throw_if_interrupted();
-  for (LivePort& port : ports_) {
-    port.pump();
-  }
+  return most < limit;
+}
+
+bool LiveLink::has_waiting_frames() const {
+  return std::ranges::any_of(ports_, [](const LivePort& port) { return !port.inbox.empty(); });
 }
 
 Instant LiveLink::now() {
@@ -89,7 +102,7 @@ Instant LiveLink::now() {
 }
 
 void LiveLink::advance(Instant deadline) {
-  if (std::any_of(ports_.begin(), ports_.end(), [](const LivePort& port) { return !port.inbox.empty(); })) {
+  if (has_waiting_frames()) {
     throw_if_interrupted();
     return;
   }
@@ -100,6 +113,9 @@ void LiveLink::advance(Instant deadline) {
 }
 
 Duration LiveLink::take_uncertainty() {
+  for (LivePort& port : ports_) {
+    worst_lateness_ = std::max(worst_lateness_, port.raw_port->take_blur());
+  }
   return std::exchange(worst_lateness_, Duration::zero());
 }
 

@@ -1,53 +1,62 @@
-// Ports and a clock in real time: one host address on real interfaces, one for each plane. Every wait
-// goes through here, so ARP and neighbour discovery are answered whatever is being waited for.
+// Ports and a clock in real time: one host address on real ports, one for each plane. Every wait goes through
+// here, so ARP and neighbour discovery are answered whatever is being waited for.
 #pragma once
 
-#include <poll.h>
-
 #include <deque>
+#include <functional>
 
 #include "harness/ports/neighbours.hpp"
-#include "harness/ports/pcap_port.hpp"
+#include "harness/ports/waiter.hpp"
 
 namespace mrc::ports {
 
 class LiveLink : public bench::Clock {
  public:
-  /// Throws RigError if an interface cannot be opened.
-  LiveLink(const std::vector<std::string>& interfaces, IpAddress address, std::optional<wire::VlanTag> vlan);
+  LiveLink(RawPorts ports, IpAddress address, std::optional<wire::VlanTag> vlan, Idle idle = Idle::nap);
 
   std::size_t planes() const { return ports_.size(); }
   /// Neighbour traffic does not come out of it.
   bench::Port& port(Plane plane) { return ports_.at(raw(plane)); }
-  MacAddress mac(Plane plane) const { return ports_.at(raw(plane)).mac; }
+  /// For sending in bursts.
+  RawPort& raw_port(Plane plane) { return *ports_.at(raw(plane)).raw_port; }
+  MacAddress mac(Plane plane) const { return ports_.at(raw(plane)).raw_port->mac(); }
 
   /// Asks for the MAC address of `neighbour`, unless it is known. Each attempt takes 100 ms.
   std::optional<MacAddress> resolve(Plane plane, const IpAddress& neighbour, int attempts = 30);
-  /// Returns when a frame has arrived, one of `others` is ready (see its revents), or at `deadline`.
-  void wait(std::span<pollfd> others, Instant deadline);
+
+  /// Takes a frame in place of its port's inbox, with no copy. It may send, and must not wait.
+  using Sink = std::function<void(Plane, Bytes)>;
+  /// Returns when a frame has arrived, one of `others` is ready (see its revents), or at `deadline`. True if
+  /// it has left no frame waiting in a port.
+  bool wait(std::span<pollfd> others, Instant deadline, const Sink& sink = {});
 
   Instant now() override;
   /// Returns within a millisecond, because what the agent would report can change without a frame.
   void advance(Instant deadline) override;
-  /// The longest that advance() overslept.
+  /// The longest that advance() overslept, or that a frame may have waited for its timestamp.
   Duration take_uncertainty() override;
 
  private:
   struct LivePort : bench::Port {
-    LivePort(const std::string& interface, IpAddress address, std::optional<wire::VlanTag> vlan);
-    void send(Bytes frame) override { raw_port.send(frame); }
+    LivePort(Plane number, std::unique_ptr<RawPort> opened, IpAddress address,
+             std::optional<wire::VlanTag> vlan);
+    void send(Bytes frame) override { raw_port->send(frame); }
     std::optional<bench::Arrival> receive() override;
-    std::uint64_t lost() override { return overflowed + raw_port.lost(); }
-    /// Moves frames from the interface to the inbox, and answers neighbours.
-    void pump();
+    std::uint64_t lost() override { return overflowed + raw_port->lost(); }
+    /// Moves frames from the port to `sink` or else the inbox, and answers neighbours. Returns how many
+    /// came, which is at most `limit`.
+    std::size_t pump(std::size_t limit, const Sink& sink = {});
 
-    MacAddress mac;
-    PcapPort raw_port;
+    Plane plane;
+    std::unique_ptr<RawPort> raw_port;
     Neighbours neighbours;
     std::deque<bench::Arrival> inbox;
     std::uint64_t overflowed = 0;
   };
 
+  bool has_waiting_frames() const;
+
+  Waiter waiter_;
   std::deque<LivePort> ports_;
   Duration worst_lateness_{};
 };

@@ -6,9 +6,7 @@
 #include <tins/exceptions.h>
 #include <tins/icmpv6.h>
 #include <tins/ipv6.h>
-#include <tins/network_interface.h>
 
-#include "conformance/bench/agent.hpp"
 #include "reference/wire/parse.hpp"
 
 namespace mrc::ports {
@@ -128,22 +126,6 @@ Buffer Neighbours::solicit(const IpAddress& target) const {
 std::optional<MacAddress> Neighbours::find(const IpAddress& address) const {
   const auto found = known_.find(address);
   return found == known_.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::vector<std::string> interface_names() {
-  std::vector<std::string> names;
-  for (const Tins::NetworkInterface& interface : Tins::NetworkInterface::all()) {
-    names.push_back(interface.name());
-  }
-  return names;
-}
-
-MacAddress interface_mac(const std::string& interface) {
-  try {
-    return from_tins(Tins::NetworkInterface(interface).hw_address());
-  } catch (const Tins::exception_base&) {
-    throw bench::RigError("there is no interface named '" + interface + "'");
-  }
 }
 
 }  // namespace mrc::ports

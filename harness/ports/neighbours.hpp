@@ -1,9 +1,8 @@
-// ARP and IPv6 neighbour discovery for an address that the kernel does not own, and interface look-up.
+// ARP and IPv6 neighbour discovery for an address that the kernel does not own.
 // This is the only user of libtins: it repairs UDP lengths and checksums, so MRC frames must not pass it.
 #pragma once
 
 #include <map>
-#include <string>
 
 #include "reference/wire/packet.hpp"
 
@@ -32,9 +31,5 @@ class Neighbours {
   std::optional<wire::VlanTag> vlan_;
   std::map<IpAddress, MacAddress> known_;
 };
-
-std::vector<std::string> interface_names();
-/// Throws bench::RigError if there is no such interface.
-MacAddress interface_mac(const std::string& interface);
 
 }  // namespace mrc::ports

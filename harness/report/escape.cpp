@@ -45,16 +45,4 @@ std::string markup(std::string_view text) {
   return out;
 }
 
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@";
-  if (!text.empty() && text.find_first_not_of(safe) == std::string_view::npos) {
-    return std::string(text);
-  }
-  std::string out = "'";
-  for (const char c : text) {
-    out += c == '\'' ? std::string_view("'\\''") : std::string_view(&c, 1);
-  }
-  return out + "'";
-}
-
 }  // namespace mrc::report

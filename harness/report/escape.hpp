@@ -10,7 +10,5 @@ namespace mrc::report {
 std::string printable(std::string_view text);
 /// For XML and HTML, as content or as an attribute in double quotes.
 std::string markup(std::string_view text);
-/// As one word of a POSIX shell command.
-std::string shell_word(std::string_view text);
 
 }  // namespace mrc::report

@@ -143,10 +143,14 @@ std::string reading_table(const Report& report) {
 
 std::string overview(const Report& report) {
   const Invocation& how = report.invocation;
+  std::string warnings;
+  for (const std::string& warning : report.rig_warnings()) {
+    warnings += term("Rig warning", markup(warning));
+  }
 
   return fmt::format(
       "<p class=\"headline {}\">{}</p>\n<dl>\n{}{}{}{}{}{}</dl>\n", name(report.outcome()),
-      markup(report.headline()), term("Cause", markup(report.run.error.value_or(""))),
+      markup(report.headline()), term("Cause", markup(report.run.error.value_or(""))) + warnings,
       term("Device", markup(report.subject())),
       term("Cases",
            fmt::format("{}, over {}", report.case_counts(), fmt::join(report.encapsulations(), ", "))),

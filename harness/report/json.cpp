@@ -60,10 +60,32 @@ Json describe(const bench::DeviceInfo& device) {
           {"firmware", device.firmware},
           {"kind", name(device.kind)},
           {"capabilities",
-           list(device.capabilities, [](bench::Capability capability) { return name(capability); })}};
+           list(device.capabilities, [](bench::Capability capability) { return name(capability); })},
+          {"lacks", device.lacks}};
+}
+
+Json rig_checks(const runner::RunResult& run) {
+  if (run.environment != runner::Environment::live) {
+    return Json::array();
+  }
+  return list(run.checkup.diagnoses(), [](const runner::Diagnosis& diagnosis) -> Json {
+    return {{"id", diagnosis.check},
+            {"subject", or_null(diagnosis.subject)},
+            {"status", name(diagnosis.health)},
+            {"message", diagnosis.message},
+            {"mend", or_null(diagnosis.mend)}};
+  });
 }
 
 }  // namespace
+
+std::string checkup_as_json(const runner::RunResult& run) {
+  return to_text({{"schema", "mrc-doctor/1"},
+                  {"ok", run.complete()},
+                  {"error", or_null(run.error)},
+                  {"device", describe(run.knowledge.device)},
+                  {"checks", rig_checks(run)}});
+}
 
 std::string to_json(const Report& report) {
   const runner::RunResult& run = report.run;
@@ -88,6 +110,7 @@ std::string to_json(const Report& report) {
       {"exit_code", raw(exit_code(run))},
       {"headline", report.headline()},
       {"policy", format_policy},
+      {"rig_checks", rig_checks(run)},
       {"encapsulations", report.encapsulations()},
       {"readings", readings},
       {"cases", list(run.cases, [&](const runner::CaseResult& result) { return describe(report, result); })},

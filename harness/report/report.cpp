@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "harness/report/escape.hpp"
+#include "harness/config/shell_word.hpp"
 
 namespace mrc::report {
 
@@ -22,14 +22,14 @@ Verdict outcome_of(runner::ExitCode code) {
 }
 
 Report::Report(const runner::RunResult& result, Invocation how)
-    : run(result), invocation(std::move(how)), requirements(by_requirement(result)) {}
+    : run(result),
+      invocation(std::move(how)),
+      requirements(
+          by_requirement(result, invocation.is_replay ? runner::Scope::traffic : runner::Scope::suite)) {}
 
 std::string Report::rerun(const runner::CaseResult& result) const {
-  std::string line;
-  for (const std::string& word : invocation.command) {
-    line += shell_word(word) + " ";
-  }
-  return line + fmt::format("--filter {} --seed {}", result.spec->id, raw(run.seed)) +
+  const std::string filter = invocation.is_replay ? "" : fmt::format(" --filter {}", result.spec->id);
+  return fmt::format("{}{} --seed {}", config::shell_line(invocation.command), filter, raw(run.seed)) +
          (result.sequence.empty() ? "" : " --sequence " + to_string(result.sequence));
 }
 
@@ -72,6 +72,16 @@ std::vector<std::string_view> Report::encapsulations() const {
   return names;
 }
 
+std::vector<std::string> Report::rig_warnings() const {
+  std::vector<std::string> sentences;
+  for (const runner::Diagnosis& diagnosis : run.checkup.diagnoses()) {
+    if (diagnosis.health == runner::Health::warning) {
+      sentences.push_back(diagnosis.sentence());
+    }
+  }
+  return sentences;
+}
+
 std::vector<const runner::RequirementResult*> Report::problems() const {
   std::vector<const runner::RequirementResult*> list;
   for (const runner::RequirementResult& result : requirements) {
@@ -107,11 +117,12 @@ std::string Report::headline() const {
     case runner::ExitCode::passed:
       break;
   }
+  const std::string_view part = invocation.filter ? " in the cases selected" : "";
+  const std::string_view scope = invocation.is_replay ? " in the answers to this capture" : part;
   const auto others = std::ssize(requirements) - count(Verdict::pass) - count(Verdict::warn);
-  return fmt::format("No failure{}. Requirements passed: {}{}; not tested or not decided: {}.",
-                     invocation.filter ? " in the cases selected" : "", count(Verdict::pass),
-                     count(Verdict::warn) > 0 ? fmt::format("; warned: {}", count(Verdict::warn)) : "",
-                     others);
+  return fmt::format(
+      "No failure{}. Requirements passed: {}{}; not tested or not decided: {}.", scope, count(Verdict::pass),
+      count(Verdict::warn) > 0 ? fmt::format("; warned: {}", count(Verdict::warn)) : "", others);
 }
 
 Verdict Report::outcome() const {

@@ -13,6 +13,7 @@ struct Invocation {
   std::optional<std::string> filter;
   std::string started;  ///< ISO 8601, in UTC.
   Duration wall{};
+  bool is_replay = false;  ///< It has one case, which is not the suite's.
 };
 
 struct Report {
@@ -36,6 +37,8 @@ struct Report {
   /// Those that the cases ran over.
   std::vector<std::string_view> encapsulations() const;
 
+  /// What was wrong with the rig, though the run went on.
+  std::vector<std::string> rig_warnings() const;
   /// Whether `verdict` is the ERROR of a broken rig, which `run.error` explains once for all.
   bool is_rig_error(Verdict verdict) const { return run.error && verdict == Verdict::error; }
   /// The requirements with findings that need attention, the worst first. A broken rig's ERRORs are left out.
@@ -75,6 +78,9 @@ inline constexpr std::string_view format_policy =
 
 /// What a JUnit test case with this verdict holds. Empty for a PASS.
 std::string_view junit_element(Verdict verdict);
+
+/// What `mrc doctor --json` prints.
+std::string checkup_as_json(const runner::RunResult& run);
 
 std::string to_json(const Report& report);
 std::string to_junit(const Report& report);

@@ -9,6 +9,7 @@
 #include "conformance/cases/cases.hpp"
 #include "harness/report/coverage.hpp"
 
+#include "harness/config/shell_word.hpp"
 #include "harness/report/escape.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/runner/runner.hpp"
@@ -30,9 +31,9 @@ runner::RunResult run(const bench::Profile& profile, const std::string& filter) 
 TEST(Escape, KeepsUtf8AndDefusesEverythingElse) {
   EXPECT_EQ(printable("Zürich\x1b[2J\n\xff!"), "Zürich [2J ?!");
   EXPECT_EQ(markup("<a href=\"x\">&"), "&lt;a href=&quot;x&quot;&gt;&amp;");
-  EXPECT_EQ(shell_word("mutant:no-timer"), "mutant:no-timer");
-  EXPECT_EQ(shell_word("it's $(here)"), "'it'\\''s $(here)'");
-  EXPECT_EQ(shell_word(""), "''");
+  EXPECT_EQ(config::shell_word("mutant:no-timer"), "mutant:no-timer");
+  EXPECT_EQ(config::shell_word("it's $(here)"), "'it'\\''s $(here)'");
+  EXPECT_EQ(config::shell_word(""), "''");
 }
 
 TEST(Terminal, WrapsBetweenWordsButNeverACommand) {

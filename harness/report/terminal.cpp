@@ -123,6 +123,9 @@ std::string summary(const Report& report, const std::optional<std::string>& fold
                       printable(report.subject()), report.case_counts(), raw(report.run.seed),
                       fmt::join(report.encapsulations(), ", "), report.requirement_counts(),
                       paint(report.headline(), report.outcome(), colour));
+  for (const std::string& warning : report.rig_warnings()) {
+    text += fmt::format("Rig warning: {}\n", printable(warning));
+  }
   if (report.run.error) {
     text += fmt::format("Cause: {}\n", printable(*report.run.error));
   }

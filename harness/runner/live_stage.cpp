@@ -1,22 +1,58 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "harness/agent/protocol.hpp"
 #include "harness/agent/remote_agent.hpp"
+
+#include "harness/config/shell_word.hpp"
 #include "harness/ports/live_link.hpp"
+#include "harness/runner/host_checks.hpp"
 #include "harness/runner/stage.hpp"
 
 namespace mrc::runner {
 namespace {
 
+using namespace std::chrono_literals;
+
 class LiveStage : public Stage {
  public:
-  explicit LiveStage(config::Rig rig) : rig_(std::move(rig)) {}
+  LiveStage(config::Rig rig, ports::Backend backend) : rig_(std::move(rig)), backend_(std::move(backend)) {}
 
   Environment environment() const override { return Environment::live; }
+  std::string port_name(Plane plane) const override { return rig_.planes.at(raw(plane)).interface; }
+
+  void open(const bench::Profile& profile, Checkup& checkup) override {
+    check_host(gather_facts(rig_), rig_.addressing, profile, checkup);
+    checkup.insist();
+    checkup.examine("ports", "", [&] { return open_ports(); });
+    // The agent comes before the links, since it may be what brings their far ends up.
+    try {
+      checkup.examine("agent", "", [&] { return start_agent(); });
+    } catch (const bench::RigError&) {
+      examine_links(/*patient=*/false, checkup);
+      throw;
+    }
+    examine_links(/*patient=*/true, checkup);
+    checkup.insist();
+
+    std::vector<bench::PlaneLink> planes;
+    for (std::size_t index = 0; index < rig_.planes.size(); ++index) {
+      const auto plane = static_cast<Plane>(index);
+      checkup.examine("neighbour", port_name(plane), [&] {
+        planes.push_back({link_->port(plane), link_->mac(plane), next_hop(plane)});
+        return "the next hop is " + to_string(planes.back().next_hop_mac);
+      });
+    }
+    checkup.add(judge_jitter(measure_lateness(), profile.timing));
+    fixture_.emplace(bench::Fixture{std::move(planes), *agent_, *link_, rig_.addressing});
+  }
+
+  void check_links() override {
+    Checkup checkup;
+    examine_links(/*patient=*/true, checkup);
+    checkup.insist();
+  }
 
   const bench::Fixture& prepare(Seed /*seed*/) override {
-    if (!fixture_) {
-      open();
-    }
     agent_->call(bench::Reset{});
     // What is left from the last case belongs in no capture. The bound is for a link that is flooded.
     for (const bench::PlaneLink& plane : fixture_->planes) {
@@ -27,23 +63,44 @@ class LiveStage : public Stage {
   }
 
  private:
-  void open() {
-    std::vector<std::string> interfaces;
-    interfaces.reserve(rig_.planes.size());
-    for (const config::RigPlane& plane : rig_.planes) {
-      interfaces.push_back(plane.interface);
-    }
-    link_.emplace(interfaces, rig_.addressing.tester, rig_.addressing.vlan);
-    agent_.emplace(
-        rig_.agent_command, rig_.agent_timeout,
-        [this](std::span<pollfd> descriptors, Instant deadline) { link_->wait(descriptors, deadline); });
+  std::string open_ports() {
+    std::vector<std::string> names(rig_.planes.size());
+    std::ranges::transform(rig_.planes, names.begin(), &config::RigPlane::interface);
+    link_.emplace(ports::open_ports(backend_, names), rig_.addressing.tester, rig_.addressing.vlan,
+                  ports::Idle::spin);
+    return fmt::format("opened with {}", name(backend_.driver));
+  }
 
-    std::vector<bench::PlaneLink> planes;
-    for (std::size_t index = 0; index < rig_.planes.size(); ++index) {
-      const Plane plane{static_cast<std::uint8_t>(index)};
-      planes.push_back({link_->port(plane), link_->mac(plane), next_hop(plane)});
+  std::string start_agent() {
+    try {
+      agent_.emplace(
+          rig_.agent_command, rig_.agent_timeout,
+          [this](std::span<pollfd> descriptors, Instant deadline) { link_->wait(descriptors, deadline); });
+    } catch (const agent::AgentMissing& missing) {
+      throw Fault(
+          fmt::format("{}. Give its path in the rig, or install it on the device's host", missing.what()),
+          "./dev agent HEADERS LIBRARY && sudo install build/bin/mrc-agent /usr/local/bin");
+    } catch (const bench::RigError& error) {
+      throw Fault(error.what(), config::shell_line(rig_.agent_command) + " </dev/null");
     }
-    fixture_.emplace(bench::Fixture{std::move(planes), *agent_, *link_, rig_.addressing});
+    return fmt::format("it speaks protocol version {}", agent::protocol_version);
+  }
+
+  void examine_links(bool patient, Checkup& checkup) {
+    const Instant start = link_->now();
+    for (std::size_t index = 0; index < rig_.planes.size(); ++index) {
+      const ports::RawPort& port = link_->raw_port(static_cast<Plane>(index));
+      while (patient && !port.has_link() && link_->now() < start + port.link_patience()) {
+        link_->wait({}, link_->now() + 10ms);
+      }
+      checkup.add(
+          port.has_link()
+              ? Diagnosis{"link", port.name(), Health::ok, "up"}
+              : Diagnosis{"link", port.name(), Health::error,
+                          fmt::format("{}, plane {} of {}, has no link: check its cable, and its far end",
+                                      port.name(), index + 1, rig_.planes.size()),
+                          "ip link set FAR_END up"});
+    }
   }
 
   MacAddress next_hop(Plane plane) {
@@ -52,15 +109,29 @@ class LiveStage : public Stage {
     const std::optional<MacAddress> mac =
         wanted.next_hop_mac ? wanted.next_hop_mac : link_->resolve(plane, neighbour);
     if (!mac) {
-      throw bench::RigError(fmt::format(
-          "nothing on {} answers {} for {}; check the cable, that both ends are up, and "
-          "the addresses and VLAN in the rig",
-          wanted.interface, neighbour.is_v4() ? "ARP" : "neighbour discovery", to_string(neighbour)));
+      throw Fault(
+          fmt::format(
+              "nothing on {} answers {} for {}: check the cable, and the addresses and VLAN in the rig",
+              wanted.interface, neighbour.is_v4() ? "ARP" : "neighbour discovery", to_string(neighbour)),
+          fmt::format("ip address add {}/{} dev FAR_END", to_string(neighbour), neighbour.is_v4() ? 24 : 64));
     }
     return *mac;
   }
 
+  std::vector<Duration> measure_lateness() {
+    std::vector<Duration> lateness(100);
+    for (Duration& late : lateness) {
+      const Instant due = link_->now() + 1ms;
+      while (link_->now() < due) {
+        link_->wait({}, due);
+      }
+      late = link_->now() - due;
+    }
+    return lateness;
+  }
+
   config::Rig rig_;
+  ports::Backend backend_;
   std::optional<ports::LiveLink> link_;
   std::optional<agent::RemoteAgent> agent_;
   std::optional<bench::Fixture> fixture_;
@@ -68,8 +139,8 @@ class LiveStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_live_stage(config::Rig rig) {
-  return std::make_unique<LiveStage>(std::move(rig));
+std::unique_ptr<Stage> make_live_stage(config::Rig rig, ports::Backend backend) {
+  return std::make_unique<LiveStage>(std::move(rig), std::move(backend));
 }
 
 }  // namespace mrc::runner

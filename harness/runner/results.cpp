@@ -23,7 +23,7 @@ std::string why_not_tested(const RequirementResult& result) {
                         : fmt::format("It cannot be tested from outside. {}", reason);
 }
 
-RequirementResult judge(RequirementId requirement, const RunResult& run) {
+RequirementResult judge(RequirementId requirement, const RunResult& run, Scope scope) {
   RequirementResult result{.requirement = requirement, .cases = cases::cases_for(requirement)};
   std::size_t cases_run = 0;
   for (const CaseResult& source : run.cases) {
@@ -42,7 +42,9 @@ RequirementResult judge(RequirementId requirement, const RunResult& run) {
   std::stable_sort(result.findings.begin(), result.findings.end(),
                    [&](const CaseFinding& a, const CaseFinding& b) { return rank(a) > rank(b); });
 
-  if (result.verdict == Verdict::pass && cases_run < result.cases.size()) {
+  if (scope == Scope::traffic && run.complete() && result.verdict == Verdict::pass) {
+    result.note = "It held in this traffic. That is weaker than a PASS from mrc run.";
+  } else if (result.verdict == Verdict::pass && cases_run < result.cases.size()) {
     result.verdict = Verdict::inconclusive;
     result.note = fmt::format("Only {} of its {} cases ran.", cases_run, result.cases.size());
   } else if (result.verdict == Verdict::pass && result.cases.empty() &&
@@ -79,11 +81,11 @@ const bench::Record* CaseFinding::record() const {
   return number >= 1 && number <= source->trace.size() ? &source->trace[number - 1] : nullptr;
 }
 
-std::vector<RequirementResult> by_requirement(const RunResult& run) {
+std::vector<RequirementResult> by_requirement(const RunResult& run, Scope scope) {
   std::vector<RequirementResult> results;
   results.reserve(catalogue.size());
   for (const Requirement& requirement : catalogue) {
-    results.push_back(judge(RequirementId(requirement), run));
+    results.push_back(judge(RequirementId(requirement), run, scope));
   }
   return results;
 }

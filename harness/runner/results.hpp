@@ -27,6 +27,7 @@ struct RunResult {
   Environment environment = Environment::virtual_time;
   Seed seed{};
   bench::Knowledge knowledge;
+  Checkup checkup;
   bench::Trace preflight;
   /// One for each case that was selected.
   std::deque<CaseResult> cases;
@@ -56,8 +57,12 @@ struct RequirementResult {
   std::string note;
 };
 
+/// What a PASS says: that all of a requirement's cases passed or, as in `mrc check`, that it held in this
+/// traffic.
+enum class Scope : std::uint8_t { suite, traffic };
+
 /// Every requirement of the catalogue, in its order.
-std::vector<RequirementResult> by_requirement(const RunResult& run);
+std::vector<RequirementResult> by_requirement(const RunResult& run, Scope scope = Scope::suite);
 
 /// The exit codes of every command.
 enum class ExitCode : std::uint8_t { passed, failed, error, nothing_judged };

@@ -223,7 +223,7 @@ RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vect
   std::size_t done = 0;
   std::optional<bool> lossy;
   try {
-    preflight(stage, derive(seed, "preflight"), run.knowledge, run.preflight);
+    preflight(stage, derive(seed, "preflight"), run.knowledge, run.checkup, run.preflight);
     for (; done < cases.size(); ++done) {
       if (progress.starting) {
         progress.starting(*cases[done], done, cases.size());

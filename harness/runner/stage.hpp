@@ -6,6 +6,8 @@
 #include "conformance/bench/fixture.hpp"
 #include "conformance/devices/models.hpp"
 #include "harness/config/rig.hpp"
+#include "harness/ports/backend.hpp"
+#include "harness/runner/checkup.hpp"
 
 namespace mrc::runner {
 
@@ -18,6 +20,12 @@ class Stage {
  public:
   virtual ~Stage() = default;
   virtual Environment environment() const = 0;
+  /// Comes first. It checks the host, opens the ports and starts the agent, if there are any. Throws
+  /// RigError.
+  virtual void open(const bench::Profile& /*profile*/, Checkup& /*checkup*/) {}
+  /// Throws RigError if a plane has lost its link.
+  virtual void check_links() {}
+  virtual std::string port_name(Plane plane) const { return "plane " + std::to_string(raw(plane) + 1); }
   /// A device with no QP and no memory. The fixture lasts until the next call. Throws RigError.
   virtual const bench::Fixture& prepare(Seed seed) = 0;
 };
@@ -35,7 +43,6 @@ DeviceFactory factory_for(const bench::Profile& profile);
 std::unique_ptr<Stage> make_virtual_stage(DeviceFactory factory,
                                           const bench::Addressing& addressing = default_addressing());
 
-/// Opens the interfaces and starts the agent at the first prepare().
-std::unique_ptr<Stage> make_live_stage(config::Rig rig);
+std::unique_ptr<Stage> make_live_stage(config::Rig rig, ports::Backend backend);
 
 }  // namespace mrc::runner

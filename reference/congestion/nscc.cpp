@@ -45,11 +45,11 @@ NsccParameters::NsccParameters(const NsccConfig& config, const Link& link)
       adjust_bytes(config.adjust_bytes_threshold.value_or(8 * link.mtu)),
       adjust_period(config.adjust_period_threshold.value_or(base_rtt)) {}
 
-Nscc::Nscc(const NsccParameters& parameters) : p_(parameters), base_rtt_(p_.base_rtt), cwnd_(max_window()) {}
-
-double Nscc::max_window() const {
-  return std::max(p_.max_cwnd.value_or(1.5 * p_.bytes_per_ns * ns(base_rtt_)), p_.mtu);
+double NsccParameters::max_window(Duration rtt) const {
+  return std::max(max_cwnd.value_or(1.5 * bytes_per_ns * ns(rtt)), mtu);
 }
+
+Nscc::Nscc(const NsccParameters& parameters) : p_(parameters), base_rtt_(p_.base_rtt), cwnd_(max_window()) {}
 
 void Nscc::set_window(double bytes) {
   cwnd_ = std::clamp(bytes, p_.mtu, max_window());

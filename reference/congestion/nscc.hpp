@@ -17,6 +17,8 @@ struct Link {
 /// An NsccConfig with every default filled in. Sizes are in bytes.
 struct NsccParameters {
   NsccParameters(const NsccConfig& config, const Link& link);
+  /// The largest window, while the least round trip seen is `rtt`.
+  double max_window(Duration rtt) const;
 
   double mtu;
   double bytes_per_ns;
@@ -46,7 +48,7 @@ class Nscc : public Controller {
   void handle_loss(std::uint32_t size) override;
 
  private:
-  double max_window() const;
+  double max_window() const { return p_.max_window(base_rtt_); }
   void set_window(double bytes);
   void learn_base_rtt(Duration rtt);
   void average_in(Duration delay);

@@ -143,12 +143,13 @@ std::size_t encoded_size(const Packet& packet) {
   return size;
 }
 
-void encode(const Packet& packet, Buffer& frame) {
-  const std::size_t size = encoded_size(packet);
-  if (size - ethernet_size(packet.ethernet) > 0xFFFF) {
-    throw std::length_error("an IP packet cannot exceed 65535 bytes");
-  }
-  frame.assign(size, 0);
+MutableBytes encode_without_icrc(const Packet& packet, MutableBytes frame) {
+  // A payload is long, so it is not cleared before it is copied.
+  const Write* write = packet.as<Write>();
+  const std::size_t payload = write != nullptr ? write->payload.size() : 0;
+  const std::size_t tail = std::min<std::size_t>(frame.size() - payload, 3 + icrc_size);
+  std::ranges::fill(frame.first(frame.size() - payload), 0);
+  std::ranges::fill(frame.last(tail), 0);
 
   Writer writer(frame);
   writer.put(packet.ethernet, (packet.outer ? packet.outer->ip : packet.ip).src.is_v4());
@@ -159,11 +160,21 @@ void encode(const Packet& packet, Buffer& frame) {
       writer.put(*packet.outer->srh, inner);
     }
   }
-  const MutableBytes inner(writer.position(), frame.data() + size);
+  const MutableBytes inner(writer.position(), frame.data() + frame.size());
   writer.put(packet.ip, protocol::udp);
   writer.put(packet.udp);
   writer.put(packet.bth);
   std::visit([&](const auto& body) { writer.put(body); }, packet.body);
+  return inner;
+}
+
+void encode(const Packet& packet, Buffer& frame) {
+  const std::size_t size = encoded_size(packet);
+  if (size - ethernet_size(packet.ethernet) > 0xFFFF) {
+    throw std::length_error("an IP packet cannot exceed 65535 bytes");
+  }
+  frame.resize(size);
+  const MutableBytes inner = encode_without_icrc(packet, frame);
   if (packet.as<Trimmed>() == nullptr) {
     store_icrc(inner.last(icrc_size), compute_icrc(inner.first(inner.size() - icrc_size)));
   }

@@ -13,4 +13,8 @@ std::size_t encoded_size(const Packet& packet);
 void encode(const Packet& packet, Buffer& frame);
 Buffer encode(const Packet& packet);
 
+/// For a caller that has a quicker way to the iCRC, which is left 0. `frame` has the encoded size. Returns
+/// its part from the innermost IP header on.
+MutableBytes encode_without_icrc(const Packet& packet, MutableBytes frame);
+
 }  // namespace mrc::wire

@@ -43,6 +43,8 @@ struct EvField {
   std::uint32_t mask = 0;
   std::uint32_t min = 0;
   std::uint32_t max = 0;
+
+  bool operator==(const EvField&) const = default;
 };
 
 enum class EvMode : std::uint8_t { automatic, listed, generated };
@@ -61,6 +63,8 @@ struct EvProfile {
   std::vector<EvField> fields;  ///< Of a generated profile, from the EV's first bit on.
   /// So many EVs stay in use, however many seem bad.
   std::uint16_t min_active = 1;
+
+  bool operator==(const EvProfile&) const = default;
 };
 
 /// NSCC's parameters (8.2). Those left empty follow from the base RTT, the link rate and the packet size,

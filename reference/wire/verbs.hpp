@@ -39,6 +39,8 @@ struct RetryPolicy {
   std::uint8_t timeout = max_timeout;  ///< An exponent: see ack_timeout().
   std::uint8_t linear = max_linear;
   std::uint8_t exponential = 7;
+
+  bool operator==(const RetryPolicy&) const = default;
 };
 
 /// 1.024 us * 2^exponent (7.4.1).

@@ -1,0 +1,142 @@
+#include "harness/runner/host_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "conformance/bench/bench.hpp"
+#include "harness/config/port_name.hpp"
+#include "harness/config/shell_word.hpp"
+#include "reference/wire/ip.hpp"
+
+namespace mrc::runner {
+namespace {
+
+using bench::Encapsulation;
+using config::shell_word;
+using ports::Interface;
+
+/// These can join datagrams before the tester sees them.
+constexpr std::array joining_offloads{"rx-gro-list", "rx-udp-gro-forwarding", "rx-gro-hw", "rx-lro"};
+
+/// From the outermost IP header on.
+std::size_t longest_packet(const bench::Addressing& addressing, const bench::Profile& profile) {
+  const auto uses = [&](Encapsulation form) { return std::ranges::count(profile.encapsulations, form) != 0; };
+  const bool uses_all = profile.encapsulations.empty() && profile.model && addressing.device_sid;
+  const bool has_srh = uses_all || uses(Encapsulation::srv6_srh);
+  return wire::write_datagram_size(profile.pmtu, /*tseth=*/true) + wire::ImmDt::size +
+         (addressing.tester.is_v4() ? wire::ipv4::size : wire::ipv6::size) +
+         (has_srh || uses(Encapsulation::srv6) ? wire::ipv6::size : 0) +
+         (has_srh ? wire::Srh::fixed_size + wire::Srh::segment_size : 0);
+}
+
+Diagnosis judge_mtu(const Interface& interface, std::size_t needed) {
+  if (interface.mtu >= needed) {
+    return {"mtu", interface.name, Health::ok, fmt::format("{}, and {} is needed", interface.mtu, needed)};
+  }
+  return {"mtu", interface.name, Health::error,
+          fmt::format("with the profile's pmtu, a packet of {} bytes exceeds the MTU of {}, which is {}",
+                      needed, interface.name, interface.mtu),
+          fmt::format("ip link set {} mtu 9000", shell_word(interface.name))};
+}
+
+Diagnosis judge_offloads(const Interface& interface) {
+  std::vector<std::string> harmful;
+  std::ranges::copy_if(joining_offloads, std::back_inserter(harmful),
+                       [&](const char* offload) { return interface.offloads.contains(offload); });
+  if (harmful.empty()) {
+    return {"offloads", interface.name, Health::ok, "none joins datagrams"};
+  }
+  return {
+      "offloads", interface.name, Health::warning,
+      fmt::format("{} may join the device's packets: it has {}", interface.name, fmt::join(harmful, " and ")),
+      fmt::format("ethtool -K {} {} off", shell_word(interface.name), fmt::join(harmful, " off "))};
+}
+
+Diagnosis judge_forwarding(const Interface& interface, bool v4) {
+  if (!(v4 ? interface.forwards_ipv4 : interface.forwards_ipv6)) {
+    return {"forwarding", interface.name, Health::ok, "off"};
+  }
+  // With slashes, sysctl takes a name that has a dot.
+  return {"forwarding", interface.name, Health::warning,
+          fmt::format("the kernel routes the device's packets onward from {}", interface.name),
+          "sysctl -w " + shell_word(v4 ? fmt::format("net/ipv4/conf/{}/forwarding=0", interface.name)
+                                       : fmt::format("net/ipv6/conf/{}/disable_ipv6=1", interface.name))};
+}
+
+Diagnosis judge_roce(const Interface& interface, std::uint16_t port) {
+  if (!interface.rdma_device || port != wire::roce_udp_port) {
+    return {"roce", interface.name, Health::ok, fmt::format("no RoCE engine takes UDP port {}", port)};
+  }
+  return {"roce", interface.name, Health::warning,
+          fmt::format("{} is part of the RDMA device {}, which may swallow UDP port {}", interface.name,
+                      *interface.rdma_device, port),
+          fmt::format("devlink dev param set pci/{0} name enable_roce value false cmode driverinit && "
+                      "devlink dev reload pci/{0}",
+                      interface.pci_address.value_or(""))};
+}
+
+Diagnosis judge_address(const std::optional<ports::Assignment>& owner, const IpAddress& tester) {
+  if (!owner) {
+    return {"address", "", Health::ok, fmt::format("the kernel leaves {} to the tester", to_string(tester))};
+  }
+  return {"address", "", Health::warning,
+          fmt::format("the kernel has {} too, and will send ICMP errors to the device", to_string(tester)),
+          fmt::format("ip address del {}/{} dev {}", to_string(tester), owner->prefix_length,
+                      shell_word(owner->interface))};
+}
+
+}  // namespace
+
+HostFacts gather_facts(const config::Rig& rig) {
+  std::error_code unknown;
+  HostFacts facts{std::filesystem::read_symlink("/proc/self/exe", unknown), ports::may_use_raw_frames(),
+                  ports::find_address(rig.addressing.tester)};
+  for (const config::RigPlane& plane : rig.planes) {
+    if (config::kind_of_port(plane.interface) == config::PortKind::interface) {
+      facts.interfaces.push_back(ports::inspect_interface(plane.interface));
+    }
+  }
+  return facts;
+}
+
+void check_host(const HostFacts& facts, const bench::Addressing& addressing, const bench::Profile& profile,
+                Checkup& checkup) {
+  if (facts.interfaces.empty()) {
+    return;
+  }
+  checkup.add(facts.may_use_raw_frames
+                  ? Diagnosis{"privileges", "", Health::ok, "raw frames are allowed"}
+                  : Diagnosis{"privileges", "", Health::error,
+                              "no permission to use raw frames: it takes root or CAP_NET_RAW",
+                              "sudo setcap cap_net_raw+ep " + shell_word(facts.program)});
+  checkup.add(judge_address(facts.tester_address, addressing.tester));
+  for (const Interface& interface : facts.interfaces) {
+    if (!interface.is_up) {
+      checkup.add({"link", interface.name, Health::error, fmt::format("interface {} is down", interface.name),
+                   fmt::format("ip link set {} up", shell_word(interface.name))});
+    }
+    checkup.add(judge_mtu(interface, longest_packet(addressing, profile)));
+    checkup.add(judge_offloads(interface));
+    checkup.add(judge_forwarding(interface, addressing.tester.is_v4()));
+    checkup.add(judge_roce(interface, profile.udp_port));
+  }
+}
+
+Diagnosis judge_jitter(std::vector<Duration> lateness, const bench::Timing& timing) {
+  std::ranges::sort(lateness);
+  const Duration tail = lateness.at(lateness.size() * 95 / 100);
+  const std::string figures =
+      fmt::format("of {} waits, half ended within {} of their time, 95 % within {}, all within {}",
+                  lateness.size(), bench::to_string(lateness[lateness.size() / 2]), bench::to_string(tail),
+                  bench::to_string(lateness.back()));
+  // The congestion cases work with round trips of a millisecond.
+  if (tail <= std::chrono::milliseconds(1) && lateness.back() <= timing.settle) {
+    return {"jitter", "", Health::ok, figures};
+  }
+  return {"jitter", "", Health::warning,
+          "the tester is jittery, so timing cases may be INCONCLUSIVE: " + figures,
+          "sudo chrt --fifo 1 mrc run ..."};
+}
+
+}  // namespace mrc::runner

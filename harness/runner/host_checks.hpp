@@ -1,0 +1,29 @@
+// Whether the tester's host is fit for a rig. These functions only judge facts, so a test can give them a NIC
+// that it does not have.
+#pragma once
+
+#include "conformance/bench/profile.hpp"
+#include "harness/config/rig.hpp"
+#include "harness/ports/host.hpp"
+#include "harness/runner/checkup.hpp"
+
+namespace mrc::runner {
+
+struct HostFacts {
+  std::string program;
+  bool may_use_raw_frames = false;
+  /// Where the kernel has the tester's address, if it does.
+  std::optional<ports::Assignment> tester_address;
+  /// Those of the rig's ports that are the kernel's.
+  std::vector<ports::Interface> interfaces;
+};
+
+HostFacts gather_facts(const config::Rig& rig);
+
+void check_host(const HostFacts& facts, const bench::Addressing& addressing, const bench::Profile& profile,
+                Checkup& checkup);
+
+/// `lateness` has how late each of a series of short waits ended.
+Diagnosis judge_jitter(std::vector<Duration> lateness, const bench::Timing& timing);
+
+}  // namespace mrc::runner

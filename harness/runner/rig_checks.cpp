@@ -1,0 +1,296 @@
+#include "harness/runner/rig_checks.hpp"
+
+#include <fmt/core.h>
+
+#include "conformance/bench/responder_peer.hpp"
+#include "harness/runner/checkup.hpp"
+
+namespace mrc::runner {
+
+using namespace bench;
+
+namespace {
+
+constexpr const char* raise_mtu = "ip link set EACH_PORT_ON_THE_PATH mtu 9000";
+
+/// Whether the device has sent, after frame `after`, something that only a responder sends. It may be
+/// malformed.
+bool answered_since(const Bench& bench, FrameNumber after) {
+  return std::any_of(bench.trace().begin() + raw(after), bench.trace().end(), [](const Record& record) {
+    using enum wire::Opcode;
+    return record.direction == Direction::from_device && record.parsed &&
+           (record.opcode == ack || record.opcode == sack || record.opcode == nack);
+  });
+}
+
+/// If the simplest exchange fails, a mistake in the profile or the agent cannot be told from a defect.
+[[noreturn]] void fail_baseline(const Bench& bench, std::string_view what, std::string_view suspects) {
+  for (const Record& record : bench.trace()) {
+    const bool from_device = record.direction == Direction::from_device && record.parsed && *record.parsed;
+    if (from_device && is_write(record.opcode) &&
+        ((record.bth().p_key ^ bench.profile().p_key) & 0x7FFF) != 0) {
+      throw RigError(fmt::format("{0}, and its own P_Key is {1:#06x}; set p_key = {1:#06x} in the profile",
+                                 what, record.bth().p_key));
+    }
+  }
+  throw RigError(fmt::format("{}; check {}, and see captures/preflight.pcapng", what, suspects));
+}
+
+/// Whether every packet of a short write arrives. It has enough to be sprayed over each plane.
+bool hears_all(Bench& bench, std::uint32_t pmtu) {
+  ResponderPeer peer(bench, {.pmtu = pmtu});
+  const Work work = peer.post_packets(static_cast<std::int32_t>(8 * bench.planes()));
+  const bool all = bench.wait_until([&] { return std::ssize(peer.originals()) >= work.count; });
+  peer.close();
+  return all;
+}
+
+}  // namespace
+
+DeviceInfo identify(Agent& agent, const Profile& profile) {
+  DeviceInfo device = agent.call(QueryDevice{});
+  if (profile.model && (device.name != *profile.model || device.kind != DeviceKind::software)) {
+    throw RigError(fmt::format(
+        "the agent drives \"{}\", but the profile is for the built-in \"{}\"; give --dut a profile "
+        "of that device, with no model line",
+        device.name, *profile.model));
+  }
+  if (device.mpr_resolution == 0 || device.max_mpr < device.mpr_resolution) {
+    throw RigError(fmt::format("the agent reports max_mpr {} and mpr_resolution {}, which allow no window",
+                               device.max_mpr, device.mpr_resolution));
+  }
+  for (const auto& [capability, claimed] : profile.capabilities) {
+    if (claimed && !device.has(capability)) {
+      throw RigError(fmt::format(
+          "the profile claims the capability {}, but the agent does not report it; mend one of them",
+          name(capability)));
+    }
+    if (!claimed) {
+      std::erase(device.capabilities, capability);
+    }
+  }
+  return device;
+}
+
+/// Memory is the evidence of many cases, so the agent's handling of it is tried before any is believed.
+std::string check_memory_calls(Agent& agent) {
+  const Extent buffer{agent.call(AllocateBuffer{4, 0x5A}).address, 4};
+  const bool filled = agent.call(ReadMemory{buffer}).data == Buffer(4, 0x5A);
+  agent.call(WriteMemory{buffer.address + 1, {1, 2}});
+  if (!filled || agent.call(ReadMemory{buffer}).data != Buffer{0x5A, 1, 2, 0x5A}) {
+    throw RigError(fmt::format("the agent's read_memory does not return what {}; mend the agent",
+                               filled ? "write_memory wrote" : "allocate_buffer was told to fill"));
+  }
+  return "the agent reads what it wrote";
+}
+
+bool answers(Bench& bench) {
+  const FrameNumber start = bench.latest();
+  try {
+    RequestorPeer peer(bench);
+    const Message message = peer.write(8);
+    for (int attempt = 0; attempt < 3 && !answered_since(bench, start); ++attempt) {
+      peer.send({attempt == 0 ? message[0] : with_rtx(message[0]), peer.make_probe()});
+      bench.wait_until([&] { return answered_since(bench, start); });
+    }
+  } catch (const Stop&) {
+    // What came before that still counts.
+  }
+  return answered_since(bench, start);
+}
+
+bool places(Bench& bench, RequestorPeer& peer, wire::Packet write, Plane plane) {
+  write.ethernet = bench.envelope(write.ip.dscp, plane).ethernet;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    peer.send(attempt == 0 ? write : with_rtx(write), plane);
+    if (bench.wait_until([&] { return peer.is_placed(write); })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void explain_silence(const Bench& bench) {
+  const std::uint16_t port = bench.profile().udp_port;
+  for (const Record& record : bench.trace()) {
+    const auto head = wire::parse_envelope(record.bytes);
+    if (record.direction == Direction::from_device && head &&
+        head->envelope.ip.src == bench.addressing().device && head->offsets.bth < record.bytes.size() &&
+        is_mrc(wire::Opcode{record.bytes[head->offsets.bth]})) {
+      const std::uint16_t seen = head->envelope.udp.dport;
+      throw RigError(
+          seen != port
+              ? fmt::format(
+                    "the device sends MRC to UDP port {0}, not {1}; set udp_port = {0} in the profile", seen,
+                    port)
+              : "frames from the device arrive, but it answers none of ours; check the path towards it, "
+                "and p_key and the DSCPs in the profile");
+    }
+  }
+  throw RigError(fmt::format(
+      "the device at {} sends no MRC packet and answers none on UDP port {}; check the cable, "
+      "and the interfaces and addresses in the rig{}",
+      to_string(bench.addressing().device), port,
+      port == wire::roce_udp_port ? ", and that no RoCE NIC of the tester's swallows that port" : ""));
+}
+
+std::string check_simplest_receive(Bench& bench) {
+  RequestorPeer peer(bench);
+  peer.post_receives(1);
+  const Message message = peer.write_imm_if_offered(8);
+  if (!places(bench, peer, message[0])) {
+    const Record* nak = peer.find(is_nak);
+    fail_baseline(bench,
+                  "the device does not place even one small, valid write" +
+                      (nak != nullptr ? " (" + summarise(*nak) + ")" : ""),
+                  "the r_key and address that the agent returns, and the profile's DSCPs");
+  }
+  if (message.immediate && peer.await_immediates(1) != std::vector{*message.immediate}) {
+    fail_baseline(bench,
+                  fmt::format("one small WriteIMM with immediate {:#x} gave {}", *message.immediate,
+                              to_string(peer.completions())),
+                  "the agent's post_receive and poll, and its byte order");
+  }
+  return "the device places a small write";
+}
+
+std::string check_simplest_send(Bench& bench) {
+  ResponderPeer peer(bench);
+  const Work work = peer.post_write(8);
+  if (!bench.wait_until([&] { return !peer.originals().empty(); })) {
+    fail_baseline(bench, "the device sends no write when one is posted",
+                  "the agent's connect_qp and post_send");
+  }
+  if (!std::ranges::equal(peer.originals().front()->as<wire::Write>()->payload, work.data)) {
+    fail_baseline(bench, "the device does not send the 8 bytes that were posted", "the agent's post_send");
+  }
+  if (!bench.wait_until([&] { return !peer.completions().empty(); })) {
+    fail_baseline(bench, "the device does not complete even one small, acknowledged write",
+                  "the agent's poll, and the profile's control_p_key");
+  }
+  return "the device sends a small write, and completes it";
+}
+
+bool loses_a_probe(Bench& bench, std::size_t count) {
+  RequestorPeer peer(bench);
+  if (peer.try_probe(peer.make_probe()) == nullptr) {
+    return false;
+  }
+  const Instant deadline = bench.now() + std::chrono::seconds(5);
+  for (std::size_t sent = 0; sent < count && bench.now() < deadline; ++sent) {
+    const std::size_t heard = peer.heard().size();
+    const auto plane = static_cast<Plane>(sent % bench.planes());
+    bench.send(peer.make_probe(plane), plane);
+    if (!bench.wait_until([&] { return peer.heard().size() > heard; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string check_loss(Bench& bench) {
+  // One loss may be chance.
+  for (int round = 0; round < 2; ++round) {
+    if (!loses_a_probe(bench, 500)) {
+      return "no probe is lost";
+    }
+  }
+  throw Fault(
+      "the link loses frames, which would look like defects of the device: check the cable and the "
+      "error counters, and that nothing else loads the path",
+      "ethtool -S EACH_PORT_ON_THE_PATH");
+}
+
+/// A plane that is dead would lose what the device sprays over it.
+std::string check_plane(Bench& bench, Plane plane) {
+  RequestorPeer peer(bench);
+  if (peer.try_probe(peer.make_probe()) == nullptr) {
+    return {};
+  }
+  if (peer.ask(peer.make_probe(plane), is_probe_answer, plane) == nullptr) {
+    throw Fault(fmt::format("the device answers probes on the rig's first plane, but not on plane {} of {}: "
+                            "check its cable, and the device's port",
+                            raw(plane) + 1, bench.planes()),
+                "ip link set DEVICE_PORT up");
+  }
+  return "a probe is answered";
+}
+
+std::string check_mtu_to_device(Bench& bench, Plane plane) {
+  const std::uint32_t most_overhead = std::array{104U, 144U, 184U}.at(raw(bench.encapsulation()));
+  const std::uint32_t pmtu = bench.profile().pmtu;
+  RequestorPeer peer(bench, {.pmtu = pmtu});
+  // A device that takes no write on this plane is for the cases to judge.
+  if (plane != Plane{} && !places(bench, peer, peer.write(8)[0], plane)) {
+    return {};
+  }
+  if (!places(bench, peer, peer.write(pmtu)[0], plane)) {
+    throw Fault(fmt::format("on plane {}, the device places a small write but not one of {} bytes: raise the "
+                            "MTU along the path "
+                            "to {} or more, or lower pmtu in the profile",
+                            raw(plane) + 1, pmtu, pmtu + most_overhead),
+                raise_mtu);
+  }
+  return fmt::format("the device places a write of {} bytes", pmtu);
+}
+
+std::string check_mtu_from_device(Bench& bench) {
+  const std::uint32_t pmtu = bench.profile().pmtu;
+  if (hears_all(bench, pmtu) || hears_all(bench, pmtu)) {
+    return fmt::format("the device's writes of {} bytes arrive", pmtu);
+  }
+  if (!hears_all(bench, 256)) {
+    return {};
+  }
+  throw Fault(fmt::format("the device's writes arrive with a pmtu of 256, but not all with {}: raise the MTU "
+                          "on the way back, or lower pmtu in the profile",
+                          pmtu),
+              raise_mtu);
+}
+
+/// The official examples put an EV into its bytes in both orders, so a library may expect either. And a case
+/// could not tell cables in the wrong ports from a device that ignores an EV's port.
+std::string check_ev_order(Bench& bench) {
+  if (!bench.can_use(Capability::explicit_ev)) {
+    return {};
+  }
+  const EvProfile listed = listed_evs(EvFormat::udp_port, bench.planes(), bench.random());
+  ResponderPeer peer(bench, {.evs = listed});
+  peer.post_packets(profile_size);
+  peer.await_completions();
+  peer.close();
+
+  // For each of the device's planes, the tester's planes on which its EVs came.
+  std::map<Plane, std::set<Plane>> cabling;
+  bool all_reversed = true;
+  for (const Record* write : peer.originals()) {
+    Ev ev = peer.path_of(*write);
+    if (const auto found = std::ranges::find(listed.evs, ev.value, &Ev::value); found != listed.evs.end()) {
+      cabling[found->plane].insert(ev.plane);
+    }
+    std::swap(ev.value[0], ev.value[1]);
+    all_reversed = all_reversed && lists(listed, ev);
+  }
+  if (all_reversed && !peer.originals().empty()) {
+    throw Fault(
+        "the device sends an explicit EV with its bytes reversed, so its library expects the other order",
+        "mrc-agent --reverse-evs");
+  }
+  std::set<Plane> reached;
+  for (const auto& [port, planes] : cabling) {
+    if (planes.size() != 1 || !reached.insert(*planes.begin()).second) {
+      return {};
+    }
+  }
+  for (const auto& [port, planes] : cabling) {
+    if (*planes.begin() != port && cabling.size() == bench.planes()) {
+      throw RigError(
+          fmt::format("the device's port {} is cabled to the rig's plane {}; list the [[planes]] in the "
+                      "order of the device's ports",
+                      raw(port) + 1, raw(*planes.begin()) + 1));
+    }
+  }
+  return cabling.empty() ? "" : "explicit EVs keep their bytes and their ports";
+}
+
+}  // namespace mrc::runner
