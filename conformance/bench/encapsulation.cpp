@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "reference/wire/feedback.hpp"
+#include "reference/wire/ip.hpp"
 #include "reference/wire/usid.hpp"
 
 namespace mrc::bench {
@@ -46,6 +47,13 @@ void encapsulate(wire::Envelope& envelope, Encapsulation encapsulation, const Ip
   if (encapsulation == Encapsulation::srv6_srh) {
     envelope.outer->srh = {.segments = sid.octets()};
   }
+}
+
+std::size_t longest_packet(std::uint32_t pmtu, const IpAddress& host, Encapsulation encapsulation) {
+  return wire::write_datagram_size(pmtu, /*tseth=*/true) + wire::ImmDt::size +
+         (host.is_v4() ? wire::ipv4::size : wire::ipv6::size) +
+         (encapsulation != Encapsulation::ip ? wire::ipv6::size : 0) +
+         (encapsulation == Encapsulation::srv6_srh ? wire::Srh::fixed_size + address_size : 0);
 }
 
 EvProfile listed_evs(EvFormat format, std::size_t planes, Random& random) {

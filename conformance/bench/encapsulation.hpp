@@ -22,6 +22,9 @@ constexpr EvFormat format_of(Encapsulation encapsulation) {
 /// away. `sid` must outlive it.
 void encapsulate(wire::Envelope& envelope, Encapsulation encapsulation, const IpAddress& sid);
 
+/// The MTU that a full WriteIMM with a timestamp needs, between hosts like this one.
+std::size_t longest_packet(std::uint32_t pmtu, const IpAddress& host, Encapsulation encapsulation);
+
 /// How many EVs the tester gives a profile.
 inline constexpr std::uint16_t profile_size = 16;
 

@@ -14,10 +14,13 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
                fmt::format("The case needs {} WriteIMMs in flight, and the device offers {}",
                            options.immediates, offered));
   }
-  // With the timer parked and the counts as they are by default, no case depends on them.
+  // A case with the default policy needs only a few retries, for NACKs.
   if (options.retry != RetryPolicy{} && std::ranges::count(device.lacks, retry_counts) != 0) {
     throw Stop(Verdict::not_applicable,
                fmt::format("The device's API lacks the capability {}", retry_counts));
+  }
+  if (!options.trim_nack && std::ranges::count(device.lacks, "capability_flags") != 0) {
+    throw Stop(Verdict::not_applicable, "The device's API lacks the capability capability_flags");
   }
   Random& random = bench.random();
   const Psn first = options.first_psn.value_or(Psn(0x10000 + random.below(0xF00000)));

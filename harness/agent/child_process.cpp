@@ -66,7 +66,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) : state_(std
 
 ChildProcess::~ChildProcess() {
   state_->input.close();
-  ending(1s);
+  // An agent may have a device to restore.
+  ending(3s);
   // The child is not reaped yet, so its id still names its group and no other.
   kill(-state_->child.id(), SIGKILL);
   std::error_code ignored;

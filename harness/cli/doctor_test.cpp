@@ -75,7 +75,7 @@ TEST_F(Doctor, EachWarningsMendWorks) {
       "net.ipv6.conf.all.forwarding=1\n";
   const Output run = sh(cables + damage + R"sh(mrc doctor --rig rig.toml >text
 mrc run --rig rig.toml --filter responder.write >report
-sed -n 's/^ *try: //p' text | grep -v chrt | bash -e >/dev/null; mrc doctor --rig rig.toml --json)sh",
+sed -n 's/^ *try: //p' text | grep -v nice | bash -e >/dev/null; mrc doctor --rig rig.toml --json)sh",
                         in_namespace);
   ASSERT_EQ(run.code, 0) << run.err;
   EXPECT_THAT(read("text"),

@@ -4,6 +4,7 @@
 #include <rte_ethdev.h>
 
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "harness/config/port_name.hpp"
@@ -45,6 +46,7 @@ class DpdkPort : public RawPort {
   void discard(std::size_t first, std::size_t end) override;
   bool is_too_long(const rte_mbuf* frame) const;
   void fetch_burst();
+  void await_departures() const;
 
   std::shared_ptr<DpdkRuntime> runtime_;
   std::uint16_t id_ = 0;
@@ -59,6 +61,7 @@ class DpdkPort : public RawPort {
   std::size_t fetched_ = 0;
   std::size_t handed_out_ = 0;
   std::uint64_t split_ = 0;
+  std::uint64_t queued_in_all_ = 0;
   /// A frame is stamped when it is fetched. It came at some time since the queue was last seen empty.
   Instant fetched_at_;
   Instant emptied_at_ = wall_now();
@@ -95,15 +98,21 @@ void DpdkPort::configure(PortKind kind, const PortOptions& options) {
     longest_untagged_ = configuration.rxmode.mtu + ethernet_header;
   }
   expect(rte_eth_dev_configure(id_, 1, 1, &configuration), "configure");
+  // Some drivers take the MTU only from this call. If it fails, the checks of the path's MTU show that.
+  if (kind == PortKind::pci) {
+    rte_eth_dev_set_mtu(id_, static_cast<std::uint16_t>(configuration.rxmode.mtu));
+  }
 
   std::uint16_t receive_slots = kind == PortKind::pci ? 4096 : 256;
   std::uint16_t send_slots = kind == PortKind::pci ? 1024 : 256;
   expect(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receive_slots, &send_slots), "size the queues of");
   constexpr unsigned cached = 128;
   const int node = rte_eth_dev_socket_id(id_);
-  pool_ = rte_pktmbuf_pool_create(
-      fmt::format("port{}", id_).c_str(), 4 * cached + receive_slots + send_slots, cached, 0,
-      static_cast<std::uint16_t>(RTE_PKTMBUF_HEADROOM + runtime_->buffer_size()), node);
+  // Some drivers fill further rings from the pool.
+  const unsigned buffers = 4 * cached + (kind == PortKind::pci ? 4 : 1) * receive_slots + send_slots;
+  pool_ = rte_pktmbuf_pool_create(fmt::format("port{}", id_).c_str(), buffers, cached, 0,
+                                  static_cast<std::uint16_t>(RTE_PKTMBUF_HEADROOM + runtime_->buffer_size()),
+                                  node);
   expect(pool_ == nullptr ? -rte_errno : 0, "get packet buffers for");
   expect(rte_eth_rx_queue_setup(id_, 0, receive_slots, static_cast<unsigned>(node), nullptr, pool_),
          "set up");
@@ -111,15 +120,27 @@ void DpdkPort::configure(PortKind kind, const PortOptions& options) {
   expect(rte_eth_dev_start(id_), "start");
   // Neighbour solicitations go to a multicast group.
   if (kind == PortKind::pci && options.receives) {
-    expect(rte_eth_promiscuous_enable(id_), "take every frame on");
+    const int result = rte_eth_promiscuous_enable(id_);
+    expect(result == -ENOTSUP ? 0 : result, "take every frame on");
   }
 }
 
 DpdkPort::~DpdkPort() {
   // Stopping or closing an af_packet port would take its interface down.
   if (!socket_) {
+    await_departures();
     rte_eth_dev_stop(id_);
     rte_eth_dev_close(id_);
+  }
+}
+
+/// Stopping a port discards what is still in its ring.
+void DpdkPort::await_departures() const {
+  const Instant deadline = wall_now() + std::chrono::seconds(1);
+  rte_eth_stats counts{};
+  while (rte_eth_stats_get(id_, &counts) == 0 && counts.opackets + counts.oerrors < queued_in_all_ &&
+         wall_now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
@@ -162,7 +183,9 @@ std::size_t DpdkPort::transmit(std::size_t first, std::size_t end) {
     discard(first, first + 1);
     return 1;
   }
-  return rte_eth_tx_burst(id_, 0, &outgoing_[first], static_cast<std::uint16_t>(fitting));
+  const std::size_t taken = rte_eth_tx_burst(id_, 0, &outgoing_[first], static_cast<std::uint16_t>(fitting));
+  queued_in_all_ += taken;
+  return taken;
 }
 
 void DpdkPort::discard(std::size_t first, std::size_t end) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "harness/config/port_name.hpp"
 
 namespace mrc::ports {
@@ -33,12 +35,14 @@ EalPlan plan_eal(const std::vector<std::string>& ports, const std::vector<std::s
   }
   for (const std::string& port : ports) {
     const PortKind kind = kind_of_port(port);
-    const std::string device =
-        kind != PortKind::interface ? port
-                                    : fmt::format(
-                                          "net_af_packet{},iface={},blocksz={},framesz={},framecnt={}",
-                                          100 + plan.devices.size(), port, block, slot,
-                                          blocks * slots_in_block);
+    std::string device = port;
+    if (kind == PortKind::interface) {
+      device = fmt::format("net_af_packet{},iface={},blocksz={},framesz={},framecnt={}",
+                           100 + plan.devices.size(), port, block, slot, blocks * slots_in_block);
+    } else if (port.starts_with("net_memif") && port.find(",bsize=") == std::string::npos) {
+      // With DPDK 22.11, a ring that has carried frames of several buffers goes on to repeat old frames.
+      device += fmt::format(",bsize={}", std::bit_ceil(slot));
+    }
     arguments.insert(arguments.end(), {kind == PortKind::pci ? "--allow" : "--vdev", device});
     std::string name = device.substr(0, device.find(','));
     if (kind == PortKind::pci) {

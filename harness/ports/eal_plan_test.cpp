@@ -33,6 +33,12 @@ TEST(EalPlan, OnlyThePciDevicesThatAreNamedAreTouched) {
   EXPECT_THAT(plan.devices, ElementsAre("0000:3b:00.0", "0000:3b:00.1"));
 }
 
+TEST(EalPlan, AMemifBufferHoldsAWholeFrameUnlessTheUserSizesIt) {
+  EXPECT_THAT(plan_eal({"net_memif0", "net_memif1,bsize=2048"}, {}, {.longest_frame = longest_mrc_frame}, 0)
+                  .arguments,
+              IsSupersetOf({"net_memif0,bsize=8192", "net_memif1,bsize=2048"}));
+}
+
 TEST(EalPlan, TheRingsOfAllInterfacesFitTheLockableMemory) {
   const EalPlan plan = plan_eal({"a", "b"}, {}, {.longest_frame = longest_mrc_frame}, 8 << 20);
   // Four rings of 448 slots are 7.9 MiB.

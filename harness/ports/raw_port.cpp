@@ -1,6 +1,7 @@
 #include "harness/ports/raw_port.hpp"
 
 #include <fmt/core.h>
+#include <net/if.h>
 #include <sched.h>
 
 #include <utility>
@@ -22,8 +23,10 @@ MutableBytes RawPort::claim(std::size_t size) {
 void RawPort::flush() {
   send_burst();
   if (const std::optional<std::size_t> size = std::exchange(too_long_, std::nullopt)) {
-    throw FrameTooLong(fmt::format(
-        "a frame of {0} bytes exceeds the MTU of {1}; try: ip link set {1} mtu 9000", *size, name_));
+    const bool can_be_raised = if_nametoindex(name_.c_str()) != 0 && *size <= 9000;
+    throw FrameTooLong(
+        fmt::format("a frame of {} bytes exceeds the MTU of {}{}", *size, name_,
+                    can_be_raised ? fmt::format("; try: ip link set {} mtu 9000", name_) : ""));
   }
 }
 

@@ -7,7 +7,6 @@
 #include "conformance/bench/bench.hpp"
 #include "harness/config/port_name.hpp"
 #include "harness/config/shell_word.hpp"
-#include "reference/wire/ip.hpp"
 
 namespace mrc::runner {
 namespace {
@@ -19,15 +18,12 @@ using ports::Interface;
 /// These can join datagrams before the tester sees them.
 constexpr std::array joining_offloads{"rx-gro-list", "rx-udp-gro-forwarding", "rx-gro-hw", "rx-lro"};
 
-/// From the outermost IP header on.
-std::size_t longest_packet(const bench::Addressing& addressing, const bench::Profile& profile) {
-  const auto uses = [&](Encapsulation form) { return std::ranges::count(profile.encapsulations, form) != 0; };
-  const bool uses_all = profile.encapsulations.empty() && profile.model && addressing.device_sid;
-  const bool has_srh = uses_all || uses(Encapsulation::srv6_srh);
-  return wire::write_datagram_size(profile.pmtu, /*tseth=*/true) + wire::ImmDt::size +
-         (addressing.tester.is_v4() ? wire::ipv4::size : wire::ipv6::size) +
-         (has_srh || uses(Encapsulation::srv6) ? wire::ipv6::size : 0) +
-         (has_srh ? wire::Srh::fixed_size + wire::Srh::segment_size : 0);
+/// A built-in device that is told no encapsulation runs over all that the rig allows.
+Encapsulation longest_form(const bench::Addressing& addressing, const bench::Profile& profile) {
+  if (!profile.encapsulations.empty()) {
+    return std::ranges::max(profile.encapsulations);
+  }
+  return profile.model && addressing.device_sid ? Encapsulation::srv6_srh : Encapsulation::ip;
 }
 
 Diagnosis judge_mtu(const Interface& interface, std::size_t needed) {
@@ -116,7 +112,8 @@ void check_host(const HostFacts& facts, const bench::Addressing& addressing, con
       checkup.add({"link", interface.name, Health::error, fmt::format("interface {} is down", interface.name),
                    fmt::format("ip link set {} up", shell_word(interface.name))});
     }
-    checkup.add(judge_mtu(interface, longest_packet(addressing, profile)));
+    checkup.add(judge_mtu(
+        interface, longest_packet(profile.pmtu, addressing.tester, longest_form(addressing, profile))));
     checkup.add(judge_offloads(interface));
     checkup.add(judge_forwarding(interface, addressing.tester.is_v4()));
     checkup.add(judge_roce(interface, profile.udp_port));
@@ -136,7 +133,7 @@ Diagnosis judge_jitter(std::vector<Duration> lateness, const bench::Timing& timi
   }
   return {"jitter", "", Health::warning,
           "the tester is jittery, so timing cases may be INCONCLUSIVE: " + figures,
-          "sudo chrt --fifo 1 mrc run ..."};
+          "sudo nice -n -20 mrc run ..."};
 }
 
 }  // namespace mrc::runner

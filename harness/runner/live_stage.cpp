@@ -28,10 +28,13 @@ class LiveStage : public Stage {
     try {
       checkup.examine("agent", "", [&] { return start_agent(); });
     } catch (const bench::RigError&) {
-      examine_links(/*patient=*/false, checkup);
+      // A link that DPDK has only just started may still be training.
+      if (backend_.driver != ports::Driver::dpdk) {
+        examine_links(0s, checkup);
+      }
       throw;
     }
-    examine_links(/*patient=*/true, checkup);
+    examine_links(link_->raw_port({}).link_patience(), checkup);
     checkup.insist();
 
     std::vector<bench::PlaneLink> planes;
@@ -46,14 +49,11 @@ class LiveStage : public Stage {
     fixture_.emplace(bench::Fixture{std::move(planes), *agent_, *link_, rig_.addressing});
   }
 
-  void check_links() override {
-    Checkup checkup;
-    examine_links(/*patient=*/true, checkup);
-    checkup.insist();
-  }
+  void close() override { agent_->call(bench::Reset{}); }
 
   const bench::Fixture& prepare(Seed /*seed*/) override {
     agent_->call(bench::Reset{});
+    check_links();
     // What is left from the last case belongs in no capture. The bound is for a link that is flooded.
     for (const bench::PlaneLink& plane : fixture_->planes) {
       for (int dropped = 0; dropped < 100'000 && plane.port.receive(); ++dropped) {
@@ -63,6 +63,13 @@ class LiveStage : public Stage {
   }
 
  private:
+  /// A port that a case has disabled may take long to train its link again.
+  void check_links() {
+    Checkup checkup;
+    examine_links(std::max<Duration>(link_->raw_port({}).link_patience(), rig_.agent_timeout), checkup);
+    checkup.insist();
+  }
+
   std::string open_ports() {
     std::vector<std::string> names(rig_.planes.size());
     std::ranges::transform(rig_.planes, names.begin(), &config::RigPlane::interface);
@@ -86,11 +93,11 @@ class LiveStage : public Stage {
     return fmt::format("it speaks protocol version {}", agent::protocol_version);
   }
 
-  void examine_links(bool patient, Checkup& checkup) {
+  void examine_links(Duration patience, Checkup& checkup) {
     const Instant start = link_->now();
     for (std::size_t index = 0; index < rig_.planes.size(); ++index) {
       const ports::RawPort& port = link_->raw_port(static_cast<Plane>(index));
-      while (patient && !port.has_link() && link_->now() < start + port.link_patience()) {
+      while (!port.has_link() && link_->now() < start + patience) {
         link_->wait({}, link_->now() + 10ms);
       }
       checkup.add(

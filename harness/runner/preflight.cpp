@@ -99,6 +99,8 @@ void check_encapsulations(Bench& bench, Knowledge& knowledge, Checkup& checkup) 
 }
 
 void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& checkup) {
+  // The steps together would hold more QPs and pinned memory than a case does.
+  const auto release = [&] { bench.agent().call(Reset{}); };
   const auto examine = [&](std::string_view id, std::string (*check)(Bench&)) {
     checkup.examine(id, "", tolerant([&] { return check(bench); }));
   };
@@ -106,6 +108,7 @@ void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& 
     for (std::size_t index = 0; index < bench.planes(); ++index) {
       const auto plane = static_cast<Plane>(index);
       checkup.examine(id, stage.port_name(plane), tolerant([&] { return check(bench, plane); }));
+      release();
     }
   };
   const bool live = stage.environment() == Environment::live;
@@ -138,10 +141,13 @@ void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& 
 
   step([&] { survey_responder(bench, knowledge.dialect); });
   examine("send", check_simplest_send);
+  release();
   if (live) {
+    examine("dscp", check_dscp_is_set);
     examine("path-mtu", check_mtu_from_device);
     examine("ev-order", check_ev_order);
   }
+  release();
   survey_habits(survey_replies, bench, knowledge);
   survey_habits(survey_requests, bench, knowledge);
   check_encapsulations(bench, knowledge, checkup);
@@ -175,7 +181,7 @@ void preflight(Stage& stage, Seed seed, Knowledge& knowledge, Checkup& checkup, 
 void check_link(Stage& stage, Seed seed, const Knowledge& knowledge) {
   as_rig_error([&] {
     Bench bench(stage.prepare(seed), knowledge, seed);
-    stage.check_links();
+
     if (!answers(bench)) {
       throw RigError(
           "the device has stopped answering, even on a new QP; check the link, and that the device is still "

@@ -36,13 +36,56 @@ bool answered_since(const Bench& bench, FrameNumber after) {
   throw RigError(fmt::format("{}; check {}, and see captures/preflight.pcapng", what, suspects));
 }
 
-/// Whether every packet of a short write arrives. It has enough to be sprayed over each plane.
-bool hears_all(Bench& bench, std::uint32_t pmtu) {
+enum class Heard : std::uint8_t { too_few, with_gaps, all };
+
+/// How many packets of a short write arrive. It has enough to be sprayed over each plane of any device.
+Heard hear_write(Bench& bench, std::uint32_t pmtu) {
   ResponderPeer peer(bench, {.pmtu = pmtu});
-  const Work work = peer.post_packets(static_cast<std::int32_t>(8 * bench.planes()));
+  const Work work =
+      peer.post_packets(static_cast<std::int32_t>(8 * std::max<std::size_t>(bench.planes(), 4)));
   const bool all = bench.wait_until([&] { return std::ssize(peer.originals()) >= work.count; });
   peer.close();
-  return all;
+  if (all) {
+    return Heard::all;
+  }
+  // A device that only stops early, or numbers its packets otherwise, leaves no gap.
+  std::set<std::int32_t> positions;
+  for (const Record* write : peer.originals()) {
+    positions.insert(write->bth().psn - work.first_psn);
+  }
+  const bool has_gap = !positions.empty() && *positions.begin() >= 0 && *positions.rbegin() < work.count &&
+                       *positions.rbegin() >= std::ssize(positions);
+  return has_gap ? Heard::with_gaps : Heard::too_few;
+}
+
+/// For each of the device's planes, the tester's planes on which its EVs came.
+using Cabling = std::map<Plane, std::set<Plane>>;
+
+/// The official examples put an EV into its bytes in both orders, so a library may expect either.
+Cabling try_listed_evs(Bench& bench, EvFormat format) {
+  const EvProfile listed = listed_evs(format, bench.planes(), bench.random());
+  ResponderPeer peer(bench, {.evs = listed});
+  peer.post_packets(profile_size);
+  peer.await_completions();
+  peer.close();
+
+  Cabling cabling;
+  bool all_reversed = !peer.originals().empty();
+  for (const Record* write : peer.originals()) {
+    Ev ev = peer.path_of(*write);
+    if (const auto found = std::ranges::find(listed.evs, ev.value, &Ev::value); found != listed.evs.end()) {
+      cabling[found->plane].insert(ev.plane);
+    }
+    std::ranges::reverse(std::span(ev.value).first(width_in_bits(format) / 8));
+    all_reversed = all_reversed && lists(listed, ev);
+  }
+  if (all_reversed) {
+    throw Fault(
+        "the device sends an explicit EV with its bytes reversed, so its library expects the other "
+        "order: add the option, or drop it if it is given",
+        "mrc-agent --reverse-evs");
+  }
+  return cabling;
 }
 
 }  // namespace
@@ -171,6 +214,22 @@ std::string check_simplest_send(Bench& bench) {
   return "the device sends a small write, and completes it";
 }
 
+/// A device may take its data's DSCP from the QP's traffic class, which is 0 unless its agent is told.
+std::string check_dscp_is_set(Bench& bench) {
+  const wire::Codepoints& codepoints = bench.profile().codepoints;
+  const bool sent_zero = std::ranges::any_of(bench.trace(), [](const Record& record) {
+    return record.direction == Direction::from_device && record.as<wire::Write>() != nullptr &&
+           record.packet().ip.dscp == Dscp{};
+  });
+  if (sent_zero && !codepoints.is_data(Dscp{})) {
+    throw Fault(
+        "the device's writes have DSCP 0, as when none is set or a switch clears it: set it, or if it "
+        "is meant, put it in the profile",
+        fmt::format("mrc-agent --dscp {}", raw(codepoints.trimmable)));
+  }
+  return {};
+}
+
 bool loses_a_probe(Bench& bench, std::size_t count) {
   RequestorPeer peer(bench);
   if (peer.try_probe(peer.make_probe()) == nullptr) {
@@ -217,7 +276,6 @@ std::string check_plane(Bench& bench, Plane plane) {
 }
 
 std::string check_mtu_to_device(Bench& bench, Plane plane) {
-  const std::uint32_t most_overhead = std::array{104U, 144U, 184U}.at(raw(bench.encapsulation()));
   const std::uint32_t pmtu = bench.profile().pmtu;
   RequestorPeer peer(bench, {.pmtu = pmtu});
   // A device that takes no write on this plane is for the cases to judge.
@@ -228,7 +286,8 @@ std::string check_mtu_to_device(Bench& bench, Plane plane) {
     throw Fault(fmt::format("on plane {}, the device places a small write but not one of {} bytes: raise the "
                             "MTU along the path "
                             "to {} or more, or lower pmtu in the profile",
-                            raw(plane) + 1, pmtu, pmtu + most_overhead),
+                            raw(plane) + 1, pmtu,
+                            longest_packet(pmtu, bench.addressing().tester, bench.encapsulation())),
                 raise_mtu);
   }
   return fmt::format("the device places a write of {} bytes", pmtu);
@@ -236,10 +295,17 @@ std::string check_mtu_to_device(Bench& bench, Plane plane) {
 
 std::string check_mtu_from_device(Bench& bench) {
   const std::uint32_t pmtu = bench.profile().pmtu;
-  if (hears_all(bench, pmtu) || hears_all(bench, pmtu)) {
+  if (hear_write(bench, pmtu) == Heard::all || hear_write(bench, pmtu) == Heard::all) {
     return fmt::format("the device's writes of {} bytes arrive", pmtu);
   }
-  if (!hears_all(bench, 256)) {
+  const Heard small = hear_write(bench, 256);
+  if (small == Heard::with_gaps && hear_write(bench, 256) == Heard::with_gaps) {
+    throw Fault(
+        "only some of the device's writes arrive, as when it sprays over a port that leads to no plane of "
+        "the rig: cable and list each port, or take it down",
+        "ip link set EACH_UNUSED_DEVICE_PORT down");
+  }
+  if (small != Heard::all) {
     return {};
   }
   throw Fault(fmt::format("the device's writes arrive with a pmtu of 256, but not all with {}: raise the MTU "
@@ -248,34 +314,19 @@ std::string check_mtu_from_device(Bench& bench) {
               raise_mtu);
 }
 
-/// The official examples put an EV into its bytes in both orders, so a library may expect either. And a case
-/// could not tell cables in the wrong ports from a device that ignores an EV's port.
+/// A case could not tell cables in the wrong ports from a device that ignores an EV's port.
 std::string check_ev_order(Bench& bench) {
   if (!bench.can_use(Capability::explicit_ev)) {
     return {};
   }
-  const EvProfile listed = listed_evs(EvFormat::udp_port, bench.planes(), bench.random());
-  ResponderPeer peer(bench, {.evs = listed});
-  peer.post_packets(profile_size);
-  peer.await_completions();
-  peer.close();
-
-  // For each of the device's planes, the tester's planes on which its EVs came.
-  std::map<Plane, std::set<Plane>> cabling;
-  bool all_reversed = true;
-  for (const Record* write : peer.originals()) {
-    Ev ev = peer.path_of(*write);
-    if (const auto found = std::ranges::find(listed.evs, ev.value, &Ev::value); found != listed.evs.end()) {
-      cabling[found->plane].insert(ev.plane);
+  if (bench.can_use(Capability::structured_ev) && !bench.addressing().tester.is_v4()) {
+    try {
+      try_listed_evs(bench, EvFormat::structured);
+    } catch (const Stop&) {
+      // The other format may still be taken.
     }
-    std::swap(ev.value[0], ev.value[1]);
-    all_reversed = all_reversed && lists(listed, ev);
   }
-  if (all_reversed && !peer.originals().empty()) {
-    throw Fault(
-        "the device sends an explicit EV with its bytes reversed, so its library expects the other order",
-        "mrc-agent --reverse-evs");
-  }
+  const Cabling cabling = try_listed_evs(bench, EvFormat::udp_port);
   std::set<Plane> reached;
   for (const auto& [port, planes] : cabling) {
     if (planes.size() != 1 || !reached.insert(*planes.begin()).second) {

@@ -23,6 +23,7 @@ std::string check_loss(bench::Bench& bench);
 std::string check_simplest_receive(bench::Bench& bench);
 std::string check_simplest_send(bench::Bench& bench);
 std::string check_mtu_to_device(bench::Bench& bench, Plane plane);
+std::string check_dscp_is_set(bench::Bench& bench);
 std::string check_mtu_from_device(bench::Bench& bench);
 std::string check_ev_order(bench::Bench& bench);
 

@@ -240,6 +240,7 @@ RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vect
         progress.finished(result);
       }
     }
+    stage.close();
   } catch (const bench::Interrupted&) {
     run.interrupted = true;
   } catch (const bench::RigError& error) {

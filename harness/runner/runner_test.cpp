@@ -269,6 +269,18 @@ TEST(Runner, ADeclaredEncapsulationThatCannotBeUsedIsAnErrorAndABrokenOnePassesN
             Verdict::inconclusive);
 }
 
+TEST(Runner, WhatAnApiCannotSetIsNotApplicableAndFailsNothing) {
+  for (const std::string lack : {"retry_counts", "capability_flags"}) {
+    const RunResult result =
+        FaultyStage(devices::on_result<bench::DeviceInfo>([&](const devices::QpFacts& /*qp*/,
+                                                              bench::DeviceInfo& info) {
+          info.lacks = {lack};
+        })).run();
+    EXPECT_EQ(exit_code(result), ExitCode::passed) << lack;
+    EXPECT_GT(std::ranges::count(result.cases, Verdict::not_applicable, &CaseResult::verdict), 0) << lack;
+  }
+}
+
 TEST(Runner, AnAgentWithOnlyTheBasicCallsStillPassesWhatNeedsNoOthers) {
   const RunResult result = run(devices::default_profile("variant:basic-agent"));
   EXPECT_EQ(requirement(result, "MRC-7.5.4-3").verdict, Verdict::inconclusive);

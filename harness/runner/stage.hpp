@@ -23,10 +23,12 @@ class Stage {
   /// Comes first. It checks the host, opens the ports and starts the agent, if there are any. Throws
   /// RigError.
   virtual void open(const bench::Profile& /*profile*/, Checkup& /*checkup*/) {}
-  /// Throws RigError if a plane has lost its link.
-  virtual void check_links() {}
+  /// Comes last, and leaves the device as it was found. Throws RigError or Refused.
+  virtual void close() {}
+
   virtual std::string port_name(Plane plane) const { return "plane " + std::to_string(raw(plane) + 1); }
-  /// A device with no QP and no memory. The fixture lasts until the next call. Throws RigError.
+  /// A device with no QP and no memory. The fixture lasts until the next call. Throws RigError, as when a
+  /// plane has lost its link.
   virtual const bench::Fixture& prepare(Seed seed) = 0;
 };
 

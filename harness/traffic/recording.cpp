@@ -41,10 +41,28 @@ void keep(const rules::Sighting& seen, Duration due, Recording& recording) {
   }
 }
 
+/// Tells a retransmission from a later connection that has the same QPN and PSNs.
+class PsnUses {
+ public:
+  bool is_reused_by(const rules::Sighting& seen) {
+    const auto* write = seen.packet().as<wire::Write>();
+    if (write == nullptr || (!seen.cut && !seen.icrc_valid)) {
+      return false;
+    }
+    const Target target{write->reth.r_key, write->reth.va, write->payload.size()};
+    return targets_.try_emplace(raw(seen.bth().psn), target).first->second != target;
+  }
+
+ private:
+  using Target = std::tuple<MemoryKey, std::uint64_t, std::size_t>;
+  std::map<std::uint32_t, Target> targets_;
+};
+
 void read_requests(check::Frames& frames, std::optional<Qpn> qpn, Pace pace, Duration limit,
                    Recording& recording) {
   std::optional<std::tuple<IpAddress, IpAddress, Qpn>> connection;
   Schedule schedule(pace);
+  PsnUses uses;
   std::size_t unreadable = 0;
   for (const check::Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
     ports::throw_if_interrupted();
@@ -66,6 +84,11 @@ void read_requests(check::Frames& frames, std::optional<Qpn> qpn, Pace pace, Dur
     }
     if (connection != own) {
       continue;
+    }
+    if (uses.is_reused_by(seen)) {
+      recording.notes.push_back(fmt::format(
+          "Those from frame {} on are left out: it has the PSN of another write.", raw(seen.origin.frame)));
+      break;
     }
     const Duration due = schedule.next(encoded_size(seen.packet()), seen.time);
     if (recording.requests.size() == Recording::most_requests || due > limit) {

@@ -38,6 +38,7 @@ class ReplayPeer : public Peer {
 
   void handle_packet(const Record& record) override;
   void await_progress(std::string_view what, const std::function<bool()>& reached);
+  void stop_if_refused();
   void prepare_receive(std::int32_t ordinal);
   void note_payload(const wire::Write& write);
   void rewrite(RecordedRequest& request, Plane plane);
@@ -77,15 +78,21 @@ void ReplayPeer::await_progress(std::string_view what, const std::function<bool(
   if (reached()) {
     return;
   }
-  const Record* nak = find(is_nak);
+  stop_if_refused();
   throw Stop(
       Verdict::inconclusive,
-      nak != nullptr
-          ? fmt::format("The device refused a request, which the capture may have got wrong (frame {}: {})",
-                        raw(nak->number), summarise(*nak))
-          : fmt::format("The replay stopped before {}. The device has not acknowledged {}, which the capture "
-                        "may lack",
-                        what, show(psn(received_))));
+      fmt::format("The replay stopped before {}. The device has not acknowledged {}, which the capture "
+                  "may lack",
+                  what, show(psn(received_))));
+}
+
+void ReplayPeer::stop_if_refused() {
+  if (const Record* nak = find(is_nak)) {
+    throw Stop(
+        Verdict::inconclusive,
+        fmt::format("The device refused a request, which the capture may have got wrong (frame {}: {})",
+                    raw(nak->number), summarise(*nak)));
+  }
 }
 
 void ReplayPeer::prepare_receive(std::int32_t ordinal) {
@@ -169,6 +176,8 @@ void ReplayPeer::play(RecordedRequest request) {
 void ReplayPeer::check_memory() {
   await_progress("the memory was checked", [&] { return received_ >= sent_; });
   bench().settle();
+  // A NAK may follow a SACK that covers the request (7.2.1).
+  stop_if_refused();
   // A reply has at most 16 MiB of text. An ACK may overtake its data on the way to memory.
   constexpr std::size_t piece = 1U << 20U;
   for (std::size_t start = 0; start < expected_.size(); start += piece) {

@@ -165,6 +165,19 @@ TEST(Replay, ACaptureThatStartsInAMessageIsTakenFromTheNextAndOneWithAGapIsUndec
                                HasSubstr("(first+17), which the capture may lack")));
 }
 
+TEST(Replay, ASecondConnectionWithTheSamePsnsIsLeftOut) {
+  Description other = described();
+  other.sizes = {777};
+  Generator first(described());
+  Generator second(other);
+  std::vector<Buffer> frames = frames_of(first);
+  const std::size_t own = recorded(frames).requests.size();
+  std::ranges::copy(frames_of(second), std::back_inserter(frames));
+  EXPECT_EQ(recorded(frames).requests.size(), own);
+  EXPECT_THAT(recorded(frames).notes.back(), HasSubstr("the PSN of another write"));
+  EXPECT_EQ(replayed(recorded(frames)), "PASS");
+}
+
 TEST(Replay, MoreThanAWindowAndAQueueOfImmediatesIsPaced) {
   Description description = described();
   description.sizes = {2000};
