@@ -49,7 +49,8 @@ bool send_files(capture::Merger& files, traffic::Schedule& schedule, traffic::Se
       ++skipped.cut;
     } else if (const auto room =
                    sender.claim(record->interface, schedule.next(frame.size(), record->time), frame.size())) {
-      std::ranges::copy(frame, room->begin());
+      // GCC 12's ranges::copy would move constant bytes one at a time.
+      std::copy(frame.begin(), frame.end(), room->begin());
     } else {
       return false;
     }

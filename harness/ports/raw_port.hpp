@@ -48,7 +48,8 @@ class RawPort {
 
   /// Room for the next frame, to be filled before the next call. It leaves with its burst, or at flush().
   MutableBytes claim(std::size_t size);
-  void queue(Bytes frame) { std::ranges::copy(frame, claim(frame.size()).begin()); }
+  // GCC 12's ranges::copy would move constant bytes one at a time.
+  void queue(Bytes frame) { std::copy(frame.begin(), frame.end(), claim(frame.size()).begin()); }
   /// Sends what is queued. Then throws FrameTooLong, if any frame since the last call was.
   void flush();
   void send(Bytes frame) {
