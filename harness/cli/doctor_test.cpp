@@ -131,6 +131,15 @@ TEST_F(Doctor, AMissingAgentIsAnErrorHereOrBehindAShell) {
   expect_error("", "error agent -: sh -c 'exit 255' </dev/null");
 }
 
+TEST_F(Doctor, WritesWithNoDscpAreAnError) {
+  write("unset.toml",
+        "schema = 'mrc-profile/1'\nname = 'unset'\nmodel = 'reference'\n"
+        "dscp = {no_trim = 0, trimmable = 0, trimmable_retx = 0, trimmed = 49, trimmed_lasthop = 50, control "
+        "= 48}\n");
+  write_rig(endpoint + ", '--dut', 'unset.toml'");
+  expect_error("", "error dscp -: mrc-agent --dscp 26");
+}
+
 TEST_F(Doctor, CablesInTheWrongPortsAreAnError) {
   write_rig(endpoint, "{interface = 't1'}, {interface = 't0'}");
   expect_error("", "error ev-order");

@@ -100,7 +100,7 @@ void check_encapsulations(Bench& bench, Knowledge& knowledge, Checkup& checkup) 
 
 void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& checkup) {
   // The steps together would hold more QPs and pinned memory than a case does.
-  const auto release = [&] { bench.agent().call(Reset{}); };
+  const auto release = [&] { bench.restart(Encapsulation::ip); };
   const auto examine = [&](std::string_view id, std::string (*check)(Bench&)) {
     checkup.examine(id, "", tolerant([&] { return check(bench); }));
   };
@@ -181,7 +181,6 @@ void preflight(Stage& stage, Seed seed, Knowledge& knowledge, Checkup& checkup, 
 void check_link(Stage& stage, Seed seed, const Knowledge& knowledge) {
   as_rig_error([&] {
     Bench bench(stage.prepare(seed), knowledge, seed);
-
     if (!answers(bench)) {
       throw RigError(
           "the device has stopped answering, even on a new QP; check the link, and that the device is still "

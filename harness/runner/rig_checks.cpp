@@ -218,8 +218,8 @@ std::string check_simplest_send(Bench& bench) {
 std::string check_dscp_is_set(Bench& bench) {
   const wire::Codepoints& codepoints = bench.profile().codepoints;
   const bool sent_zero = std::ranges::any_of(bench.trace(), [](const Record& record) {
-    return record.direction == Direction::from_device && record.as<wire::Write>() != nullptr &&
-           record.packet().ip.dscp == Dscp{};
+    return record.direction == Direction::from_device && record.parsed && *record.parsed &&
+           record.as<wire::Write>() != nullptr && record.packet().ip.dscp == Dscp{};
   });
   if (sent_zero && !codepoints.is_data(Dscp{})) {
     throw Fault(
