@@ -41,11 +41,9 @@ target_compile_definitions(mrc_plugin PRIVATE PLUGIN_VERSION="${PROJECT_VERSION}
 target_compile_options(mrc_plugin PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${MRC_WERROR}>:-Werror>)
 target_link_libraries(mrc_plugin PRIVATE PkgConfig::mrc_wireshark)
 
-# The files call each other's small functions for every frame.
-include(CheckIPOSupported)
-check_ipo_supported(RESULT has_ipo LANGUAGES C)
-set_property(TARGET mrc_plugin PROPERTY INTERPROCEDURAL_OPTIMIZATION ${has_ipo})
-target_compile_options(mrc_plugin PRIVATE -fno-plt)
+# The files call each other's small functions for every frame. CMake's own switch adds a flag that clang-tidy refuses.
+target_compile_options(mrc_plugin PRIVATE -flto -fno-plt)
+target_link_options(mrc_plugin PRIVATE -flto)
 
 # wsutil's CRC goes a byte at a time, and then costs more than all the rest of a 4 KiB write.
 set(crc ${MRC_PLUGIN_CRC})

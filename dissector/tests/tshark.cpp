@@ -110,7 +110,7 @@ std::map<std::string, std::string> TsharkTest::field_types(With with) const {
                                  : command_for(with);
   std::map<std::string, std::string> types;
   for (const std::string& line :
-       split(sh(script + " -G fields | grep -P '^F\\t[^\\t]*\\tmrc\\.'").out, '\n')) {
+       split(sh(script + R"( -G fields | grep -P '^F\t[^\t]*\tmrc\.')").out, '\n')) {
     const std::vector<std::string> columns = split(line, '\t');
     types[columns.at(2)] = columns.at(3);
   }

@@ -31,7 +31,7 @@ namespace {
 
 /// Itself if it has a slash, or else the first on PATH.
 std::string find_program(const std::string& name) {
-  const std::string path =
+  std::string path =
       name.find('/') == std::string::npos && !name.empty() ? process::search_path(name).string() : name;
   if (access(path.c_str(), X_OK) != 0) {
     throw AgentMissing(fmt::format(

@@ -295,8 +295,10 @@ std::string check_mtu_to_device(Bench& bench, Plane plane) {
 
 std::string check_mtu_from_device(Bench& bench) {
   const std::uint32_t pmtu = bench.profile().pmtu;
-  if (hear_write(bench, pmtu) == Heard::all || hear_write(bench, pmtu) == Heard::all) {
-    return fmt::format("the device's writes of {} bytes arrive", pmtu);
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (hear_write(bench, pmtu) == Heard::all) {
+      return fmt::format("the device's writes of {} bytes arrive", pmtu);
+    }
   }
   const Heard small = hear_write(bench, 256);
   if (small == Heard::with_gaps && hear_write(bench, 256) == Heard::with_gaps) {

@@ -17,7 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-const std::string mrc = "'" MRC_BINARY_DIR "/mrc'";
+const std::string program = MRC_BINARY_DIR "/mrc";
+const std::string mrc = "'" + program + "'";
 const std::string bare_loop = "'" MRC_BINARY_DIR "/../tests/bare_loop'";
 /// An abstract socket belongs to the namespace.
 const std::string server = "net_memif0,role=server,bsize=8192";
@@ -92,8 +93,7 @@ struct End {
   static constexpr std::uint32_t message = 4096 * 1000;
 
   End(const std::string& port, const std::string& ip)
-      : agent({MRC_BINARY_DIR "/mrc", "endpoint", "--backend", "dpdk", "--interface", port, "--address", ip},
-              20s,
+      : agent({program, "endpoint", "--backend", "dpdk", "--interface", port, "--address", ip}, 20s,
               [](std::span<pollfd> descriptors, Instant /*deadline*/) {
                 poll(descriptors.data(), descriptors.size(), 10);
               }),
