@@ -146,6 +146,7 @@ std::string to_json(const Report& report) {
       {"profile", result.request.profile ? Json(result.request.profile->name) : Json()},
       {"device", nullptr},
       {"seed", nullptr},
+      {"rig_checks", Json::array()},
       {"encapsulations", nullptr},
       {"filter", nullptr},
       {"started", report.invocation.started},

@@ -321,14 +321,16 @@ std::string check_ev_order(Bench& bench) {
   if (!bench.can_use(Capability::explicit_ev)) {
     return {};
   }
-  if (bench.can_use(Capability::structured_ev) && !bench.addressing().tester.is_v4()) {
-    try {
-      try_listed_evs(bench, EvFormat::structured);
-    } catch (const Stop&) {
-      // The other format may still be taken.
+  Cabling cabling;
+  try {
+    cabling = try_listed_evs(bench, EvFormat::udp_port);
+  } catch (const Stop&) {
+    // A device need not have that format.
+    if (!bench.can_use(Capability::structured_ev) || bench.addressing().tester.is_v4()) {
+      throw;
     }
+    cabling = try_listed_evs(bench, EvFormat::structured);
   }
-  const Cabling cabling = try_listed_evs(bench, EvFormat::udp_port);
   std::set<Plane> reached;
   for (const auto& [port, planes] : cabling) {
     if (planes.size() != 1 || !reached.insert(*planes.begin()).second) {

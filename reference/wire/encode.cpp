@@ -145,7 +145,7 @@ std::size_t encoded_size(const Packet& packet) {
 
 MutableBytes encode_without_icrc(const Packet& packet, MutableBytes frame) {
   // A payload is long, so it is not cleared before it is copied.
-  const auto write = packet.as<Write>();
+  const auto* write = packet.as<Write>();
   const std::size_t payload = write != nullptr ? write->payload.size() : 0;
   const std::size_t tail = std::min<std::size_t>(frame.size() - payload, 3 + icrc_size);
   std::ranges::fill(frame.first(frame.size() - payload), 0);
