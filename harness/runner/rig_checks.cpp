@@ -58,34 +58,32 @@ Heard hear_write(Bench& bench, std::uint32_t pmtu) {
   return has_gap ? Heard::with_gaps : Heard::too_few;
 }
 
-/// For each of the device's planes, the tester's planes on which its EVs came.
-using Cabling = std::map<Plane, std::set<Plane>>;
+struct EvTrial {
+  /// For each of the device's planes, the tester's planes on which its EVs came.
+  std::map<Plane, std::set<Plane>> cabling;
+  bool all_reversed = false;
+};
 
-/// The official examples put an EV into its bytes in both orders, so a library may expect either.
-Cabling try_listed_evs(Bench& bench, EvFormat format) {
+/// Nothing if the device does not take that format.
+std::optional<EvTrial> try_listed_evs(Bench& bench, EvFormat format) try {
   const EvProfile listed = listed_evs(format, bench.planes(), bench.random());
   ResponderPeer peer(bench, {.evs = listed});
   peer.post_packets(profile_size);
   peer.await_completions();
   peer.close();
 
-  Cabling cabling;
-  bool all_reversed = !peer.originals().empty();
+  EvTrial trial{.all_reversed = !peer.originals().empty()};
   for (const Record* write : peer.originals()) {
     Ev ev = peer.path_of(*write);
     if (const auto found = std::ranges::find(listed.evs, ev.value, &Ev::value); found != listed.evs.end()) {
-      cabling[found->plane].insert(ev.plane);
+      trial.cabling[found->plane].insert(ev.plane);
     }
     std::ranges::reverse(std::span(ev.value).first(width_in_bits(format) / 8));
-    all_reversed = all_reversed && lists(listed, ev);
+    trial.all_reversed = trial.all_reversed && lists(listed, ev);
   }
-  if (all_reversed) {
-    throw Fault(
-        "the device sends an explicit EV with its bytes reversed, so its library expects the other "
-        "order: add the option, or drop it if it is given",
-        "mrc-agent --reverse-evs");
-  }
-  return cabling;
+  return trial;
+} catch (const Stop&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -316,21 +314,29 @@ std::string check_mtu_from_device(Bench& bench) {
               raise_mtu);
 }
 
-/// A case could not tell cables in the wrong ports from a device that ignores an EV's port.
+/// The official examples put an EV into its bytes in both orders, so a library may expect either, but then in
+/// every format. And a case could not tell cables in the wrong ports from a device that ignores an EV's port.
 std::string check_ev_order(Bench& bench) {
   if (!bench.can_use(Capability::explicit_ev)) {
     return {};
   }
-  Cabling cabling;
-  try {
-    cabling = try_listed_evs(bench, EvFormat::udp_port);
-  } catch (const Stop&) {
-    // A device need not have that format.
-    if (!bench.can_use(Capability::structured_ev) || bench.addressing().tester.is_v4()) {
-      throw;
+  std::optional<EvTrial> trial = try_listed_evs(bench, EvFormat::udp_port);
+  if ((!trial || trial->all_reversed) && bench.can_use(Capability::structured_ev) &&
+      !bench.addressing().tester.is_v4()) {
+    if (std::optional<EvTrial> other = try_listed_evs(bench, EvFormat::structured)) {
+      trial = std::move(other);
     }
-    cabling = try_listed_evs(bench, EvFormat::structured);
   }
+  if (!trial) {
+    return {};
+  }
+  if (trial->all_reversed) {
+    throw Fault(
+        "the device sends an explicit EV with its bytes reversed, so its library expects the other "
+        "order: add the option, or drop it if it is given",
+        "mrc-agent --reverse-evs");
+  }
+  const auto& cabling = trial->cabling;
   std::set<Plane> reached;
   for (const auto& [port, planes] : cabling) {
     if (planes.size() != 1 || !reached.insert(*planes.begin()).second) {
