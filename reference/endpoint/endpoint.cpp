@@ -27,15 +27,17 @@ bool passes_header_checks(const wire::Parsed& parsed) {
 }  // namespace
 
 Endpoint::Endpoint(Settings settings, Seed seed)
-    : nic_{std::move(settings), MemoryTable(derive(seed, "keys"))},
+    : nic_{.memory = MemoryTable(derive(seed, "keys"), settings.lowest_free_numbers)},
       random_(seed),
       operations_(nic_, [this](const IpAddress& peer) { return paths_to(peer); }) {
+  nic_.settings = std::move(settings);
   expect_within("the number of planes", nic_.settings.macs.size(), 1, max_planes);
 }
 
 Qpn Endpoint::create_qp() {
-  while (true) {
-    const Qpn qpn{first_qpn + random_.below(multicast_qpn - first_qpn)};
+  for (std::uint32_t lowest = first_qpn;; ++lowest) {
+    const Qpn qpn{settings().lowest_free_numbers ? lowest
+                                                 : first_qpn + random_.below(multicast_qpn - first_qpn)};
     if (qps_.try_emplace(qpn, nic_, qpn, Seed{random_.next()}).second) {
       return qpn;
     }
@@ -132,6 +134,15 @@ std::optional<Instant> Endpoint::poll_timeout() const {
 }
 
 std::optional<Plane> Endpoint::poll_transmit(Instant now, Buffer& frame, PlaneSet free) {
+  // What is meant for a port that is down dies there, so that a QP with no other path times out.
+  std::optional<Plane> plane = next_frame(now, frame, free);
+  while (plane && !nic_.ports_up[raw(*plane)]) {
+    plane = next_frame(now, frame, free);
+  }
+  return plane;
+}
+
+std::optional<Plane> Endpoint::next_frame(Instant now, Buffer& frame, PlaneSet free) {
   std::optional<Plane> plane;
   const auto send = [&](Outgoing& outgoing) {
     encode(outgoing, now, frame);

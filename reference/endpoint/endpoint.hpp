@@ -49,6 +49,7 @@ class Endpoint {
   std::map<Qpn, wire::Syndrome> poll_faults() { return std::exchange(nic_.faults, {}); }
 
  private:
+  std::optional<Plane> next_frame(Instant now, Buffer& frame, PlaneSet free);
   void handle_operation(const Arrival& arrival);
   EvSet* paths_to(const IpAddress& peer);
 

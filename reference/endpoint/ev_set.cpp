@@ -59,7 +59,7 @@ EvId EvSet::take(Ring& ring, std::optional<EvId> avoid) {
     if (state(id) == EvState::good && id != avoid) {
       return id;
     }
-    if (state(id) == EvState::skip) {
+    if (state(id) == EvState::skip && is_active(id)) {
       set_state(id, EvState::good);
     }
   }
@@ -68,6 +68,7 @@ EvId EvSet::take(Ring& ring, std::optional<EvId> avoid) {
 const Path& EvSet::for_reply(Plane plane, wire::Entropy entropy) const {
   const auto start = static_cast<std::uint16_t>(entropy.udp_port - wire::first_dynamic_port);
   std::optional<EvId> elsewhere;
+  std::optional<EvId> inactive;
   for (std::size_t i = 0; i < size(); ++i) {
     const auto id = static_cast<EvId>((start + i) % size());
     if (is_active(id) && usable_[plane_of(id)]) {
@@ -75,12 +76,14 @@ const Path& EvSet::for_reply(Plane plane, wire::Entropy entropy) const {
         return path(id);
       }
       elsewhere = elsewhere.value_or(id);
+    } else if (state(id) != EvState::denied && usable_[plane_of(id)]) {
+      inactive = inactive.value_or(id);
     }
   }
-  return path(elsewhere.value());
+  return path(elsewhere ? *elsewhere : inactive.value());
 }
 
-void EvSet::set_state(EvId id, EvState state) {
+void EvSet::set_state(EvId id, EvState state, bool timed_skip) {
   Entry& entry = entries_[raw(id)];
   if (entry.state == EvState::assumed_bad) {
     std::erase_if(suspects_, [id](const Suspect& suspect) { return suspect.id == id; });
@@ -88,6 +91,7 @@ void EvSet::set_state(EvId id, EvState state) {
   std::size_t& active = rings_[plane_of(id)].active;
   active -= is_active(id) ? 1U : 0U;
   entry.state = state;
+  entry.timed_skip = timed_skip;
   active += is_active(id) ? 1U : 0U;
 }
 
@@ -101,6 +105,13 @@ void EvSet::keep_minimum() {
 void EvSet::handle_congestion(EvId id) {
   if (state(id) == EvState::good) {
     set_state(id, EvState::skip);
+  }
+}
+
+void EvSet::skip_until(EvId id, Instant end) {
+  if (state(id) == EvState::good) {
+    set_state(id, EvState::skip, /*timed_skip=*/true);
+    timed_skips_.emplace_back(end, id);
   }
 }
 
@@ -156,6 +167,12 @@ void EvSet::set_planes(PlaneSet up) {
 }
 
 void EvSet::handle_timeout(Instant now) {
+  for (; !timed_skips_.empty() && timed_skips_.front().first <= now;
+       timed_skips_.erase(timed_skips_.begin())) {
+    if (const EvId id = timed_skips_.front().second; state(id) == EvState::skip) {
+      set_state(id, EvState::good);
+    }
+  }
   for (Suspect& suspect : suspects_) {
     if (suspect.probe_at <= now) {
       suspect.probe_at.reset();
@@ -164,7 +181,8 @@ void EvSet::handle_timeout(Instant now) {
 }
 
 std::optional<Instant> EvSet::poll_timeout() const {
-  std::optional<Instant> deadline;
+  std::optional<Instant> deadline =
+      timed_skips_.empty() ? std::nullopt : std::optional(timed_skips_.front().first);
   for (const Suspect& suspect : suspects_) {
     deadline = earliest(deadline, suspect.probe_at);
   }

@@ -44,7 +44,10 @@ class EvSet {
   /// the mirror of the request's if both ends list their paths in the same order.
   const Path& for_reply(Plane plane, wire::Entropy entropy) const;
 
+  /// The path is skipped for one turn.
   void handle_congestion(EvId id);
+  /// The path is out of use until then, even if that leaves none.
+  void skip_until(EvId id, Instant end);
   /// A packet that left at `sent` was lost. The path's first probe is due at `probe_at`, or else at once.
   /// True if that made the path bad.
   bool handle_loss(Instant now, EvId id, Instant sent, std::optional<Instant> probe_at = std::nullopt);
@@ -55,7 +58,7 @@ class EvSet {
   /// The planes that are up at both ends. If that leaves no path it is ignored, so that the QP times out.
   void set_planes(PlaneSet up);
 
-  /// Probes of bad paths become due in handle_timeout().
+  /// Probes of bad paths become due in handle_timeout(), and timed skips end there.
   void handle_timeout(Instant now);
   std::optional<Instant> poll_timeout() const;
   bool has_probe_due() const;
@@ -67,12 +70,13 @@ class EvSet {
     Path path;
     EvState state = EvState::good;
     Instant proven_at = Instant::min();
+    bool timed_skip = false;
   };
   /// One plane's paths, in an order that is shuffled after each round.
   struct Ring {
     std::vector<EvId> order;
     std::size_t cursor = 0;
-    std::size_t active = 0;  ///< GOOD or SKIP.
+    std::size_t active = 0;  ///< GOOD, or SKIP for one turn.
   };
   struct Suspect {
     EvId id;
@@ -80,11 +84,13 @@ class EvSet {
     std::optional<Instant> probe_at;  ///< Empty: due.
   };
 
-  bool is_active(EvId id) const { return state(id) == EvState::good || state(id) == EvState::skip; }
+  bool is_active(EvId id) const {
+    return state(id) == EvState::good || (state(id) == EvState::skip && !entries_[raw(id)].timed_skip);
+  }
   std::size_t plane_of(EvId id) const { return raw(path(id).ev.plane); }
   std::size_t active_count() const;
   EvId take(Ring& ring, std::optional<EvId> avoid);
-  void set_state(EvId id, EvState state);
+  void set_state(EvId id, EvState state, bool timed_skip = false);
   void keep_minimum();
 
   std::vector<Entry> entries_;
@@ -93,6 +99,7 @@ class EvSet {
   PlaneSet up_ = all_planes;
   PlaneSet usable_ = all_planes;   ///< `up_`, unless that would leave no path.
   std::vector<Suspect> suspects_;  ///< Exactly the ASSUMED_BAD paths, oldest first. All are on usable planes.
+  std::vector<std::pair<Instant, EvId>> timed_skips_;  ///< With their ends, the earliest first.
   std::uint16_t min_active_;
   Random random_;
 };

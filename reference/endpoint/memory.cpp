@@ -3,8 +3,8 @@
 namespace mrc::endpoint {
 
 MemoryKey MemoryTable::add(MutableBytes bytes, std::uint64_t address, Access access, Domain domain) {
-  while (true) {
-    const MemoryKey key{static_cast<std::uint32_t>(random_.next())};
+  for (std::uint32_t lowest = 1;; ++lowest) {
+    const MemoryKey key{lowest_free_ ? lowest : static_cast<std::uint32_t>(random_.next())};
     if (regions_.try_emplace(key, Region{bytes, address, access, domain}).second) {
       return key;
     }

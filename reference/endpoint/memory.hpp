@@ -15,7 +15,8 @@ enum class Domain : std::uint32_t {};
 
 class MemoryTable {
  public:
-  explicit MemoryTable(Seed seed) : random_(seed) {}
+  /// A new key is random, or else the lowest that is free.
+  explicit MemoryTable(Seed seed, bool lowest_free = false) : random_(seed), lowest_free_(lowest_free) {}
 
   /// Makes `bytes` reachable at `address`. They must outlive the key, which is both l_key and r_key.
   MemoryKey add(MutableBytes bytes, std::uint64_t address, Access access, Domain domain = {});
@@ -35,6 +36,7 @@ class MemoryTable {
   };
 
   Random random_;
+  bool lowest_free_;
   std::unordered_map<MemoryKey, Region> regions_;
 };
 

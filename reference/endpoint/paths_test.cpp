@@ -246,6 +246,32 @@ TEST(Planes, APeerLeavesAPortThatItIsToldIsDownEvenIfTheFirstUpdateIsLost) {
   EXPECT_THAT(masks, ElementsAre(0b11010, 0b11010, 0b11110));
 }
 
+TEST(Planes, NothingLeavesOnADisabledPortAndAQpWithNoOtherTimesOut) {
+  Network net({.retry = {.timeout = 4, .linear = 1, .exponential = 0}});
+  // The reply to b's write is queued when the port goes down.
+  net.b.qp().post_send(net.b.write(net.a, 0, 0, 8));
+  Buffer frame;
+  net.a.endpoint.handle_frame(net.now, net.b.endpoint.poll_transmit(net.now, frame).value(), frame);
+  net.a.qp().post_send(net.a.write(net.b, 0, 0, 8));
+  net.a.endpoint.set_port(net.now, Plane{0}, false);
+
+  for (int step = 0; step < 100 && net.a.qp().state() == QpState::rts; ++step) {
+    EXPECT_EQ(net.a.endpoint.poll_transmit(net.now, frame), std::nullopt);
+    net.now = net.a.endpoint.poll_timeout().value();
+    net.a.endpoint.handle_timeout(net.now);
+  }
+  EXPECT_EQ(net.a.qp().poll_completions().at(0).status, Status::retry_exceeded);
+}
+
+TEST(EvSet, ATimedSkipMayLeaveNoPathUntilItEnds) {
+  EvSet evs = automatic(1);
+  evs.skip_until(EvId{0}, Instant(5us));
+  EXPECT_EQ(evs.next(all_planes), std::nullopt);
+  EXPECT_EQ(evs.poll_timeout(), Instant(5us));
+  evs.handle_timeout(Instant(5us));
+  EXPECT_EQ(evs.next(all_planes), EvId{0});
+}
+
 TEST(EvFormats, AStructuredEvIsTheFlowLabelAndThenThePort) {
   Transfer t({}, {.ev_profile = {{.mode = EvMode::listed,
                                   .format = EvFormat::structured,

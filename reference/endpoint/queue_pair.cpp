@@ -76,7 +76,8 @@ void QueuePair::to_rtr(const Connection& connection, const NextHops& next_hops) 
   check_addresses(settings, connection.peer_address, paths.front().format);
 
   context_.connection = connection;
-  context_.evs.emplace(paths, profile.min_active, derive(seed_, "order"));
+  context_.evs.emplace(paths, settings.strict_evs && !connection.ev_profile ? 0 : profile.min_active,
+                       derive(seed_, "order"));
   responder_.emplace(context_);
   state_ = QpState::rtr;
   handle_ports(all_planes);

@@ -62,7 +62,8 @@ void Requestor::handle_timeout(Instant now) {
 
 void Requestor::declare_lost(Instant now, Index index, Cause cause) {
   const Scoreboard::Entry entry = *board_.find(index);
-  if (!may_retry(connection_.retry, entry.retries)) {
+  const bool counts_for_qp = context_.settings().qp_retry_counter && cause == Cause::nack;
+  if (!may_retry(connection_.retry, std::max(entry.retries, counts_for_qp ? qp_retries_++ : 0))) {
     fail(Status::retry_exceeded);
     return;
   }
@@ -165,7 +166,8 @@ Outgoing Requestor::make_write(Instant now, Index index, bool again, EvId ev) {
 /// 7.4.4, and open point A17.
 bool Requestor::in_psn_range(Index index) const {
   const Index extra = context_.settings().readings.has(Reading::one_more) ? 1 : 0;
-  return index < board_.first_hole() + Index{mpr_} * wire::mpr_unit + extra;
+  return index - board_.first_hole() <
+         std::min<Index>(Index{mpr_} * wire::mpr_unit + extra, context_.settings().max_outstanding);
 }
 
 }  // namespace mrc::endpoint

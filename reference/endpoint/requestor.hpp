@@ -43,6 +43,7 @@ class Requestor {
   void handle_nack(Instant now, bool rtx, const wire::Neth& nack);
   Trigger identify(Index index, bool rtx, std::uint32_t entropy) const;
   Trigger identify_probe(const wire::Sack& sack);
+  void skip(Instant now, EvId ev);
   void note_arrivals(Index cack, const wire::Sack& sack);
   void follow_mpr(Index cack, std::uint8_t mpr);
   void declare_lost(Instant now, Index index, Scoreboard::Cause cause);
@@ -72,7 +73,8 @@ class Requestor {
   std::unique_ptr<congestion::Controller> congestion_;
 
   std::uint8_t mpr_;
-  Index sacked_cack_ = -1;  ///< The highest cack_psn of any SACK.
+  std::uint32_t qp_retries_ = 0;  ///< NACKs since the first hole last closed.
+  Index sacked_cack_ = -1;        ///< The highest cack_psn of any SACK.
 
   /// Runs while the oldest request has wholly arrived but lacks its transport ACK. Only that completes
   /// a request (7.2.1), so its last packet is sent again to ask for one.

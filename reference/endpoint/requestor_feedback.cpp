@@ -26,6 +26,7 @@ std::optional<Status> status_of(wire::Syndrome syndrome) {
 void Requestor::handle_response(Instant now, const wire::Packet& response) {
   const std::optional<Index> oldest_before = queue_.oldest_end();
   const Index received_before = board_.received_count();
+  const Index hole_before = board_.first_hole();
   if (const auto* aeth = response.as<wire::Aeth>()) {
     handle_ack(response.bth.psn, *aeth);
   } else if (const auto* sack = response.as<wire::Sack>()) {
@@ -34,6 +35,7 @@ void Requestor::handle_response(Instant now, const wire::Packet& response) {
     handle_nack(now, response.bth.rtx, *nack);
   }
   detector_.forget_settled(board_);
+  qp_retries_ = board_.first_hole() == hole_before ? qp_retries_ : 0;
 
   const std::optional<Index> oldest = queue_.oldest_end();
   if (oldest != oldest_before) {
@@ -79,7 +81,7 @@ void Requestor::handle_sack(Instant now, bool rtx, const wire::Sack& sack) {
   const bool marked = sack.m == wire::PathMark::skip_once;
   context_.counters.marked_sacks += marked ? 1U : 0U;
   if (trigger.ev && marked) {
-    context_.evs->handle_congestion(*trigger.ev);
+    skip(now, *trigger.ev);
   } else if (trigger.ev && sack.m == wire::PathMark::always_skip) {
     prober_.handle_loss(now, *trigger.ev, now, rtt_.patience());
   }
@@ -98,6 +100,14 @@ void Requestor::handle_sack(Instant now, bool rtx, const wire::Sack& sack) {
       }
     }
     rtt_.add(now - *trigger.sent);
+  }
+}
+
+void Requestor::skip(Instant now, EvId ev) {
+  if (context_.settings().strict_evs) {
+    context_.evs->skip_until(ev, now + ack_timeout(connection_.retry.timeout) / 8);
+  } else {
+    context_.evs->handle_congestion(ev);
   }
 }
 
@@ -145,7 +155,7 @@ void Requestor::handle_nack(Instant now, bool rtx, const wire::Neth& nack) {
   prober_.handle_feedback();
   // Every path has the same last hop, so a trim there says nothing about this one.
   if (trigger.ev && nack.nack_reason == wire::NackReason::trimmed) {
-    context_.evs->handle_congestion(*trigger.ev);
+    skip(now, *trigger.ev);
   }
   congestion_->handle_nack(
       {now, size, in_flight(), rtt_.sample(now, nack.tx_timestamp, trigger.sent), is_trim(nack.nack_reason)});

@@ -23,6 +23,9 @@ bool SendQueue::can_send(Index index) const {
     return false;
   }
   const Message& message = message_of(index);
+  if (message.number - messages_.front().number >= context_.settings().max_requests) {
+    return false;
+  }
   return !message.request.immediate ||
          message.immediates_before - messages_.front().immediates_before < max_wimm_;
 }

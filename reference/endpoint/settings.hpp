@@ -58,6 +58,18 @@ struct Settings {
   /// Requestor: a packet may leave while any of the window is free, even if it does not fit (8.3.1).
   bool overshoot_window = false;
 
+  /// Requestor: an EV stays in SKIP for an eighth of the ACK timeout and not for one turn, and all EVs of the
+  /// default profile can be bad at once. With none active, no data leaves (9.3.1).
+  bool strict_evs = false;
+  /// Requestor: one retry counter serves the QP, and starts again when the first hole closes (7.4.2).
+  bool qp_retry_counter = false;
+  /// Requestor: limits of its own, on the PSNs from the first hole on and on the requests that it has begun.
+  std::uint32_t max_outstanding = UINT32_MAX;
+  std::uint32_t max_requests = UINT32_MAX;
+
+  /// A new QPN or memory key is the lowest that is free, and not random.
+  bool lowest_free_numbers = false;
+
   /// The profiles of a QP whose Connection names none.
   EvProfile ev_profile;
   NsccConfig nscc;

@@ -39,6 +39,11 @@ constexpr bool reflects(std::uint32_t field, Entropy entropy) {
   return field == reflect(entropy, Reading::label_high) || field == reflect(entropy, Reading::port_high);
 }
 
+/// Whether it has the UDP source port, which unlike the flow label no path may change.
+constexpr bool reflects_port(std::uint32_t field, Entropy entropy) {
+  return (field & 0xFFFFU) == entropy.udp_port || field >> 16U == entropy.udp_port;
+}
+
 /// The bit of `sack_bitmap` that stands for PSN cack_psn + sack_offset + index (open point A7).
 constexpr std::uint64_t bitmap_bit(std::int32_t index, Reading order) {
   return std::uint64_t{1} << (order == Reading::msb_first ? bitmap_bits - 1 - index : index);
