@@ -45,7 +45,8 @@ void ByteSource::skip(std::size_t count) {
   }
 }
 
-Producer from_file(const std::string& path, std::uint64_t& bytes_read) {
+Producer from_file(const std::string& path, std::uint64_t& bytes_read,
+                   const std::function<bool()>& should_stop) {
   // Without O_NONBLOCK, opening a FIFO that has no writer yet would wait through Ctrl-C.
   const int opened = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                  : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -56,11 +57,13 @@ Producer from_file(const std::string& path, std::uint64_t& bytes_read) {
   if (isatty(opened) == 1) {
     throw Unreadable("it is a terminal; name a file, or pipe a capture in");
   }
-  return [opened, closer, &bytes_read](MutableBytes room) -> std::size_t {
-    // Unlike read(), poll() always returns on a signal, so Ctrl-C ends the wait for a silent pipe.
-    pollfd wanted{.fd = opened, .events = POLLIN};
-    if (poll(&wanted, 1, -1) < 0) {
-      return 0;
+  return [opened, closer, should_stop, &bytes_read](MutableBytes room) -> std::size_t {
+    // No wait is long, because a signal that comes just before one would not end it.
+    constexpr int longest_wait_ms = 100;
+    for (pollfd wanted{.fd = opened, .events = POLLIN}; poll(&wanted, 1, longest_wait_ms) <= 0;) {
+      if (should_stop && should_stop()) {
+        return 0;
+      }
     }
     const ssize_t count = read(opened, room.data(), room.size());
     if (count < 0) {

@@ -36,8 +36,10 @@ class ByteSource {
   std::size_t end_ = 0;
 };
 
-/// `path` may be "-" for standard input. `bytes_read` outlives the producer. Throws Unreadable.
-Producer from_file(const std::string& path, std::uint64_t& bytes_read);
+/// `path` may be "-" for standard input. `bytes_read` outlives the producer. The wait for a silent pipe ends
+/// the input once `should_stop` holds. Throws Unreadable.
+Producer from_file(const std::string& path, std::uint64_t& bytes_read,
+                   const std::function<bool()>& should_stop = {});
 Producer from_memory(Bytes bytes);
 
 /// `source` itself or, if that is gzip or zstd, what it holds.

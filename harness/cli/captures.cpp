@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/ports/interrupt.hpp"
+
 namespace mrc::cli {
 
 using config::InputError;
@@ -20,7 +22,7 @@ std::vector<capture::Input> open_captures(const Arguments& arguments, std::uint6
       throw InputError(fmt::format("{} is given twice; keep one", name));
     }
     try {
-      inputs.push_back({name, capture::from_file(path, bytes_read)});
+      inputs.push_back({name, capture::from_file(path, bytes_read, ports::interrupted)});
     } catch (const capture::Unreadable& error) {
       throw InputError(fmt::format("{}: {}", name, error.what()));
     }

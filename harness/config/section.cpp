@@ -17,6 +17,43 @@ struct Section::Node {
   std::string prefix;  ///< For example "dscp.".
 };
 
+namespace {
+
+/// The index just past the string or comment that starts at `at`.
+std::size_t skip_text(std::string_view content, std::size_t at) {
+  const char opening = content[at];
+  const std::string triple(3, opening);
+  const bool is_long = opening != '#' && content.substr(at, 3) == triple;
+  for (at += is_long ? 3 : 1; at < content.size(); ++at) {
+    if (is_long && content.substr(at, 3) == triple) {
+      return std::min(content.find_first_not_of(opening, at), content.size());
+    }
+    if (!is_long && (content[at] == '\n' || (content[at] == opening && opening != '#'))) {
+      return content[at] == '\n' ? at : at + 1;
+    }
+    at += opening == '"' && content[at] == '\\' ? 1U : 0U;
+  }
+  return content.size();
+}
+
+/// toml++ limits the nesting of values but not of keys, and takes stack for each part of one.
+void check_key_depth(std::string_view content, const std::string& origin) {
+  constexpr int most_parts = 16;
+  int parts = 1;
+  for (std::size_t at = 0; at < content.size();) {
+    const char next = content[at];
+    parts =
+        std::string_view("=,[]{}\n").find(next) != std::string_view::npos ? 1 : parts + (next == '.' ? 1 : 0);
+    if (parts > most_parts) {
+      throw InputError(fmt::format("{}:{}: a dotted key has more than {} parts, the most that mrc reads",
+                                   origin, 1 + std::ranges::count(content.substr(0, at), '\n'), most_parts));
+    }
+    at = next == '"' || next == '\'' || next == '#' ? skip_text(content, at) : at + 1;
+  }
+}
+
+}  // namespace
+
 std::string read_file(const std::filesystem::path& path) {
   constexpr std::size_t max_file_size = 1 << 20;
   std::ifstream stream(path, std::ios::binary);
@@ -42,6 +79,7 @@ Section Section::load(const std::filesystem::path& path, std::string_view schema
 }
 
 Section Section::parse(std::string_view content, const std::string& origin, std::string_view schema) {
+  check_key_depth(content, origin);
   std::shared_ptr<const toml::table> root;
   try {
     root = std::make_shared<toml::table>(toml::parse(content));

@@ -72,7 +72,7 @@ Json rig_checks(const runner::RunResult& run) {
 
 std::string checkup_as_json(const runner::RunResult& run) {
   return to_text({{"schema", "mrc-doctor/1"},
-                  {"ok", run.complete()},
+                  {"ok", run.complete() && !run.checkup.costs_verdicts()},
                   {"error", or_null(run.error)},
                   {"device", device_entry(run.knowledge.device)},
                   {"checks", rig_checks(run)}});
