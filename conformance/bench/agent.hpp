@@ -48,6 +48,9 @@ inline constexpr const char* retry_counts = "retry_counts";
 /// Likewise: a connection cannot be told which capabilities its peer has.
 inline constexpr const char* capability_flags = "capability_flags";
 
+/// Likewise: the agent cannot ask which congestion control the device has.
+inline constexpr const char* nscc_query = "nscc";
+
 struct ControllerInfo {
   std::uint8_t ports = 1;
 };

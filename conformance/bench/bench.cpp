@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "reference/wire/feedback.hpp"
 
 namespace mrc::bench {
@@ -17,10 +19,23 @@ Bench::Bench(const Fixture& fixture, const Knowledge& knowledge, Seed seed, Sequ
 
 void Bench::restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port) {
   agent().call(Reset{udp_port});
+  retired_.clear();
   drain();
   encapsulation_ = encapsulation;
   udp_port_ = udp_port.value_or(profile().udp_port);
   set_circumstance(encapsulation == Encapsulation::ip ? "" : fmt::format(" (over {})", name(encapsulation)));
+}
+
+Qpn Bench::create_qp() {
+  for (const Qpn old : std::exchange(retired_, {})) {
+    agent().call(DestroyQp{old});
+  }
+  const Qpn qpn = agent().call(CreateQp{}).qpn;
+  if (!qpns_.insert(qpn).second) {
+    settle();
+    reuses_.push_back({next_frame(), qpn});
+  }
+  return qpn;
 }
 
 std::size_t Bench::planes() const {
@@ -37,10 +52,10 @@ std::uint32_t Bench::reflection(const wire::Packet& request) {
 
 Reading Bench::dialect(OpenPoint point) {
   if (knowledge_.dialect.of(point).size() > 1) {
-    doubt_failures(
-        fmt::format("The device's reading of open point {} could not be learned, and the profile "
-                    "pins none",
-                    to_string(point)));
+    doubt_failures(fmt::format("The device's reading of open point {} could not be learned, and the profile "
+                               "pins none",
+                               to_string(point)),
+                   Evidence::conclusive);
   }
   return knowledge_.dialect[point];
 }
@@ -52,14 +67,15 @@ Msn Bench::first_msn() {
 Msn Bench::first_rqmsn() {
   if (!knowledge_.first_rqmsn && profile().readings.of(OpenPoint::first_msn).size() > 1) {
     doubt_failures(
-        "The device's first RQMSN could not be learned, and the profile does not pin open point A11");
+        "The device's first RQMSN could not be learned, and the profile does not pin open point A11",
+        Evidence::conclusive);
   }
   return knowledge_.first_rqmsn.value_or(first_msn());
 }
 
 void Bench::need_controller() const {
   if (!device().controller) {
-    throw Stop(Verdict::inconclusive, "The agent lacks the controller's calls (docs/agent-protocol.md)");
+    throw Stop(Verdict::not_applicable, "The agent lacks the controller's calls (docs/agent-protocol.md)");
   }
 }
 
@@ -74,6 +90,19 @@ void Bench::need(Capability capability) const {
   if (capability != Capability::trim_nack) {
     need_controller();
   }
+}
+
+RetryPolicy Bench::retry_for_signals() const {
+  if (api_lacks(retry_counts)) {
+    return {};
+  }
+  return {.timeout = knowledge_.shorter_skip_time ? signal_timeout() : RetryPolicy::max_timeout,
+          .exponential = RetryPolicy::forever};
+}
+
+Duration Bench::skip_time(RetryPolicy retry) const {
+  return retry.timeout <= signal_timeout() ? knowledge_.shorter_skip_time.value_or(knowledge_.skip_time)
+                                           : knowledge_.skip_time;
 }
 
 wire::Envelope Bench::envelope(Dscp dscp, Plane plane) const {
@@ -117,6 +146,11 @@ void Bench::handle_arrival(const Record& heard) {
     doubt_everything(
         fmt::format("Frame {} from the device has a DSCP that means \"trimmed\"", raw(heard.number)));
   } else {
+    if (!knowledge_.bare_cable && is_damaged(heard)) {
+      doubt_failures(
+          fmt::format("Frame {} has a wrong iCRC, and the path may have damaged it", raw(heard.number)),
+          Evidence::conclusive);
+    }
     for (Listener* listener : listeners_) {
       listener->handle(heard);
     }
@@ -129,14 +163,19 @@ void Bench::set_last_port(bool enabled) {
   pause(profile().timing.reply / 4);
 }
 
+Duration Bench::uncertainty() {
+  uncertainty_ = std::max(uncertainty_, fixture_.clock.take_uncertainty());
+  return uncertainty_ + knowledge_.plane_skew;
+}
+
 Verdict Bench::check_interval(RequirementId requirement, std::string what, Duration measured,
                               std::optional<Duration> least, Duration most, FrameNumber frame) {
-  uncertainty_ = std::max(uncertainty_, fixture_.clock.take_uncertainty());
-  const bool inside = (!least || measured - uncertainty_ >= *least) && measured + uncertainty_ <= most;
-  const bool outside = (least && measured + uncertainty_ < *least) || measured - uncertainty_ > most;
+  const Duration error = uncertainty();
+  const bool inside = (!least || measured - error >= *least) && measured + error <= most;
+  const bool outside = (least && measured + error < *least) || measured - error > most;
   const std::string bounds = (least ? to_string(*least) + " to " : "at most ") + to_string(most);
   const std::string observed =
-      to_string(measured) + (uncertainty_ > Duration::zero() ? " +/- " + to_string(uncertainty_) : "");
+      to_string(measured) + (error > Duration::zero() ? " +/- " + to_string(error) : "");
   if (!inside && !outside) {
     undecided(requirement, fmt::format("{}: the tester is too jittery to tell whether {} is within {}", what,
                                        observed, bounds));

@@ -23,6 +23,26 @@ struct Knowledge {
   /// Those that cases are to run over, and those among them over which not even the simplest write works.
   std::vector<Encapsulation> encapsulations{Encapsulation::ip};
   std::set<Encapsulation> blocked;
+
+  /// Nothing stands between tester and device.
+  bool bare_cable = true;
+  /// From a write to its answer at best, on the slowest plane; and how much less that is on the quickest.
+  Duration round_trip{};
+  Duration plane_skew{};
+  /// How many EVs a QP with the default profile was seen to use.
+  std::size_t default_evs = 0;
+  /// How long a QP with a parked timer sends nothing once all its EVs are marked (9.3.1). The second is
+  /// the same with signal_timeout(), if that shortens it.
+  Duration skip_time{};
+  std::optional<Duration> shorter_skip_time;
+  /// In place of a random one.
+  std::optional<Psn> first_psn;
+};
+
+/// From this frame on, the QPN stands for a new connection.
+struct Reuse {
+  FrameNumber frame;
+  Qpn qpn;
 };
 
 class Listener {
@@ -43,9 +63,16 @@ class Bench : public Recorder {
   const std::vector<Encapsulation>& encapsulations() const { return knowledge_.encapsulations; }
   const Sequence& sequence() const { return sequence_; }
 
+  const Knowledge& knowledge() const { return knowledge_; }
   const DeviceInfo& device() const { return knowledge_.device; }
   Agent& agent() const { return fixture_.agent; }
   const Addressing& addressing() const { return fixture_.addressing; }
+  /// A QP in INIT. Those that were retired are destroyed first, since QPs may share a congestion window or
+  /// the states of their EVs (8.3, 9.3.1). If the device hands out a QPN again, old frames get time to die.
+  Qpn create_qp();
+  void retire(Qpn qpn) noexcept { retired_.push_back(qpn); }
+  const std::vector<Reuse>& reuses() const { return reuses_; }
+
   /// How many planes both the rig and the device have.
   std::size_t planes() const;
   /// A port_status_mask that says that all of the tester's planes are up, whether ports count from 0 or 1.
@@ -62,13 +89,21 @@ class Bench : public Recorder {
   /// The `entropy` of a SACK or NACK for `request`, as the device expects it.
   std::uint32_t reflection(const wire::Packet& request);
 
-  /// Ends the case as NOT_APPLICABLE unless the device has `capability`, and as INCONCLUSIVE if the agent
-  /// cannot tell or use it.
+  /// Ends the case as NOT_APPLICABLE unless the device has `capability`, and the agent can use it.
   void need(Capability capability) const;
-  /// Ends the case as INCONCLUSIVE if the agent has only the basic calls.
+  /// Likewise if the agent has only the basic calls.
   void need_controller() const;
   /// Whether the device has `capability` and the agent can use it.
   bool can_use(Capability capability) const { return device().controller && device().has(capability); }
+
+  bool api_lacks(std::string_view part) const { return std::ranges::count(device().lacks, part) != 0; }
+
+  /// For a QP that is to get many NACKs or marks. Its retry counter may be one for all packets (7.4.2), and
+  /// its timer is parked unless that would keep its EVs in SKIP for long.
+  RetryPolicy retry_for_signals() const;
+  std::uint8_t signal_timeout() const { return static_cast<std::uint8_t>(profile().timing.ack_timeout + 2); }
+  /// How long a QP's EVs stay in SKIP at most.
+  Duration skip_time(RetryPolicy retry) const;
 
   /// Addressed to the device on `plane`, with no entropy yet.
   wire::Envelope envelope(Dscp dscp, Plane plane = {}) const;
@@ -81,6 +116,9 @@ class Bench : public Recorder {
   /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
   Verdict check_interval(RequirementId requirement, std::string what, Duration measured,
                          std::optional<Duration> least, Duration most, FrameNumber frame);
+
+  /// How far a measured interval may be from the truth, by the tester's stalls so far and the planes' skew.
+  Duration uncertainty();
 
   void add_listener(Listener& listener) { listeners_.push_back(&listener); }
   void remove_listener(Listener& listener) { std::erase(listeners_, &listener); }
@@ -96,6 +134,9 @@ class Bench : public Recorder {
   std::uint16_t udp_port_;
   bool changed_ports_ = false;
   std::vector<Listener*> listeners_;
+  std::vector<Qpn> retired_;
+  std::set<Qpn> qpns_;
+  std::vector<Reuse> reuses_;
   Duration uncertainty_{};
 };
 

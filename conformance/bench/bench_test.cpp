@@ -109,8 +109,9 @@ TEST_F(BenchTest, ADeviceMayTakeEitherReadingButNotBoth) {
   EXPECT_TRUE(bench.check_reading(subject, OpenPoint::bitmap_order, only(Reading::msb_first), {}));
   EXPECT_FALSE(
       bench.check_reading(subject, OpenPoint::bitmap_order, only(Reading::lsb_first), {"a", "1", "2"}));
-  EXPECT_THAT(bench.conclude(covered, std::nullopt).findings().at(0).message(),
-              HasSubstr("earlier frames showed \"msb-first\""));
+  const auto outcome = bench.conclude(covered, std::nullopt);
+  ASSERT_THAT(outcome.findings(), ::testing::Not(::testing::IsEmpty()));
+  EXPECT_THAT(outcome.findings().front().message(), HasSubstr("earlier frames showed \"msb-first\""));
 }
 
 TEST_F(BenchTest, OnlyTheDevicesMrcTrafficIsParsed) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "conformance/bench/records.hpp"
+
 namespace mrc::bench {
 namespace {
 
@@ -25,34 +27,65 @@ std::optional<std::string_view> difference(const Record& a, const Record& b) {
   return std::nullopt;
 }
 
+/// The first copy of each PSN that has come only with rtx.
+Records resent_only(const Bench& bench, FrameNumber after) {
+  const auto is_write_with = [](const Record& record, bool rtx) {
+    return body_if<wire::Write>(record, Direction::from_device) != nullptr && record.bth().rtx == rtx;
+  };
+  const auto key = [](const Record& write) { return std::pair(write.bth().dqp, raw(write.bth().psn)); };
+  std::map<std::pair<Qpn, std::uint32_t>, const Record*> firsts;
+  for (const Record& record : bench.trace()) {
+    if (record.number > after && is_write_with(record, /*rtx=*/true)) {
+      firsts.try_emplace(key(record), &record);
+    }
+  }
+  for (const Record& record : bench.trace()) {
+    if (!firsts.empty() && is_write_with(record, /*rtx=*/false)) {
+      firsts.erase(key(record));
+    }
+  }
+  Records resent;
+  for (const auto& [psn, record] : firsts) {
+    resent.push_back(record);
+  }
+  return resent;
+}
+
 }  // namespace
 
-void check_copy(Bench& bench, const Record* first, const Record& record) {
-  if (first == nullptr && record.bth().rtx && bench.has_changed_ports()) {
-    bench.doubt_everything(fmt::format(
-        "The first copy of frame {} seems to have died on a port that was down", raw(record.number)));
+void check_originals(Bench& bench, FrameNumber after) {
+  if (resent_only(bench, after).empty()) {
+    bench.check("MRC-6.2.2.1-3", true, {});
     return;
   }
-  if (first == nullptr) {
-    bench.check_equal("MRC-6.2.2.1-3", "bth.rtx of a first transmission", false, record.bth().rtx,
-                      record.number);
-    return;
+  bench.settle();
+  for (const Record* record : resent_only(bench, after)) {
+    if (bench.has_changed_ports()) {
+      bench.doubt_everything(fmt::format(
+          "The first copy of frame {} seems to have died on a port that was down", raw(record->number)));
+    } else {
+      bench.check_equal("MRC-6.2.2.1-3", "bth.rtx of a first transmission", false, true, record->number,
+                        Evidence::circumstantial);
+    }
   }
-  // An exact copy on the heels of the first may be the network's, and not the device's.
-  if (!record.bth().rtx && record.time - first->time < bench.profile().timing.settle &&
-      std::ranges::equal((*record.parsed)->inner.last(wire::icrc_size),
-                         (*first->parsed)->inner.last(wire::icrc_size))) {
-    bench.doubt_everything(fmt::format("The network seems to duplicate frames: frame {} repeats frame {}",
-                                       raw(record.number), raw(first->number)));
-    return;
-  }
-  bench.check_equal("MRC-7.4.4-1", "bth.rtx of a retransmission", true, record.bth().rtx, record.number);
-  const auto changed = difference(*first, record);
-  bench.check("MRC-7.4.4-12", !changed,
-              {"Content of a retransmission", fmt::format("that of frame {}", raw(first->number)),
-               fmt::format("another {}", changed.value_or("")), record.number});
+}
 
-  const wire::Write& original = *first->as<wire::Write>();
+void check_copy(Bench& bench, const Record& earlier, const Record& record) {
+  const bool is_exact = std::ranges::equal((*record.parsed)->inner.last(wire::icrc_size),
+                                           (*earlier.parsed)->inner.last(wire::icrc_size));
+  // An exact copy on the heels of the first may be the network's, and not the device's.
+  if (is_exact && !record.bth().rtx && record.time - earlier.time < bench.profile().timing.settle) {
+    bench.doubt_everything(fmt::format("The network seems to duplicate frames: frame {} repeats frame {}",
+                                       raw(record.number), raw(earlier.number)));
+    return;
+  }
+  bench.check_equal("MRC-7.4.4-1", "bth.rtx of a retransmission", true, record.bth().rtx || earlier.bth().rtx,
+                    record.number, is_exact ? Evidence::circumstantial : Evidence::conclusive);
+  const auto changed = difference(earlier, record);
+  bench.check("MRC-7.4.4-12", !changed,
+              conclusive({"Content of a retransmission", fmt::format("that of frame {}", raw(earlier.number)),
+                          fmt::format("another {}", changed.value_or("")), record.number}));
+  const wire::Write& original = *earlier.as<wire::Write>();
   const wire::Meth& meth = record.as<wire::Write>()->meth;
   for (const RequirementId requirement : {RequirementId("MRC-7.4.4-12"), RequirementId("MRC-6.2.2.4-1")}) {
     bench.check_equal(requirement, "meth.msn of a retransmission", original.meth.msn, meth.msn,

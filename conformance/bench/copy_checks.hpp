@@ -1,11 +1,16 @@
-// What every write from a device must satisfy, given the earlier copies of its PSN (6.2.2.1, 7.4.4).
+// What every write from a device must satisfy, given the other copies of its PSN (6.2.2.1, 7.4.4). A
+// retransmission may overtake its original on another path, so the order of arrival shows nothing.
 #pragma once
 
 #include "conformance/bench/bench.hpp"
 
 namespace mrc::bench {
 
-/// `first` is the first copy of the same PSN, or null if `record` is.
-void check_copy(Bench& bench, const Record* first, const Record& record);
+/// `earlier` came before `record`, and is the original if that has come.
+void check_copy(Bench& bench, const Record& earlier, const Record& record);
+
+/// Checks that each PSN which the device has sent after frame `after` has a copy without rtx. It waits for
+/// one that is missing.
+void check_originals(Bench& bench, FrameNumber after);
 
 }  // namespace mrc::bench

@@ -53,7 +53,7 @@ bool is_ce(const Passage* passage) {
 Jam::Jam(SwitchBench& bench, const JamPlan& plan) : bench_(bench) {
   Brake* brake = plan.from_two_inputs ? nullptr : bench.brake();
   if (brake == nullptr && bench.layout().inputs.size() < 2) {
-    throw Stop(Verdict::inconclusive, "The rig has neither a hook that blocks a queue nor two inputs");
+    throw Stop(Verdict::not_applicable, "The rig has neither a hook that blocks a queue nor two inputs");
   }
   forget_earlier_congestion(bench, plan.filler);
   std::vector<wire::Packet> all = plan.extras;

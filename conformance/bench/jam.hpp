@@ -24,8 +24,8 @@ class Jam {
   /// So many frames make evidence. Fewer may have been lost on a cable, or have leaked past the brake.
   static constexpr std::size_t several = 8;
 
-  /// Carries the plan out, and returns when the queue is empty again. Ends the case as INCONCLUSIVE if the
-  /// rig cannot congest, or its packets do not come through an idle switch.
+  /// Carries the plan out, and returns when the queue is empty again. Ends the case as NOT_APPLICABLE if the
+  /// rig cannot congest, and as INCONCLUSIVE if its packets do not come through an idle switch.
   Jam(SwitchBench& bench, const JamPlan& plan);
 
   /// In the order sent.

@@ -59,42 +59,48 @@ bool Judge::check_reading(RequirementId requirement, OpenPoint point,
   return check(requirement, holds, std::move(claim));
 }
 
-void Judge::undecided(RequirementId requirement, std::string reason) {
-  ledger_.add_reason(requirement, Verdict::inconclusive, std::move(reason));
+void Judge::undecided(RequirementId requirement, std::string reason, std::string_view see) {
+  ledger_.add_reason(requirement, Verdict::inconclusive, std::move(reason), see);
 }
 
-void Judge::doubt_failures(std::string reason) {
-  if (!doubt_) {
-    doubt_ = std::move(reason);
-  }
+void Judge::warn(RequirementId requirement, Claim claim) {
+  claim.observed += circumstance_;
+  ledger_.add({requirement, Verdict::warn, std::move(claim)});
+}
+
+void Judge::doubt_failures(std::string reason, Evidence strongest) {
+  doubts_.try_emplace(strongest, std::move(reason));
 }
 
 void Judge::doubt_everything(std::string reason) {
-  if (!passes_in_doubt_) {
-    doubt_ = std::move(reason);
-    passes_in_doubt_ = true;
+  if (!doubt_of_passes_) {
+    doubts_[Evidence::circumstantial] = reason;
+    doubt_of_passes_ = std::move(reason);
   }
 }
 
 Ledger Judge::conclude(std::span<const RequirementId> covered, const std::optional<Stop>& stop) const {
   Ledger result;
-  for (const Finding& finding : ledger_.findings()) {
-    result.add(finding);
-  }
-  if (doubt_) {
-    for (const RequirementId requirement : result.requirements()) {
-      result.withdraw(requirement, *doubt_);
+  for (Finding finding : ledger_.findings()) {
+    if (const auto doubt = doubts_.lower_bound(finding.claim.evidence);
+        is_violation(finding.verdict) && doubt != doubts_.end()) {
+      finding.withdraw(doubt->second);
     }
+    result.add(std::move(finding));
   }
   for (const RequirementId requirement : covered) {
     const Verdict so_far = result.verdict(requirement);
-    const bool unsure_absence = stop && stop->verdict == Verdict::not_applicable && passes_in_doubt_;
+    const bool unsure_absence = stop && stop->verdict == Verdict::not_applicable && doubt_of_passes_;
     if (stop && stop->verdict > so_far && !unsure_absence) {
-      result.add_reason(requirement, stop->verdict, stop->what());
+      const bool is_explained = stop->verdict == Verdict::inconclusive && has_doubt();
+      result.add_reason(
+          requirement, stop->verdict,
+          is_explained ? fmt::format("{}. {}", doubts_.begin()->second, stop->what()) : stop->what(),
+          stop->see);
     } else if (so_far != Verdict::not_tested) {
       continue;
-    } else if (passes_in_doubt_) {
-      result.add_reason(requirement, Verdict::inconclusive, *doubt_);
+    } else if (doubt_of_passes_) {
+      result.add_reason(requirement, Verdict::inconclusive, *doubt_of_passes_);
     } else if (ledger_.verdict(requirement) == Verdict::pass) {
       result.add_pass(requirement);
     } else {

@@ -17,16 +17,17 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
   // A case with the default policy needs only a few retries, for NACKs.
   for (const auto& [part, needed] : {std::pair{retry_counts, options.retry != RetryPolicy{}},
                                      std::pair{capability_flags, !options.trim_nack}}) {
-    if (needed && std::ranges::count(device.lacks, part) != 0) {
+    if (needed && bench.api_lacks(part)) {
       throw Stop(Verdict::not_applicable, fmt::format("The device's API lacks the capability {}", part));
     }
   }
   Random& random = bench.random();
-  const Psn first = options.first_psn.value_or(random_first_psn(random));
+  const Psn first =
+      options.first_psn.value_or(bench.knowledge().first_psn.value_or(random_first_psn(random)));
   const int most_steps = device.max_mpr / device.mpr_resolution;
   const int steps = std::min<int>(options.window_steps, most_steps);
 
-  device_qpn_ = bench.agent().call(CreateQp{}).qpn;
+  device_qpn_ = bench.create_qp();
   // The low 16 bits of the two QPNs differ, so that spdcid and dpdcid can be told apart.
   const std::uint32_t high_byte = 1 + random.below(0xFE);
   const Qpn tester_qpn{high_byte << 16U | ((raw(device_qpn_) + 1 + random.below(0xFFFF)) & 0xFFFFU)};
@@ -65,6 +66,18 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
   bench.add_listener(*this);
 }
 
+Peer::~Peer() {
+  bench_.remove_listener(*this);
+  if (!closed_) {
+    bench_.retire(device_qpn_);
+  }
+}
+
+void Peer::close() {
+  closed_ = true;
+  bench_.agent().call(DestroyQp{device_qpn_});
+}
+
 void Peer::connect() {
   try {
     bench_.agent().call(ConnectQp{device_qpn_, connection_});
@@ -83,7 +96,7 @@ std::string Peer::show(Psn psn) const {
 }
 
 void Peer::handle(const Record& record) {
-  if (is_for_this_qp(record)) {
+  if (is_for_this_qp(record) && !intercept(record)) {
     heard_.push_back(&record);
     handle_packet(record);
   }
@@ -112,7 +125,7 @@ std::string Peer::heard_since(FrameNumber after) const {
 const std::vector<Completion>& Peer::completions() {
   // An agent may hand them over a few at a time. One that never runs dry is stopped.
   constexpr std::size_t most = 10'000;
-  while (completions_.size() < most) {
+  for (std::size_t taken = completions_.size(); taken < most;) {
     Polled polled = bench_.agent().call(Poll{device_qpn_, watch_});
     if (polled.completions.empty()) {
       return completions_;
@@ -127,7 +140,9 @@ const std::vector<Completion>& Peer::completions() {
       }
     }
     snapshot_ = std::move(polled.snapshot);
-    completions_.insert(completions_.end(), polled.completions.begin(), polled.completions.end());
+    taken += polled.completions.size();
+    std::ranges::copy_if(polled.completions, std::back_inserter(completions_),
+                         [](const Completion& one) { return one.id != own_request; });
   }
   throw RigError(
       fmt::format("the agent reported over {} completions on one QP; each must be reported once", most));
@@ -140,7 +155,8 @@ QpState Peer::state() {
 void Peer::expect_error_state(RequirementId requirement, FrameNumber cause) {
   QpState seen{};
   const bool reached = bench_.wait_until([&] { return (seen = state()) == QpState::error; });
-  bench_.check(requirement, reached, {"State of the QP afterwards", "error", std::string(name(seen)), cause});
+  bench_.check(requirement, reached,
+               conclusive({"State of the QP afterwards", "error", std::string(name(seen)), cause}));
 }
 
 wire::Packet Peer::packet(wire::Opcode opcode, Dscp dscp, Plane plane) {

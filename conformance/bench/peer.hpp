@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/bench/bench.hpp"
+#include "conformance/bench/records.hpp"
 #include "reference/wire/feedback.hpp"
 
 namespace mrc::bench {
@@ -42,7 +43,7 @@ class Peer : private Listener {
  public:
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;
-  ~Peer() override { bench_.remove_listener(*this); }
+  ~Peer() override;
 
   /// The PSN of packet `n` of the connection, counted from 0.
   Psn psn(std::int32_t n) const { return first_psn_ + n; }
@@ -58,8 +59,9 @@ class Peer : private Listener {
   Ev path_of(const Record& record) const { return ev_of(record, ev_format()); }
   std::string show(const Ev& ev) const { return to_string(ev, ev_format()); }
 
-  /// Every packet that the device has sent to this QP, in order of arrival.
-  const std::vector<const Record*>& heard() const { return heard_; }
+  /// Every packet that the device has sent to this QP, in order of arrival, but for those that intercept()
+  /// took.
+  const Records& heard() const { return heard_; }
   using Match = std::function<bool(const Record&)>;
   /// The first packet after frame `after` that matches, or null.
   const Record* find(const Match& match, FrameNumber after = {}) const;
@@ -71,12 +73,15 @@ class Peer : private Listener {
   /// Polls the device, and returns every completion so far.
   const std::vector<Completion>& completions();
   QpState state();
-  /// Destroys the QP, so that it shares nothing with later ones.
-  void close() { bench_.agent().call(DestroyQp{device_qpn_}); }
+  /// Destroys the QP now. Otherwise that happens when the peer has ended and another starts.
+  void close();
   /// Checks that the QP reaches ERROR because of frame `cause`.
   void expect_error_state(RequirementId requirement, FrameNumber cause);
 
  protected:
+  /// A request with this id is the peer's own, and completions() leaves it out.
+  static constexpr std::uint64_t own_request = 0xFFFF'FFFF;
+
   enum class Role : std::uint8_t { requestor, responder };
   Peer(Bench& bench, const QpOptions& options, Role device_role);
 
@@ -88,6 +93,8 @@ class Peer : private Listener {
   /// Random bytes, none of them a canary, that live as long as the peer.
   Bytes make_payload(std::size_t length);
   virtual bool is_for_this_qp(const Record& record) { return record.bth().dqp == tester_qpn(); }
+  /// True if the peer has dealt with the packet, and the case is not to see it.
+  virtual bool intercept(const Record& /*record*/) { return false; }
   virtual void handle_packet(const Record& record) = 0;
 
   Bench& bench() const { return bench_; }
@@ -105,7 +112,8 @@ class Peer : private Listener {
   Psn first_psn_;
   std::int32_t range_ = 0;
   Qpn device_qpn_{};
-  std::vector<const Record*> heard_;
+  bool closed_ = false;
+  Records heard_;
   std::vector<Completion> completions_;
   std::optional<Extent> watch_;
   std::optional<Buffer> snapshot_;

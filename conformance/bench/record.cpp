@@ -29,6 +29,10 @@ bool is_nack(const Record& record) {
   return record.as<wire::Neth>() != nullptr;
 }
 
+bool is_damaged(const Record& record) {
+  return record.parsed && (!*record.parsed || (*record.parsed)->icrc() == wire::IcrcStatus::invalid);
+}
+
 std::string summarise(const Record& record) {
   if (record.parsed) {
     const auto& parsed = *record.parsed;

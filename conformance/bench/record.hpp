@@ -47,6 +47,14 @@ bool is_sack(const Record& record);
 bool is_probe_answer(const Record& record);
 bool is_nack(const Record& record);
 
+/// An MRC packet that is malformed or has a wrong iCRC.
+bool is_damaged(const Record& record);
+/// The body of a packet that went this way, if it is well formed and has that body. Null for any other frame.
+template <class Body>
+const Body* body_if(const Record& record, Direction direction) {
+  return record.direction == direction && record.parsed && *record.parsed ? record.as<Body>() : nullptr;
+}
+
 /// The frame in one line, whatever it holds.
 std::string summarise(const Record& record);
 

@@ -27,6 +27,11 @@ FrameNumber Recorder::send(Buffer frame, Plane plane) {
   return sent.number;
 }
 
+void Recorder::send_again(const Record& sent, Duration delay) {
+  due_.emplace(now() + delay, &sent);
+  last_due_ = std::max(last_due_, now() + delay);
+}
+
 const Record& Recorder::record(Instant time, Plane plane, Direction direction, Buffer frame) {
   if (trace_.size() >= max_frames) {
     throw Stop(Verdict::error, fmt::format("The link carried more than {} frames in one case", max_frames));
@@ -64,18 +69,29 @@ bool Recorder::wait_until(const std::function<bool()>& condition, Instant deadli
     // The clock is read first, so that a stall of the tester's cannot hide what arrived in time.
     const bool last_look = now() >= deadline;
     drain();
+    for (; !due_.empty() && due_.begin()->first <= now(); due_.erase(due_.begin())) {
+      send(due_.begin()->second->bytes, due_.begin()->second->plane);
+    }
     if (condition()) {
       return true;
     }
     if (last_look) {
       return false;
     }
-    clock_.advance(deadline);
+    clock_.advance(due_.empty() ? deadline : std::min(deadline, due_.begin()->first));
   }
 }
 
 bool Recorder::wait_until(const std::function<bool()>& condition) {
   return wait_until(condition, now() + profile().timing.reply);
+}
+
+void Recorder::settle() {
+  const Duration time = profile().timing.settle;
+  pause(time);
+  while (now() < last_due_ + time) {
+    pause(last_due_ + time - now());
+  }
 }
 
 void Recorder::pause(Duration time) {

@@ -24,13 +24,15 @@ class Recorder : public Judge {
 
   FrameNumber send(const wire::Packet& packet, Plane plane = {});
   FrameNumber send(Buffer frame, Plane plane = {});
+  /// Sends an earlier frame again after `delay`, in whatever wait is then going on.
+  void send_again(const Record& sent, Duration delay);
 
   /// The one place where a case blocks. Returns whether `condition` came true by `deadline`.
   bool wait_until(const std::function<bool()>& condition, Instant deadline);
   /// Waits for something that must happen, for the profile's reply time.
   bool wait_until(const std::function<bool()>& condition);
-  /// Gives something that must not happen the time to happen.
-  void settle() { pause(profile().timing.settle); }
+  /// Gives something that must not happen the time to happen, from the last send_again() on.
+  void settle();
   void pause(Duration time);
 
   const Trace& trace() const { return trace_; }
@@ -62,6 +64,8 @@ class Recorder : public Judge {
   const Profile& profile_;
   Random random_;
   Trace trace_;
+  std::multimap<Instant, const Record*> due_;
+  Instant last_due_;
   std::uint64_t lost_at_start_;
 };
 

@@ -95,6 +95,7 @@ FrameNumber RequestorPeer::send(const Packet& packet, Buffer frame, Plane plane)
     probe_ids_.insert(probe->probe_id);
   } else if (packet.as<wire::Erth>() == nullptr) {
     last_write_ = number;
+    refusals_.erase(raw(packet.bth.psn));
     if (packet.as<wire::Write>() != nullptr) {
       frames_.try_emplace(raw(packet.bth.psn), Sent{number, first_unsent_});
       while (frames_.contains(raw(first_unsent_))) {
@@ -145,17 +146,43 @@ bool RequestorPeer::is_for_this_qp(const Record& record) {
   return true;
 }
 
-void RequestorPeer::handle_packet(const Record& record) {
+/// The frame is sent again unchanged: rtx or AR would be another reason for a SACK than the one under test.
+bool RequestorPeer::intercept(const Record& record) {
   using enum wire::NackReason;
-  if (const auto* nack = record.as<wire::Neth>()) {
-    const wire::NackReason reason = nack->nack_reason;
-    if (reason == no_bitmap || reason == no_packet_buffer || reason == no_resource) {
-      bench().doubt_everything(fmt::format("The device was short of resources (NACK {} at frame {})",
-                                           to_string(reason), raw(record.number)));
-    }
-  } else if (is_ack(record) && record.bth().psn - highest_sent_ > 0) {
-    bench().fail("MRC-7.5.5-1", {"bth.psn of an ACK", "cack_psn, at most " + show(highest_sent_),
-                                 show(record.bth().psn) + ", which was never sent", record.number});
+  constexpr int most_refusals = 6;
+  const auto* nack = record.as<wire::Neth>();
+  if (nack == nullptr || (nack->nack_reason != no_bitmap && nack->nack_reason != no_packet_buffer &&
+                          nack->nack_reason != no_resource)) {
+    return false;
+  }
+  const Trace& trace = bench().trace();
+  const auto refused = std::find_if(trace.rbegin(), trace.rend(), [&](const Record& sent) {
+    return sent.direction == Direction::to_device && sent.parsed && *sent.parsed &&
+           sent.bth().dqp == device_qpn() && sent.bth().psn == nack->nack_psn &&
+           reflects_port(nack->entropy, entropy_of(sent.packet()));
+  });
+  const int refusals = refusals_[raw(nack->nack_psn)]++;
+  if (refused == trace.rend() || refusals >= most_refusals) {
+    bench().doubt_everything(fmt::format("The device stayed short of resources (NACK {} at frame {})",
+                                         to_string(nack->nack_reason), raw(record.number)));
+    return true;
+  }
+  if (refused->number < last_write_) {
+    resent_out_of_order_ = true;
+    bench().doubt_failures(fmt::format("A packet came out of its order after NACK {} at frame {}",
+                                       to_string(nack->nack_reason), raw(record.number)));
+  }
+  const Duration settle = bench().profile().timing.settle;
+  bench().send_again(*refused,
+                     refusals == 0 ? Duration::zero() : settle / (1 << (most_refusals - 1 - refusals)));
+  return true;
+}
+
+void RequestorPeer::handle_packet(const Record& record) {
+  if (is_ack(record) && record.bth().psn - highest_sent_ > 0) {
+    bench().fail("MRC-7.5.5-1",
+                 conclusive({"bth.psn of an ACK", "cack_psn, at most " + show(highest_sent_),
+                             show(record.bth().psn) + ", which was never sent", record.number}));
   }
 }
 
@@ -221,18 +248,22 @@ const Record& RequestorPeer::sack_for(const Packet& packet) {
   const auto is_its = [&](const Record& record) {
     const auto* sack = record.as<wire::Sack>();
     return is_sack(record) && (sack->cack_psn + sack->ack_psn_offset == packet.bth.psn ||
-                               reflects(sack->entropy, entropy_of(packet)));
+                               reflects_port(sack->entropy, entropy_of(packet)));
   };
   if (const Record* sack = await(is_its, sent)) {
     return *sack;
   }
-  throw Stop(Verdict::inconclusive,
-             fmt::format("Frame {} triggered no SACK that names its PSN or its entropy", raw(sent)));
+  throw Stop::silence(fmt::format("Frame {} triggered no SACK that names its PSN or its entropy", raw(sent)));
 }
 
 const Record& RequestorPeer::nack_for(RequirementId requirement, const Packet& packet, Dscp mark) {
   const FrameNumber sent = send_trimmed(packet, mark);
-  if (const Record* nack = await(is_nack, sent)) {
+  const auto is_its = [&](const Record& record) {
+    const auto* nack = record.as<wire::Neth>();
+    return nack != nullptr &&
+           (nack->nack_psn == packet.bth.psn || reflects_port(nack->entropy, entropy_of(packet)));
+  };
+  if (const Record* nack = await(is_its, sent)) {
     return *nack;
   }
   bench().fail(requirement,
@@ -243,12 +274,17 @@ const Record& RequestorPeer::nack_for(RequirementId requirement, const Packet& p
 
 const Record& RequestorPeer::expect_ack(RequirementId requirement, Psn psn) {
   const FrameNumber cause = last_write_;
-  const Record* reply =
-      await([&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn - psn >= 0); });
+  const Match answers = [&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn - psn >= 0); };
+  const Record* reply = await(answers);
+  if (reply == nullptr && resent_out_of_order_ && frames_.contains(raw(psn))) {
+    // The packet that filled the last hole may have asked for no ACK.
+    send(with_ar(resent(bench().trace().at(raw(frame_of(psn)) - 1).packet())));
+    reply = await(answers);
+  }
   const std::string expected = "an ACK of " + show(psn);
   if (reply != nullptr) {
     bench().require(requirement, is_ack(*reply),
-                    {"Answer to valid writes", expected, summarise(*reply), reply->number});
+                    conclusive({"Answer to valid writes", expected, summarise(*reply), reply->number}));
     return *reply;
   }
   const std::string silence = heard_since(cause);
@@ -279,7 +315,7 @@ const Record& RequestorPeer::expect_nak(RequirementId requirement, wire::Syndrom
   }
   const wire::Syndrome observed = nak->as<wire::Aeth>()->syndrome;
   bench().check(requirement, observed == syndrome,
-                {subject, to_string(syndrome), to_string(observed), nak->number});
+                conclusive({subject, to_string(syndrome), to_string(observed), nak->number}));
 
   // RC has a NAK name the offending PSN, and Table 7-6 can be read to ask for the one before.
   const Psn offending = bench().trace().at(raw(cause) - 1).bth().psn;
@@ -290,7 +326,8 @@ const Record& RequestorPeer::expect_nak(RequirementId requirement, wire::Syndrom
         {fmt::format("bth.psn of the NAK for {}", what), show(offending), show(nak->bth().psn), nak->number});
     if (const Record* ack =
             find([&](const Record& r) { return is_ack(r) && r.bth().psn - offending >= 0; })) {
-      bench().fail(requirement, {subject, "no ACK besides the NAK", summarise(*ack), ack->number});
+      bench().fail(requirement,
+                   conclusive({subject, "no ACK besides the NAK", summarise(*ack), ack->number}));
     }
   }
   return *nak;
@@ -305,9 +342,9 @@ void RequestorPeer::expect_placed(RequirementId requirement, const Message& mess
     return fmt::format("{:#04x}{}", value, value == canary ? " (untouched)" : "");
   };
   bench().require(requirement, !wrong,
-                  {fmt::format("Memory at offset {} of the {}-byte write that ends with {}", shown.offset,
-                               message.data.size(), show(message.last_psn())),
-                   byte(shown.expected), byte(shown.found), last_write_});
+                  conclusive({fmt::format("Memory at offset {} of the {}-byte write that ends with {}",
+                                          shown.offset, message.data.size(), show(message.last_psn())),
+                              byte(shown.expected), byte(shown.found), last_write_}));
 }
 
 std::vector<std::uint32_t> RequestorPeer::await_immediates(std::size_t count) {

@@ -1,5 +1,5 @@
 // The tester as a requestor, to test the device's responder. It sends exactly what the case says, and
-// never retransmits a write.
+// repeats only what the device refuses for lack of resources (7.4.4).
 //
 // An `expect_*` waits for what must happen, and ends the case if it does not. Each tries to blame the
 // requirement that is really at fault, which may not be the one that it was given.
@@ -81,6 +81,7 @@ class RequestorPeer : public Peer {
   Message make_message(std::uint32_t length, std::optional<std::uint64_t> address, bool immediate);
 
   bool is_for_this_qp(const Record& record) override;
+  bool intercept(const Record& record) override;
   void handle_packet(const Record& record) override;
 
   TargetRegion region_;
@@ -98,6 +99,9 @@ class RequestorPeer : public Peer {
   Psn first_unsent_;
   Psn highest_sent_;
   FrameNumber last_write_{};
+  /// How often the device has refused each PSN since the case last sent it.
+  std::map<std::uint32_t, int> refusals_;
+  bool resent_out_of_order_ = false;
 };
 
 }  // namespace mrc::bench

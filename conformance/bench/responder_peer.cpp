@@ -11,24 +11,40 @@ using wire::Packet;
 
 Work ResponderPeer::prepare(std::uint32_t length, bool immediate) {
   Agent& agent = bench().agent();
-  Random& random = bench().random();
   const Bytes data = make_payload(length);
   const Extent local{agent.call(AllocateBuffer{length + 1}).address, length + 1};
   agent.call(WriteMemory{local.address, Buffer(data.begin(), data.end())});
+  return {describe(local, length, immediate).request, data};
+}
+
+Work ResponderPeer::post_zeros(std::int32_t count) {
+  const std::uint32_t length = static_cast<std::uint32_t>(count) * connection().pmtu;
+  Work work =
+      describe({bench().agent().call(AllocateBuffer{length}).address, length}, length, /*immediate=*/false);
+  post(work);
+  return work;
+}
+
+Work ResponderPeer::describe(const Extent& local, std::uint32_t length, bool immediate) {
+  Random& random = bench().random();
   const std::uint64_t high_half = 1 + random.below(0x7FFF);
   const SendRequest request{
       .address = local.address,
       .length = length,
-      .l_key = agent.call(RegisterMemory{local}).l_key,
+      .l_key = bench().agent().call(RegisterMemory{local}).l_key,
       // Unaligned, and just below a multiple of 2^32, so that va has to carry into its high half.
       .remote_address = (high_half << 32U) - 1 - random.below(connection().pmtu),
       .r_key = MemoryKey{static_cast<std::uint32_t>(random.next())},
       .immediate = immediate ? std::optional(static_cast<std::uint32_t>(random.next())) : std::nullopt};
-  return {request, data};
+  return {request};
 }
 
 void ResponderPeer::post(Work& work) {
   work.request.id = posted_++;
+  submit(work);
+}
+
+void ResponderPeer::submit(Work& work) {
   work.first_psn = psn(packets_posted_);
   work.count = static_cast<std::int32_t>(wire::packet_count(work.request.length, connection().pmtu));
   packets_posted_ += work.count;
@@ -67,21 +83,41 @@ void ResponderPeer::handle_packet(const Record& record) {
 
 void ResponderPeer::handle_write(const Record& record) {
   check_ts_flag(record);
-  std::vector<const Record*>& seen = copies_[record.bth().psn - psn(0)];
+  Records& seen = copies_[record.bth().psn - psn(0)];
   const bool first = seen.empty();
-  check_copy(bench(), first ? nullptr : seen.front(), record);
+  if (!first) {
+    check_copy(bench(), *seen.front(), record);
+  }
   distinct_ += first ? 1U : 0U;
   if (ends_message(record.opcode)) {
     message_ends_.insert(record.bth().psn - psn(0));
   }
-  seen.push_back(&record);
+  !first&& seen.front()->bth().rtx && !record.bth().rtx ? seen.push_front(&record) : seen.push_back(&record);
   writes_.push_back(&record);
   highest_seen_ = record.bth().psn - highest_seen_ > 0 ? record.bth().psn : highest_seen_;
-  if (answers_ == Answers::after_a_trim && first) {
-    send_nack(record, wire::NackReason::trimmed);
+  if (first && may_trim()) {
+    send_nack(record, answers_ == Answers::after_a_trim ? sparing_nack : wire::NackReason::trimmed);
   } else if (answers_ != Answers::nothing && answers_ != Answers::probes_only && !is_lost(record)) {
     accept(record);
   }
+}
+
+/// The retry counter may be the QP's (7.4.2), and a device whose API cannot set it gets only a few NACKs in a
+/// row.
+bool ResponderPeer::may_trim() const {
+  constexpr int few = 4;
+  return (answers_ == Answers::after_a_trim || answers_ == Answers::after_a_path_trim) &&
+         (connection().retry.exponential == RetryPolicy::forever || nacks_in_a_row_ < few);
+}
+
+FrameNumber ResponderPeer::send_reply(const Packet& reply, const Record& request) {
+  const auto* sack = reply.as<wire::Sack>();
+  const auto* nack = reply.as<wire::Neth>();
+  if (nack != nullptr ? nack->nack_reason == wire::NackReason::trimmed : sack->m != wire::PathMark::none) {
+    last_signal_ = bench().now();
+  }
+  nacks_in_a_row_ += nack != nullptr ? 1 : 0;
+  return bench().send(reply, reply_plane(request));
 }
 
 /// The place of a key that was posted shows whether there is a TSETH. Were the flag wrong, every later field
@@ -99,7 +135,7 @@ void ResponderPeer::check_ts_flag(const Record& record) {
     bench().check("MRC-6.2.2.1-2", true, {});
   } else if (has_key_if(!ts)) {
     bench().fail("MRC-6.2.2.1-2",
-                 {"bth.ts, by where the RETH is", ts ? "0" : "1", ts ? "1" : "0", record.number});
+                 conclusive({"bth.ts, by where the RETH is", ts ? "0" : "1", ts ? "1" : "0", record.number}));
   }
 }
 
@@ -121,6 +157,7 @@ bool ResponderPeer::take_in(const Record& write) {
   for (; accepted_.contains(in_order_); ++in_order_) {
     const wire::Bth& bth = copies_[in_order_].back()->bth();
     ack_due = ack_due || bth.a || ends_message(bth.opcode);
+    nacks_in_a_row_ = 0;
   }
   return ack_due;
 }
@@ -147,8 +184,8 @@ void ResponderPeer::accept_all(const Record& trigger, const Record* except) {
   acknowledge(trigger, ack_due);
 }
 
-std::vector<const Record*> ResponderPeer::waiting() const {
-  std::vector<const Record*> latest;
+Records ResponderPeer::waiting() const {
+  Records latest;
   for (auto entry = copies_.lower_bound(in_order_); entry != copies_.end(); ++entry) {
     if (!entry->second.empty() && !accepted_.contains(entry->first)) {
       latest.push_back(entry->second.back());
@@ -266,8 +303,8 @@ Packet ResponderPeer::make_nack(const Record& write, wire::NackReason reason) {
   return reply;
 }
 
-std::vector<const Record*> ResponderPeer::originals() const {
-  std::vector<const Record*> firsts;
+Records ResponderPeer::originals() const {
+  Records firsts;
   for (const auto& [position, records] : copies_) {
     if (!records.empty()) {
       firsts.push_back(records.front());
@@ -281,10 +318,9 @@ void ResponderPeer::give_up_waiting(std::string_view for_what) {
   if (originals().empty()) {
     throw Stop(Verdict::error, fmt::format("The device sent no write after one was posted ({})", completed));
   }
-  throw Stop(
-      Verdict::inconclusive,
-      fmt::format("The device did not send {}; its writes run from {} to {} ({})", for_what,
-                  show(originals().front()->bth().psn), show(originals().back()->bth().psn), completed));
+  throw Stop::silence(fmt::format("The device did not send {}; its writes run from {} to {} ({})", for_what,
+                                  show(originals().front()->bth().psn), show(originals().back()->bth().psn),
+                                  completed));
 }
 
 const Record& ResponderPeer::await_packet(Psn wanted) {
@@ -298,10 +334,10 @@ const Record& ResponderPeer::await_packet(Psn wanted) {
   return *copies(wanted).back();
 }
 
-std::vector<std::vector<const Record*>> ResponderPeer::await_messages() {
-  std::vector<std::vector<const Record*>> messages(posted_);
+std::vector<Records> ResponderPeer::await_messages() {
+  std::vector<Records> messages(posted_);
   std::int32_t position = 0;
-  for (std::vector<const Record*>& message : messages) {
+  for (Records& message : messages) {
     do {
       await_packet(psn(position));
       message.push_back(copies_[position++].front());
@@ -312,24 +348,59 @@ std::vector<std::vector<const Record*>> ResponderPeer::await_messages() {
 
 void ResponderPeer::await_completions() {
   await_packet(psn(packets_posted_ - 1));
+  // Each packet that is resent renews the wait.
+  for (std::int32_t known = -1; known < in_order_ && in_order_ < packets_posted_;) {
+    known = in_order_;
+    bench().wait_until([&] { return in_order_ > known; }, bench().now() + patience());
+  }
   // The agent is asked only when there can be news.
-  if (!bench().wait_until([&] { return in_order_ >= packets_posted_; }, bench().now() + patience()) ||
-      !bench().wait_until([&] { return completions().size() >= posted_; })) {
-    throw Stop(Verdict::inconclusive, "The device did not complete the requests that the case needed it to");
+  if (in_order_ < packets_posted_ || !bench().wait_until([&] { return completions().size() >= posted_; })) {
+    throw Stop::silence("The device did not complete the requests that the case needed it to");
   }
 }
 
 void ResponderPeer::await_quiet() {
+  if (const Duration skip = bench().skip_time(connection().retry); last_signal_ && skip > Duration::zero()) {
+    bench().pause(*last_signal_ + skip - bench().now());
+  }
   for (std::size_t seen = SIZE_MAX; seen != distinct_; bench().settle()) {
     seen = distinct_;
   }
 }
 
+bool ResponderPeer::await_stop(Psn hoped) {
+  // Each new packet renews the wait, lest a slow device be taken to have stopped.
+  for (std::size_t seen = SIZE_MAX; seen != distinct_ && highest_seen_ - hoped < 0;) {
+    seen = distinct_;
+    bench().wait_until([&] { return distinct_ > seen; }, bench().now() + patience());
+  }
+  await_quiet();
+  return highest_seen_ - hoped >= 0;
+}
+
 Duration ResponderPeer::patience() const {
   // Two timeouts in a row, each as long as RC allows.
-  const std::uint8_t timeout = connection().retry.timeout;
-  return bench().profile().timing.reply +
-         (timeout < RetryPolicy::max_timeout ? 8 * ack_timeout(timeout) : Duration::zero());
+  const RetryPolicy& retry = connection().retry;
+  return bench().profile().timing.reply + (last_signal_ ? bench().skip_time(retry) : Duration::zero()) +
+         (retry.timeout < RetryPolicy::max_timeout ? 8 * ack_timeout(retry.timeout) : Duration::zero());
+}
+
+const Record* ResponderPeer::try_new_write(const std::function<bool()>& enough, Instant deadline) {
+  Work work = prepare(8);
+  work.request.id = own_request;
+  submit(work);
+  const Records& sent = copies(work.first_psn);
+  bench().wait_until([&] { return !sent.empty() || enough(); }, deadline);
+  return sent.empty() ? nullptr : sent.front();
+}
+
+bool ResponderPeer::has_used_every_ev() const {
+  std::set<Ev> used;
+  for (const Record* request : heard()) {
+    used.insert(path_of(*request));
+  }
+  const std::optional<EvProfile>& profile = connection().ev_profile;
+  return used.size() >= (profile ? profile->count : bench().knowledge().default_evs);
 }
 
 void ResponderPeer::expect_statuses(RequirementId requirement, std::string_view what,
@@ -341,9 +412,16 @@ void ResponderPeer::expect_statuses(RequirementId requirement, std::string_view 
   }
   bench().wait_until([&] { return completions().size() >= expected.size(); });
   const std::vector<Completion>& observed = completions();
+  // A lost frame can fail a request, flush it or keep it waiting, but not give it another outcome.
+  const bool is_beyond_loss = std::ranges::any_of(observed, [&](const Completion& one) {
+    return one.id >= statuses.size() ||
+           (one.status != statuses[one.id] && statuses[one.id] != Status::success &&
+            one.status != Status::retry_exceeded && one.status != Status::flushed);
+  });
   bench().require(
       requirement, std::is_permutation(observed.begin(), observed.end(), expected.begin(), expected.end()),
-      {fmt::format("Completions after {}", what), to_string(expected), to_string(observed), cause});
+      conclusive({fmt::format("Completions after {}", what), to_string(expected), to_string(observed), cause},
+                 is_beyond_loss || observed.size() > expected.size()));
 }
 
 }  // namespace mrc::bench

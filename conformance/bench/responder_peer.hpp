@@ -20,6 +20,9 @@ struct Work {
   Psn last_psn() const { return first_psn + (count - 1); }
 };
 
+/// The NACK that must bring a retransmission, and does not put its EV in SKIP (7.5.3, 9.3.1).
+inline constexpr wire::NackReason sparing_nack = wire::NackReason::trimmed_lasthop;
+
 class ResponderPeer : public Peer {
  public:
   enum class Answers : std::uint8_t {
@@ -27,7 +30,8 @@ class ResponderPeer : public Peer {
     sacks_only,
     nothing,
     probes_only,
-    after_a_trim,  ///< The first copy of each packet gets NACK TRIMMED, and the next everything.
+    after_a_trim,       ///< The first copy of each packet gets `sparing_nack`, and the next everything.
+    after_a_path_trim,  ///< The same with NACK TRIMMED.
   };
 
   explicit ResponderPeer(Bench& bench, const QpOptions& options = {})
@@ -54,7 +58,7 @@ class ResponderPeer : public Peer {
   Psn first_missing() const { return psn(in_order_); }
   Psn highest_seen() const { return highest_seen_; }
   /// The latest copy of each packet that was seen and not accepted, in PSN order.
-  std::vector<const Record*> waiting() const;
+  Records waiting() const;
   /// What a write or a probe would get now.
   wire::Packet make_sack(const Record& request);
 
@@ -67,30 +71,41 @@ class ResponderPeer : public Peer {
   }
   /// The start of an earlier request's buffer, as a new Write.
   Work post_part(const Work& earlier, std::uint32_t length);
+  /// A Write of `count` full packets of zeros, which need not be sent to the agent.
+  Work post_zeros(std::int32_t count);
   /// A request with its buffer, for a case that posts it itself.
   Work prepare(std::uint32_t length, bool immediate = false);
   void post(Work& work);
   std::int32_t packets_posted() const { return packets_posted_; }
 
   /// Every write, in order of arrival.
-  const std::vector<const Record*>& writes() const { return writes_; }
+  const Records& writes() const { return writes_; }
 
   /// The first copy of each PSN, in PSN order.
-  std::vector<const Record*> originals() const;
-  /// Every copy of `psn`, in order of arrival.
-  const std::vector<const Record*>& copies(Psn psn) { return copies_[psn - Peer::psn(0)]; }
+  Records originals() const;
+  /// Every copy of `psn`: the original, and then the others in order of arrival.
+  const Records& copies(Psn psn) { return copies_[psn - Peer::psn(0)]; }
   /// Waits for `wanted` and returns its latest copy. The case is INCONCLUSIVE if the device holds it back, as
   /// its congestion window lets it, and an ERROR if the device sends nothing at all.
   const Record& await_packet(Psn wanted);
   /// Waits until everything posted has arrived, and returns the packets of each request.
-  std::vector<std::vector<const Record*>> await_messages();
+  std::vector<Records> await_messages();
 
   /// Waits until everything posted has completed, and judges nothing. A short ACK timer gets its time.
   void await_completions();
-  /// Waits until the device has sent no new PSN for the settling time.
+  /// Waits until the device has sent no new PSN for the settling time, and no EV can still be in SKIP.
   void await_quiet();
+  /// The same, but that a device which has not sent `hoped` gets all its patience(). False if it stops short.
+  bool await_stop(Psn hoped);
   /// The longest that the device may be silent while it has something to send or to send again.
   Duration patience() const;
+
+  /// A device must not send on an EV that is in SKIP or ASSUMED_BAD (9.3.1), so silence can be the tester's
+  /// own doing. This posts one more write, and returns it if it comes before `deadline` and before `enough`
+  /// holds.
+  const Record* try_new_write(const std::function<bool()>& enough, Instant deadline);
+  /// Whether the device has sent on every EV that it is known to have.
+  bool has_used_every_ev() const;
 
   FrameNumber send_ack(Psn acknowledged, wire::Syndrome syndrome = wire::Syndrome::ack, Plane plane = {});
   /// Uses the QP's other direction: a valid Write of no bytes.
@@ -99,8 +114,10 @@ class ResponderPeer : public Peer {
   wire::Packet make_nack(const Record& write, wire::NackReason reason);
   Plane reply_plane(const Record& request) const;
   FrameNumber send_nack(const Record& write, wire::NackReason reason) {
-    return bench().send(make_nack(write, reason), reply_plane(write));
+    return send_reply(make_nack(write, reason), write);
   }
+  /// Sends a SACK or NACK for `request`.
+  FrameNumber send_reply(const wire::Packet& reply, const Record& request);
 
   /// Request i completes with `statuses[i]`, in any order, because of frame `cause`. Ends the case if not.
   void expect_statuses(RequirementId requirement, std::string_view what, const std::vector<Status>& statuses,
@@ -118,7 +135,11 @@ class ResponderPeer : public Peer {
   /// Returns whether an ACK is due.
   bool take_in(const Record& write);
   void acknowledge(const Record& trigger, bool ack_due);
-  void send_sack(const Record& request) { bench().send(make_sack(request), reply_plane(request)); }
+  void send_sack(const Record& request) { send_reply(make_sack(request), request); }
+  /// Takes the next PSNs for `work`, and hands it to the device.
+  void submit(Work& work);
+  Work describe(const Extent& local, std::uint32_t length, bool immediate);
+  bool may_trim() const;
   std::uint16_t echoed_timestamp(const Record& request) const;
   std::uint32_t messages_before(std::int32_t end) const;
   [[noreturn]] void give_up_waiting(std::string_view for_what);
@@ -129,12 +150,15 @@ class ResponderPeer : public Peer {
   Match dropped_;
   std::function<void(const Record&, wire::Sack&)> edit_;
   std::size_t plane_shift_ = 0;
+  /// The latest mark or NACK TRIMMED, either of which takes an EV out of use.
+  std::optional<Instant> last_signal_;
+  int nacks_in_a_row_ = 0;  ///< Since cack_psn advanced.
   std::set<MemoryKey> r_keys_;
-  std::vector<const Record*> writes_;
+  Records writes_;
   std::uint64_t posted_ = 0;
   std::int32_t packets_posted_ = 0;
   /// All by position from the first PSN. `copies_` has all that was seen, `accepted_` what was not lost.
-  std::map<std::int32_t, std::vector<const Record*>> copies_;
+  std::map<std::int32_t, Records> copies_;
   std::set<std::int32_t> accepted_;
   std::set<std::int32_t> message_ends_;
 

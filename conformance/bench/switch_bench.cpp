@@ -87,7 +87,7 @@ void SwitchBench::need(bool claimed, std::string_view what) {
 const wire::UsidBlock& SwitchBench::block(wire::UsidFormat format) const {
   const auto found = layout().blocks.find(format);
   if (found == layout().blocks.end()) {
-    throw Stop(Verdict::inconclusive, fmt::format("The rig has no srv6.{}", name(format)));
+    throw Stop(Verdict::not_applicable, fmt::format("The rig has no srv6.{}", name(format)));
   }
   return found->second;
 }
@@ -278,7 +278,8 @@ void SwitchBench::check_unchanged(RequirementId requirement, const Changes& chan
   }
   for (const auto& [field, change] : changes) {
     check(requirement, false,
-          {fmt::format("{} of {}", name(field), what), change.expected, change.observed, passage.frame()});
+          conclusive({fmt::format("{} of {}", name(field), what), change.expected, change.observed,
+                      passage.frame()}));
   }
 }
 

@@ -47,16 +47,16 @@ class SwitchBench : public Recorder {
 
   /// Ends the case as NOT_APPLICABLE unless `claimed`. `what` completes "The profile claims no".
   static void need(bool claimed, std::string_view what);
-  /// Ends the case as INCONCLUSIVE if the rig lacks the value of `key`.
+  /// Ends the case as NOT_APPLICABLE if the rig lacks the value of `key`.
   template <class T>
   static const T& given(const std::optional<T>& value, std::string_view key) {
     if (!value) {
-      throw Stop(Verdict::inconclusive, "The rig has no " + std::string(key));
+      throw Stop(Verdict::not_applicable, "The rig has no " + std::string(key));
     }
     return *value;
   }
 
-  /// Ends the case as INCONCLUSIVE if the rig has none of this format.
+  /// Ends the case as NOT_APPLICABLE if the rig has none of this format.
   const wire::UsidBlock& block(wire::UsidFormat format) const;
   /// Those that the profile claims, and IPv4 if the rig has it.
   std::vector<Form> forms() const;
@@ -92,9 +92,6 @@ class SwitchBench : public Recorder {
   /// Notes a reading for the report. It holds unless the profile pins the point's other one.
   void check_habit(RequirementId requirement, Habit habit, std::string what, FrameNumber frame);
   const std::set<Habit>& habits() const { return habits_; }
-  /// A measurement for the report, whatever the verdict.
-  void note(std::string sentence) { notes_.push_back(std::move(sentence)); }
-  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   void examine(Record& record) override;
@@ -108,7 +105,6 @@ class SwitchBench : public Recorder {
   std::deque<Passage> passages_;  ///< By PSN.
   std::vector<const Record*> strays_;
   std::set<Habit> habits_;
-  std::vector<std::string> notes_;
 };
 
 }  // namespace mrc::bench

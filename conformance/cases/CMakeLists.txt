@@ -6,7 +6,7 @@ mrc_library(cases COLD
           requestor_range.cpp requestor_timers.cpp requestor_writes.cpp responder_errors.cpp
           responder_immediates.cpp responder_placement.cpp responder_probes.cpp responder_reflection.cpp
           responder_reporting.cpp responder_sack_state.cpp responder_sack_triggers.cpp
-          responder_trimming.cpp responder_window.cpp rotation.cpp segments.cpp stream.cpp
+          responder_trimming.cpp responder_window.cpp rotation.cpp segments.cpp silence.cpp stream.cpp
           switch_classes.cpp switch_ecn.cpp switch_paths.cpp switch_srv6.cpp switch_trimming.cpp uniformity.cpp
           untestable.cpp
   PUBLIC mrc::bench

@@ -28,9 +28,9 @@ void disorderly_operations(Bench& bench) {
   peer.send(after);
   bench.wait_until([&] { return peer.is_placed(after[0]); });
   const QpState state = peer.state();
-  bench.require(
-      "MRC-7.3-2", state == QpState::rts,
-      {"State of a QP after endpoint operations out of order", "rts", std::string(name(state)), first});
+  bench.require("MRC-7.3-2", state == QpState::rts,
+                conclusive({"State of a QP after endpoint operations out of order", "rts",
+                            std::string(name(state)), first}));
   peer.expect_ack("MRC-7.3-2", after.last_psn());
 }
 
@@ -48,7 +48,7 @@ void ev_probe_request(Bench& bench) {
         [&](const Record& r) { return r.as<Erth>() != nullptr && ev_of(r, format).value == ev.value; },
         before);
     if (request == nullptr) {
-      throw Stop(Verdict::inconclusive, "No endpoint request came on the EV that was to be probed");
+      throw Stop::silence("No endpoint request came on the EV that was to be probed");
     }
     bench.check_equal("MRC-7.5.6.1-1", "erth.op (byte 1, bits 1:0) of an EV probe", EndpointOp::ev_probe,
                       request->as<Erth>()->op, request->number);
@@ -58,12 +58,12 @@ void ev_probe_request(Bench& bench) {
     }
   }
   bench.check("MRC-7.3-2", peer.state() == QpState::rts,
-              {"State of a QP after an EV probe was lost", "rts", "another", bench.latest()});
+              conclusive({"State of a QP after an EV probe was lost", "rts", "another", bench.latest()}));
 }
 
 void udp_port(Bench& bench) {
   if (!bench.can_use(Capability::udp_port)) {
-    throw Stop(Verdict::inconclusive,
+    throw Stop(Verdict::not_applicable,
                "The software API has no call for the UDP port, and the agent has no other way to set it");
   }
   const auto port = static_cast<std::uint16_t>(bench.profile().udp_port ^ 0x5A00U);
@@ -111,27 +111,29 @@ void other_operations(Bench& bench) {
         },
         before);
     bench.check("MRC-10.2.1-1", refused && sent == nullptr,
-                {fmt::format("Posting a {}", name(operation)), "refused",
-                 sent != nullptr ? summarise(*sent) : "accepted", sent != nullptr ? sent->number : before});
+                conclusive({fmt::format("Posting a {}", name(operation)), "refused",
+                            sent != nullptr ? summarise(*sent) : "accepted",
+                            sent != nullptr ? sent->number : before}));
   }
 }
 
 void dimensions(Bench& bench) {
   constexpr int qps = 16;
   const DeviceInfo& device = bench.device();
-  bench.require("MRC-11.1-1",
-                device.max_mpr >= 32 && device.mpr_resolution == 1 &&
-                    std::min(device.max_wimm, device.max_wimm_dest) >= 32,
-                {"What the device offers", "MPR 1 to 32, and 32 WriteIMMs",
-                 fmt::format("MPR up to {} in steps of {}, and {} WriteIMMs", device.max_mpr,
-                             device.mpr_resolution, std::min(device.max_wimm, device.max_wimm_dest))});
+  bench.require(
+      "MRC-11.1-1",
+      device.max_mpr >= 32 && device.mpr_resolution == 1 &&
+          std::min(device.max_wimm, device.max_wimm_dest) >= 32,
+      conclusive({"What the device offers", "MPR 1 to 32, and 32 WriteIMMs",
+                  fmt::format("MPR up to {} in steps of {}, and {} WriteIMMs", device.max_mpr,
+                              device.mpr_resolution, std::min(device.max_wimm, device.max_wimm_dest))}));
   std::deque<ResponderPeer> peers;
   for (int i = 0; i < qps; ++i) {
     try {
       peers.emplace_back(bench, QpOptions{.window_steps = 8, .most_immediates = 32, .symmetric = true});
     } catch (const Refused& refusal) {
-      bench.fail("MRC-11.1-1", {"QPs with MPR 8 and 32 WriteIMMs", fmt::to_string(qps),
-                                fmt::format("{}, and then: {}", i, refusal.what())});
+      bench.fail("MRC-11.1-1", conclusive({"QPs with MPR 8 and 32 WriteIMMs", fmt::to_string(qps),
+                                           fmt::format("{}, and then: {}", i, refusal.what())}));
     }
   }
   for (ResponderPeer& peer : peers) {

@@ -5,7 +5,7 @@ namespace mrc::cases {
 namespace {
 
 /// First transmissions and retransmissions.
-const std::vector<const Record*>& exercise(ResponderPeer& peer) {
+const Records& exercise(ResponderPeer& peer) {
   peer.post_packets(4 * profile_size);
   peer.await_completions();
   peer.answer(Answers::after_a_trim);
@@ -30,17 +30,17 @@ QpOptions listing(Bench& bench, EvFormat format) {
 /// profile's.
 void check_place(Bench& bench, RequirementId requirement, ResponderPeer& peer, std::string_view place) {
   const EvProfile& profile = *peer.connection().ev_profile;
-  const std::vector<const Record*>& all = exercise(peer);
+  const Records& all = exercise(peer);
   for (const bool rtx : {false, true}) {
-    std::vector<const Record*> writes = all;
-    std::erase_if(writes, [&](const Record* write) { return write->bth().rtx != rtx; });
-    const std::size_t known =
-        std::erase_if(writes, [&](const Record* write) { return lists(profile, peer.path_of(*write)); });
+    const Records kind = all.where([&](const Record* write) { return write->bth().rtx == rtx; });
+    const Records writes =
+        kind.where([&](const Record* write) { return !lists(profile, peer.path_of(*write)); });
+    const std::size_t known = kind.size() - writes.size();
     const Record& shown = writes.empty() ? *all.back() : *writes.front();
     const Claim claim{fmt::format("The EV of a {}, in {}", rtx ? "retransmission" : "write", place),
                       fmt::format("one of the profile's {}, such as {}", profile.evs.size(),
                                   peer.show(profile.evs.front())),
-                      peer.show(peer.path_of(shown)), shown.number};
+                      peer.show(peer.path_of(shown)), shown.number, Evidence::conclusive};
     bench.require(requirement, writes.size() <= known, claim);
     bench.check("MRC-9.3.1-6", writes.empty(), claim);
     bench.check("MRC-9.4.2-1", writes.empty(), claim);
@@ -74,11 +74,12 @@ void check_fields(Bench& bench, RequirementId requirement, const QpOptions& opti
       const std::uint64_t found = value >> (32 - end) & ((1U << field.width) - 1);
       const auto [least, most] =
           field.mask == 0 ? std::pair(field.initial, field.initial) : std::pair(field.min, field.max);
-      bench.check(requirement, found >= least && found <= most,
-                  {fmt::format("Bits {} to {} of a generated {} EV", end - field.width, end - 1,
-                               name(options.evs->format)),
-                   fmt::format("{} to {}", least, most),
-                   fmt::format("{}, in {}", found, peer.show(peer.path_of(*write))), write->number});
+      bench.check(
+          requirement, found >= least && found <= most,
+          conclusive({fmt::format("Bits {} to {} of a generated {} EV", end - field.width, end - 1,
+                                  name(options.evs->format)),
+                      fmt::format("{} to {}", least, most),
+                      fmt::format("{}, in {}", found, peer.show(peer.path_of(*write))), write->number}));
     }
   }
   if (values.size() < 8) {
@@ -88,17 +89,22 @@ void check_fields(Bench& bench, RequirementId requirement, const QpOptions& opti
 
 void generated_evs(Bench& bench) {
   bench.need(Capability::generated_ev);
-  check_fields(bench, "MRC-9.4.3-1", {.evs = generating(EvFormat::udp_port, 16), .nscc = steady_nscc(bench)});
+  check_fields(bench, "MRC-9.4.3-1",
+               {.retry = bench.retry_for_signals(),
+                .evs = generating(EvFormat::udp_port, 16),
+                .nscc = steady_nscc(bench)});
 }
 
 void structured_evs(Bench& bench) {
   bench.need(Capability::structured_ev);
   if (bench.addressing().tester.is_v4()) {
-    throw Stop(Verdict::inconclusive, "The case needs IPv6, and the rig has IPv4");
+    throw Stop(Verdict::not_applicable, "The case needs IPv6, and the rig has IPv4");
   }
   if (bench.device().has(Capability::generated_ev)) {
     check_fields(bench, "MRC-9.1-1",
-                 {.evs = generating(EvFormat::structured, 32), .nscc = steady_nscc(bench)});
+                 {.retry = bench.retry_for_signals(),
+                  .evs = generating(EvFormat::structured, 32),
+                  .nscc = steady_nscc(bench)});
   }
   if (bench.device().has(Capability::explicit_ev)) {
     ResponderPeer peer(bench, listing(bench, EvFormat::structured));
@@ -128,7 +134,7 @@ void not_in_step(Bench& bench) {
     walks.insert(walk);
   }
   if (used.size() < 4) {
-    throw Stop(Verdict::inconclusive, "The QPs hardly rotate; see requestor.spraying");
+    throw Stop(Verdict::inconclusive, "The QPs hardly rotate", "requestor.spraying");
   }
   bench.check("MRC-9.3.1-2", walks.size() > 1,
               {fmt::format("The first {} EVs of {} QPs with the same profile", packets, qps),
@@ -139,10 +145,15 @@ void not_in_step(Bench& bench) {
 void enter_srv6(Bench& bench, Encapsulation form) {
   bench.need(form == Encapsulation::srv6 ? Capability::srv6 : Capability::srv6_srh);
   if (std::ranges::count(bench.encapsulations(), form) == 0) {
-    throw Stop(Verdict::inconclusive,
+    throw Stop(Verdict::not_applicable,
                fmt::format("The run is not over {}. That needs it among the profile's encapsulations, "
                            "explicit EVs, and a rig with IPv6 and a device_sid",
                            name(form)));
+  }
+  if (!bench.knowledge().bare_cable && !bench.knowledge().blocked.empty()) {
+    bench.doubt_failures(
+        "Not even a small write works over SRv6, and the path may drop it; network.bare_cable = true would "
+        "rule that out");
   }
   bench.restart(form);
 }
@@ -165,7 +176,7 @@ void srh(Bench& bench) {
   for (const Record* write : exercise(peer)) {
     const std::optional<Srv6>& outer = write->packet().outer;
     if (!outer || !outer->srh || !lists(*peer.connection().ev_profile, peer.path_of(*write))) {
-      throw Stop(Verdict::inconclusive, "A write lacks the SRH of its EV; see requestor.srv6-entropy");
+      throw Stop(Verdict::inconclusive, "A write lacks the SRH of its EV", "requestor.srv6-entropy");
     }
     bench.check_equal("MRC-9.2-1", "Segment routing headers", 1, 1 + outer->further_srhs, write->number);
     // The list is in reverse, and may leave out the first container, which the address holds
@@ -173,9 +184,10 @@ void srh(Bench& bench) {
     const Bytes rest = outer->srh->segments.subspan(Srh::segment_size);
     bench.check_equal("MRC-9.3.5-1", "Segments Left, with one container still to come", 1,
                       outer->srh->segments_left, write->number);
-    bench.check("MRC-9.3.5-1", rest.empty() || std::ranges::equal(rest, outer->ip.dst.octets()),
-                {"The segment list of a path of two containers", "the second, and perhaps the first",
-                 fmt::format("{} more entries", rest.size() / Srh::segment_size), write->number});
+    bench.check(
+        "MRC-9.3.5-1", rest.empty() || std::ranges::equal(rest, outer->ip.dst.octets()),
+        conclusive({"The segment list of a path of two containers", "the second, and perhaps the first",
+                    fmt::format("{} more entries", rest.size() / Srh::segment_size), write->number}));
   }
 }
 

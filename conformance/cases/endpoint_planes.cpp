@@ -11,11 +11,11 @@ void need_planes(const Bench& bench) {
     throw Stop(Verdict::not_applicable, "The device has one port");
   }
   if (bench.planes() < 2) {
-    throw Stop(Verdict::inconclusive, "The rig has one plane, and the case needs two");
+    throw Stop(Verdict::not_applicable, "The rig has one plane, and the case needs two");
   }
 }
 
-std::set<Plane> planes_of(const std::vector<const Record*>& writes) {
+std::set<Plane> planes_of(const Records& writes) {
   std::set<Plane> planes;
   for (const Record* write : writes) {
     planes.insert(write->plane);
@@ -33,15 +33,15 @@ void all_planes_used(Bench& bench) {
   for (const Record* write : peer.writes()) {
     const Ev ev = peer.path_of(*write);
     if (!lists(*peer.connection().ev_profile, ev)) {
-      throw Stop(Verdict::inconclusive,
-                 "The device used other EVs than the profile's; see requestor.explicit-evs");
+      throw Stop(Verdict::inconclusive, "The device used other EVs than the profile's",
+                 "requestor.explicit-evs");
     }
     bench.check_equal("MRC-9.3.2-1", "Plane of an EV that was seen before",
                       homes.try_emplace(ev.value, ev.plane).first->second, ev.plane, write->number);
   }
   bench.check_equal("MRC-9.3.2-1", "Planes that one QP uses",
                     std::min<std::size_t>(bench.planes(), profile_size), planes_of(peer.writes()).size(),
-                    bench.latest());
+                    bench.latest(), Evidence::circumstantial);
 }
 
 void feedback_across_planes(Bench& bench) {
@@ -58,7 +58,7 @@ void feedback_across_planes(Bench& bench) {
     if (across) {
       paths.check_left("MRC-9.3.2-2", bad, use, "An EV whose SACKs have m = 2 and arrive on another plane");
     } else if (use != Rotation::Use::left) {
-      throw Stop(Verdict::inconclusive, "The device does not leave an EV with m = 2; see requestor.bad-ev");
+      throw Stop(Verdict::inconclusive, "The device does not leave an EV with m = 2", "requestor.bad-ev");
     }
     paths.peer().close();
   }
@@ -74,26 +74,26 @@ void nack_across_planes(Bench& bench) {
     if (across) {
       peer.answer_across_planes();
     }
-    const FrameNumber nack = peer.send_nack(*peer.copies(write.bth().psn).back(), NackReason::trimmed);
+    const FrameNumber nack = peer.send_nack(*peer.copies(write.bth().psn).back(), sparing_nack);
     const bool resent = peer.await([](const Record& r) { return r.as<Write>() != nullptr; }, nack) != nullptr;
-    bench.require(
-        across ? RequirementId("MRC-9.3.2-2") : RequirementId("MRC-7.5.3-6"), resent,
-        {across ? "Answer to NACK TRIMMED on another plane than its request's" : "Answer to NACK TRIMMED",
-         "a retransmission", peer.heard_since(nack), nack});
+    bench.require(across ? RequirementId("MRC-9.3.2-2") : RequirementId("MRC-7.5.3-6"), resent,
+                  {fmt::format("Answer to NACK {}{}", to_string(sparing_nack),
+                               across ? " on another plane than its request's" : ""),
+                   "a retransmission", peer.heard_since(nack), nack});
   }
 }
 
 void disabled_port(Bench& bench) {
   need_planes(bench);
   bench.need(Capability::port_control);
-  Rotation paths(bench, {.timeout = bench.profile().timing.ack_timeout});
+  Rotation paths(bench, bench.profile().timing.ack_timeout);
   const std::size_t before = planes_of(paths.peer().writes()).size();
   if (before < bench.planes()) {
-    throw Stop(Verdict::inconclusive, "The QP does not use every plane; see requestor.planes");
+    throw Stop(Verdict::inconclusive, "The QP does not use every plane", "requestor.planes");
   }
 
   bench.set_last_port(/*enabled=*/false);
-  const std::vector<const Record*> writes = paths.transfer(6 * paths.size());
+  const Records writes = paths.transfer(6 * paths.size());
   const std::set<Plane> used = planes_of(writes);
   if (used.size() == before - 1 && used.contains(static_cast<Plane>(bench.planes() - 1))) {
     throw Stop(Verdict::inconclusive,
@@ -101,7 +101,7 @@ void disabled_port(Bench& bench) {
                "the device's ports");
   }
   bench.check_equal("MRC-9.3.2.1-1", "Planes with data while one port is disabled", before - 1, used.size(),
-                    writes.back()->number);
+                    writes.back()->number, Evidence::circumstantial);
 }
 
 void port_status_update(Bench& bench) {

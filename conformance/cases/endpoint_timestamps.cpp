@@ -10,7 +10,7 @@ void timestamp_clock(Bench& bench) {
   constexpr std::size_t samples = 25;
   ResponderPeer peer(bench);
   const Work first = peer.prepare(8);
-  std::vector<const Record*> writes;
+  Records writes;
   while (writes.size() < samples) {
     bench.pause(2ms + Duration(bench.random().below(500'000)));
     writes.push_back(&peer.await_packet(peer.post_part(first, 8).first_psn));
@@ -18,7 +18,7 @@ void timestamp_clock(Bench& bench) {
       throw Stop(Verdict::not_applicable, "The device sends no timestamps");
     }
     if (has_private_timestamp(writes.back()->packet())) {
-      throw Stop(Verdict::inconclusive, "The timestamps are in the device's own units (tsr = 1)");
+      throw Stop(Verdict::not_applicable, "The timestamps are in the device's own units (tsr = 1)");
     }
   }
 
@@ -37,7 +37,11 @@ void timestamp_clock(Bench& bench) {
               {"Steps of tseth.tx_timestamp", "odd ones too, from a clock of 128 ns", "only even ones",
                writes.back()->number});
   if (true_intervals > 2 && true_intervals < samples / 2) {
-    throw Stop(Verdict::inconclusive, "The arrival times are too jittery to compare with the timestamps");
+    throw Stop(
+        Verdict::inconclusive,
+        fmt::format(
+            "The arrival times are too jittery to compare with the timestamps: {} of {} intervals agree",
+            true_intervals, samples - 1));
   }
   bench.check(
       "MRC-6.2.2.3-2", true_intervals > 2,
@@ -62,14 +66,15 @@ void check_service_time(Bench& bench, RequirementId requirement, Instant asked, 
   const std::int64_t round_trip = (reply.time - asked) / timestamp_unit + 1;
   if (service == 0 || round_trip >= 0x8000) {
     bench.undecided(requirement, service == 0 ? "A service time of 0 cannot be told from none"
-                                              : "The round trip is too long for a 16-bit timestamp");
+                                              : too_long_for_a_timestamp(round_trip));
     return;
   }
-  bench.check(requirement, service <= round_trip,
-              {fmt::format("Service time in the {} for a request {} a timestamp", to_string(reply.opcode),
-                           stamp != 0 ? "with" : "without"),
-               fmt::format("at most the round trip, {} units of 128 ns", round_trip),
-               fmt::format("{} (tx_timestamp {}, request's {})", service, field, stamp), reply.number});
+  bench.check(
+      requirement, service <= round_trip,
+      conclusive({fmt::format("Service time in the {} for a request {} a timestamp", to_string(reply.opcode),
+                              stamp != 0 ? "with" : "without"),
+                  fmt::format("at most the round trip, {} units of 128 ns", round_trip),
+                  fmt::format("{} (tx_timestamp {}, request's {})", service, field, stamp), reply.number}));
 }
 
 /// A SACK and, if the device sends them, a trim NACK.
@@ -122,7 +127,7 @@ void endpoint_service_time(Bench& bench) {
     const Record* response = peer.ask(peer.make_endpoint_request(erth, stamp + 1),
                                       [](const Record& r) { return r.as<Eeth>() != nullptr; });
     if (response == nullptr) {
-      throw Stop(Verdict::inconclusive, "An endpoint request got no response; see responder.port-status");
+      throw Stop::silence("An endpoint request got no response", "responder.port-status");
     }
     check_service_time(bench, "MRC-7.3-3", asked, stamp, *response);
   }
@@ -136,24 +141,29 @@ void discounts_service_time(Bench& bench) {
   try {
     trial.emplace(bench, QpOptions{.service_time = true});
   } catch (const Refused& refusal) {
-    bench.fail("MRC-7.5.5.8-4", {"A QP whose peer reports service time", "accepted", refusal.what()});
+    bench.fail("MRC-7.5.5.8-4",
+               conclusive({"A QP whose peer reports service time", "accepted", refusal.what()}));
   }
   trial->close();
   trial.reset();
   const std::uint32_t full = full_window(bench);
   shrunk_window(bench, full);
   if (window_after(bench, {calm, {.packets = congested.packets, .marked = true}}) < full * 3 / 4) {
-    throw Stop(Verdict::inconclusive,
-               "Marks shrink the window even with no delay; see requestor.window-holds");
+    throw Stop(Verdict::inconclusive, "Marks shrink the window even with no delay", "requestor.window-holds");
   }
 
   // The same marks and delay, but now the tester owns up to the delay.
   Stream stream(bench, {calm, congested}, {.service_time = true, .nscc = lab_nscc});
   if (stream.has_odd_timestamps()) {
-    throw Stop(Verdict::inconclusive,
+    throw Stop(Verdict::not_applicable,
                "The device's TSETHs have no 128 ns timestamp, by which it declines compensation");
   }
   const std::uint32_t after = stream.measure_window() / stream.packet_size();
+  if (after < full * 3 / 4 && !stream.peer().writes().front()->bth().ts) {
+    throw Stop(Verdict::not_applicable,
+               "The device sends no TSETH and ignores tx_timestamp, as 8.4 tells it to, though 7.5.5.8 tells "
+               "it to read the service time there");
+  }
   for (const RequirementId requirement : {RequirementId("MRC-7.5.5.8-3"), RequirementId("MRC-7.5.5.8-4")}) {
     bench.check(
         requirement, after >= full * 3 / 4,

@@ -35,10 +35,21 @@ inline std::optional<NsccConfig> steady_nscc(const Bench& bench,
   return bench.can_use(Capability::nscc) ? std::optional(config) : std::nullopt;
 }
 
-/// A steady window, and an explicit profile over all planes. Ends the case if the device takes none.
+/// A steady window, endless retries, and an explicit profile over all planes. Ends the case if the device
+/// takes none.
 inline QpOptions with_listed_evs(Bench& bench, EvFormat format) {
   bench.need(Capability::explicit_ev);
-  return {.evs = listed_evs(format, bench.planes(), bench.random()), .nscc = steady_nscc(bench)};
+  return {.retry = bench.retry_for_signals(),
+          .evs = listed_evs(format, bench.planes(), bench.random()),
+          .nscc = steady_nscc(bench)};
+}
+
+/// The default profile, unless that has one EV by the vendor's choice and the device takes another.
+inline QpOptions with_several_evs(Bench& bench) {
+  const bool has_one = bench.knowledge().default_evs == 1 && !bench.profile().sprays_by_default;
+  return has_one && bench.can_use(Capability::explicit_ev)
+             ? with_listed_evs(bench, format_of(bench.encapsulation()))
+             : QpOptions{};
 }
 
 /// The frame to name when it is the sum of many writes that is at fault.
@@ -59,13 +70,18 @@ inline Packet with_ignored_bits(Packet packet) {
   return packet;
 }
 
+inline std::string too_long_for_a_timestamp(std::int64_t units) {
+  return fmt::format("The round trip took {}, which is too long for a 16-bit timestamp",
+                     to_string(units * timestamp_unit));
+}
+
 /// Checks that a reflected timestamp has grown by at most `slack` units.
 inline void check_echo(Bench& bench, RequirementId requirement, std::uint16_t stamp, std::uint16_t echo,
                        std::int64_t slack, Claim claim) {
   if (echo != stamp && slack >= 0x8000) {
-    bench.undecided(requirement, "The round trip is too long for a 16-bit timestamp");
+    bench.undecided(requirement, too_long_for_a_timestamp(slack));
   } else {
-    bench.check(requirement, static_cast<std::uint16_t>(echo - stamp) <= slack, std::move(claim));
+    bench.check(requirement, static_cast<std::uint16_t>(echo - stamp) <= slack, conclusive(std::move(claim)));
   }
 }
 
@@ -75,7 +91,7 @@ inline void expect_no_completion(Bench& bench, Peer& peer, RequirementId require
   bench.settle();
   const std::vector<Completion>& completions = peer.completions();
   bench.require(requirement, completions.empty(),
-                {fmt::format("Completions {}", when), "none", to_string(completions), cause});
+                conclusive({fmt::format("Completions {}", when), "none", to_string(completions), cause}));
 }
 
 }  // namespace mrc::cases

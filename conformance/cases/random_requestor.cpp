@@ -44,9 +44,9 @@ class Receiver {
     deliver_all();
     peer_.expect_statuses("MRC-6.2.1-1", "ACKs of every request", std::vector(works_.size(), Status::success),
                           bench_.latest());
-    bench_.check(
-        "MRC-6.2.1-1", std::ranges::is_sorted(peer_.completions(), {}, &Completion::id),
-        {"Order of completions", "that of posting", to_string(peer_.completions()), bench_.latest()});
+    bench_.check("MRC-6.2.1-1", std::ranges::is_sorted(peer_.completions(), {}, &Completion::id),
+                 conclusive({"Order of completions", "that of posting", to_string(peer_.completions()),
+                             bench_.latest()}));
     // The peer has compared every later copy with these.
     const auto messages = peer_.await_messages();
     for (std::size_t i = 0; i < works_.size(); ++i) {
@@ -117,8 +117,8 @@ class Receiver {
         works_, [&](const Work& work) { return work.last_psn() - peer_.first_missing() < 0; });
     const auto succeeded = std::ranges::count(peer_.completions(), Status::success, &Completion::status);
     bench_.require("MRC-7.2.1-1", succeeded <= most,
-                   {"Requests completed while packets are missing", fmt::format("at most {}", most),
-                    fmt::to_string(succeeded), bench_.latest()});
+                   conclusive({"Requests completed while packets are missing",
+                               fmt::format("at most {}", most), fmt::to_string(succeeded), bench_.latest()}));
   }
 
   Bench& bench_;

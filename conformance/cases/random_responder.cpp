@@ -57,8 +57,8 @@ class Sender {
     bench_.require(std::ranges::is_permutation(immediates_, delivered) ? RequirementId("MRC-6.3.2-3")
                                                                        : RequirementId("MRC-6.3.3-1"),
                    delivered == immediates_,
-                   {"The next immediate delivered", text(wrong.in1, immediates_), text(wrong.in2, delivered),
-                    bench_.latest()});
+                   conclusive({"The next immediate delivered", text(wrong.in1, immediates_),
+                               text(wrong.in2, delivered), bench_.latest()}));
     open_.clear();
   }
 
@@ -107,8 +107,8 @@ class Sender {
         immediates_.size() - static_cast<std::size_t>(std::ranges::count_if(open_, is_held));
     const std::size_t completed = peer_.completions().size();
     bench_.require("MRC-6.3.2-2", completed <= most,
-                   {"Completions while packets are missing", fmt::format("at most {}", most),
-                    fmt::to_string(completed), answer});
+                   conclusive({"Completions while packets are missing", fmt::format("at most {}", most),
+                               fmt::to_string(completed), answer}));
   }
 
   Bench& bench_;

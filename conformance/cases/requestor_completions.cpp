@@ -11,11 +11,13 @@ void completion_order(Bench& bench) {
     peer.post_write(8);
   }
 
-  // The last three are SACKed while the first is missing. Then one ACK covers all four.
-  const FrameNumber last = peer.await_packet(peer.psn(3)).number;
-  bench.settle();
+  // The last three are SACKed while the first is missing, if the device sends them yet. Then one ACK covers
+  // all.
+  peer.await_stop(peer.psn(3));
+  const FrameNumber last = peer.writes().back()->number;
   peer.completions();  // Any that came too early are now first in the list.
   peer.recover();
+  peer.await_messages();
   peer.expect_statuses("MRC-6.2.1-1", "an ACK of four requests", std::vector(4, Status::success),
                        bench.latest());
 
@@ -23,7 +25,7 @@ void completion_order(Bench& bench) {
   bench.check("MRC-6.2.1-1",
               std::is_sorted(completions.begin(), completions.end(),
                              [](const auto& a, const auto& b) { return a.id < b.id; }),
-              {"Order of completions", "requests 0, 1, 2, 3", to_string(completions), last});
+              conclusive({"Order of completions", "requests 0, 1, 2, 3", to_string(completions), last}));
 }
 
 void naks(Bench& bench) {
@@ -38,11 +40,11 @@ void naks(Bench& bench) {
     for (const std::uint32_t length : {8U, longer ? 700U : 8U, 8U}) {
       peer.post_write(length);
     }
-    peer.await_messages();
-
+    peer.await_packet(peer.psn(0));
+    peer.await_stop(peer.psn(peer.packets_posted() - 1));
     peer.send_ack(peer.psn(0));
     bench.wait_until([&] { return !peer.completions().empty(); });
-    const FrameNumber nak = peer.send_ack(peer.psn(longer ? 2 : 1), syndrome);
+    const FrameNumber nak = peer.send_ack(peer.await_packet(peer.psn(longer ? 2 : 1)).bth().psn, syndrome);
     peer.expect_statuses("MRC-6.2.4-1",
                          fmt::format("an ACK of request 0 and {} for request 1", to_string(syndrome)),
                          {Status::success, status, Status::flushed}, nak);
@@ -79,9 +81,10 @@ void sack_is_not_ack(Bench& bench) {
   const FrameNumber nak = peer.send_ack(work.last_psn(), Syndrome::remote_access);
   bench.wait_until([&] { return !peer.completions().empty(); });
   const std::vector<Completion>& completions = peer.completions();
-  bench.check(
-      "MRC-7.2.1-1", completions.size() == 1 && completions[0].status != Status::success,
-      {"Completions after a SACK and then a NAK", "request 0 with an error", to_string(completions), nak});
+  bench.check("MRC-7.2.1-1", completions.size() == 1 && completions[0].status != Status::success,
+              conclusive({"Completions after a SACK and then a NAK", "request 0 with an error",
+                          to_string(completions), nak},
+                         !completions.empty()));
 }
 
 /// Two requests from `first`, with one packet late.
@@ -92,7 +95,7 @@ void transfer_from(Bench& bench, std::optional<Psn> first, RequirementId require
   peer.post_write(4 * 256);
 
   bench.wait_until([&] { return peer.originals().size() >= 6; });
-  const std::vector<const Record*> packets = peer.originals();
+  const Records packets = peer.originals();
   for (std::size_t i = 0; first && i < packets.size(); ++i) {
     const Psn expected = peer.psn(static_cast<std::int32_t>(i));
     bench.require(requirement, packets[i]->bth().psn == expected,

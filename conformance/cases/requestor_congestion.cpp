@@ -12,10 +12,14 @@ Claim window_claim(const Bench& bench, std::string_view after, std::string expec
 void available(Bench& bench) {
   bench.need_controller();
   if (bench.profile().capabilities.contains(Capability::nscc) && !bench.device().has(Capability::nscc)) {
-    throw Stop(Verdict::inconclusive, "The profile switches the capability nscc off");
+    throw Stop(Verdict::not_applicable, "The profile switches the capability nscc off");
+  }
+  if (bench.api_lacks(nscc_query)) {
+    throw Stop(Verdict::not_applicable,
+               "The agent cannot ask the device's API which congestion control it has");
   }
   bench.require("MRC-8.2-4", bench.device().has(Capability::nscc),
-                {"Congestion control on offer", "NSCC among it", "no NSCC"});
+                conclusive({"Congestion control on offer", "NSCC among it", "no NSCC"}));
   ResponderPeer peer(bench, {.nscc = lab_nscc});
   peer.post_packets(50);
   peer.await_completions();

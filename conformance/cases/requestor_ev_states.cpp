@@ -26,10 +26,10 @@ void denied(Bench& bench) {
     bench.agent().call(SetEv{peer.device_qpn(), ev, /*denied=*/true});
   }
   bench.settle();
-  const auto before = std::ssize(peer.writes());
+  const std::size_t before = peer.writes().size();
 
   // Neither trims, nor a port that goes and comes back, may bring a denied EV back.
-  peer.answer(Answers::after_a_trim);
+  peer.answer(Answers::after_a_path_trim);
   paths.transfer(4 * paths.size());
   peer.answer(Answers::everything);
   for (const bool enabled : {false, true}) {
@@ -38,12 +38,13 @@ void denied(Bench& bench) {
     }
     paths.transfer(3 * paths.size());
   }
-  const std::vector<const Record*> writes(peer.writes().begin() + before, peer.writes().end());
+  const Records writes = peer.writes().from(before);
   for (const Ev& ev : evs) {
     const Record* use = paths.find_use(writes, ev);
-    bench.check("MRC-9.3.1-6", use == nullptr,
-                {"Writes on an EV that the controller has denied", "none", "one on " + paths.peer().show(ev),
-                 use != nullptr ? use->number : bench.latest()});
+    bench.check(
+        "MRC-9.3.1-6", use == nullptr,
+        conclusive({"Writes on an EV that the controller has denied", "none",
+                    "one on " + paths.peer().show(ev), use != nullptr ? use->number : bench.latest()}));
   }
 }
 
@@ -56,7 +57,7 @@ enum class Signal : std::uint8_t { none, mark, trim };
 /// waited longest gets the signal. Returns it, and whether it was among the next packets.
 std::pair<Ev, bool> is_used_next(Bench& bench, Rotation& paths, Signal signal) {
   ResponderPeer& peer = paths.peer();
-  const std::vector<const Record*> window = peer.waiting();
+  const Records window = peer.waiting();
   std::set<Ev> seen;
   const Record* oldest = window.back();
   std::for_each(window.rbegin(), window.rend(), [&](const Record* write) {
@@ -78,15 +79,16 @@ std::pair<Ev, bool> is_used_next(Bench& bench, Rotation& paths, Signal signal) {
   } else {
     peer.accept_all(*oldest);
   }
-  std::vector<const Record*> following;
-  following.reserve(look_ahead);
+  Records following;
+
   for (std::int32_t i = 0; i < look_ahead; ++i) {
     following.push_back(&peer.await_packet(next + i));
   }
 
-  if (following.front()->time - signalled > bench.profile().timing.settle) {
+  if (const Duration lag = following.front()->time - signalled; lag > bench.profile().timing.settle) {
     bench.doubt_failures(
-        "The device answers later than timing.settle_ms, so packets may have left before their signal");
+        fmt::format("The tester or the device stalled for {}, so packets may have left before their signal",
+                    to_string(lag)));
   }
 
   // Some more are let go, so that the next signal meets the rotation at another point.
@@ -102,19 +104,22 @@ std::pair<Ev, bool> is_used_next(Bench& bench, Rotation& paths, Signal signal) {
 void skip(Bench& bench) {
   constexpr int rounds = 48;
   bench.need(Capability::explicit_ev);
+  // With a window that cannot be limited, one encapsulation takes a third of the frames that a case may have.
+  if (!bench.can_use(Capability::nscc) && bench.encapsulation() != Encapsulation::ip) {
+    return;
+  }
   Rotation paths(bench);
   ResponderPeer& peer = paths.peer();
   peer.answer(Answers::nothing);
   std::array<int, 3> used{};
   std::set<Ev> signalled;
+  // One request, since a device need not begin the next while this one is open. A turn takes at most a window
+  // and a round of EVs.
+  const std::int32_t window = peer.connection().nscc ? peer.range() / 4 : peer.range();
+  peer.post_zeros((3 * rounds + 1) * (window + profile_size));
+  peer.await_packet(peer.highest_seen() + paths.size());
+  peer.await_quiet();
   for (int turn = 0; turn < 3 * rounds; ++turn) {
-    while (peer.psn(peer.packets_posted()) - peer.highest_seen() < 2 * peer.range()) {
-      paths.post(10 * paths.size());
-    }
-    if (turn == 0) {
-      peer.await_packet(peer.highest_seen() + paths.size());
-      peer.await_quiet();
-    }
     const auto signal = static_cast<Signal>(turn % 3);
     const auto [ev, is_used] = is_used_next(bench, paths, signal);
     used.at(raw(signal)) += is_used ? 1 : 0;
@@ -140,7 +145,7 @@ void skip(Bench& bench) {
 
   peer.resume();
   bench.pause(bench.profile().timing.reply / 4);
-  const std::vector<const Record*> later = paths.transfer(10 * paths.size());
+  const Records later = paths.transfer(10 * paths.size());
   const auto back = std::ranges::count_if(signalled, [&](const Ev& ev) {
     return paths.find_use(later, ev) != nullptr || paths.state(ev) == EvState::good;
   });
@@ -174,7 +179,7 @@ Rotation::Use cut(Bench& bench, Rotation& paths, const Ev& dead) {
 }
 
 void dead_path(Bench& bench) {
-  Rotation paths(bench, {.timeout = bench.profile().timing.ack_timeout});
+  Rotation paths(bench, bench.profile().timing.ack_timeout);
   const Ev dead = paths.evs().front();
   paths.check_left("MRC-9.3.1-7", dead, cut(bench, paths, dead),
                    fmt::format("A path that has lost every packet and probe for 50 rounds and {}",
@@ -182,11 +187,11 @@ void dead_path(Bench& bench) {
 }
 
 void recovery(Bench& bench) {
-  Rotation paths(bench, {.timeout = bench.profile().timing.ack_timeout});
+  Rotation paths(bench, bench.profile().timing.ack_timeout);
   ResponderPeer& peer = paths.peer();
   const Ev dead = paths.evs().front();
   if (cut(bench, paths, dead) != Rotation::Use::left) {
-    throw Stop(Verdict::inconclusive, "The device did not leave a dead path; see requestor.dead-path");
+    throw Stop(Verdict::inconclusive, "The device did not leave a dead path", "requestor.dead-path");
   }
 
   peer.lose_if({});

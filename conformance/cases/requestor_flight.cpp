@@ -4,9 +4,13 @@
 namespace mrc::cases {
 namespace {
 
+bool is_full(const Stream& stream, std::uint32_t in_flight, std::uint32_t max_cwnd) {
+  return in_flight + 2 * stream.packet_size() + 256 >= max_cwnd;
+}
+
 /// Ends the case unless the window is at its maximum, where nothing can make it grow.
 void expect_full(const Stream& stream, std::uint32_t in_flight, std::uint32_t max_cwnd) {
-  if (in_flight + 2 * stream.packet_size() + 256 < max_cwnd) {
+  if (!is_full(stream, in_flight, max_cwnd)) {
     throw Stop(Verdict::inconclusive,
                fmt::format("The device stopped at {} nominal bytes, short of its max_cwnd of {}", in_flight,
                            max_cwnd));
@@ -19,24 +23,34 @@ std::uint32_t measure_full(Stream& stream) {
   expect_full(stream, in_flight, *lab_nscc.max_cwnd);
   if (const auto packets = std::ssize(stream.peer().waiting());
       packets < 12 || packets > stream.peer().range() / 2) {
-    throw Stop(Verdict::inconclusive,
-               fmt::format("The device has {} packets in flight; see requestor.nominal-bytes", packets));
+    throw Stop(Verdict::inconclusive, fmt::format("The device has {} packets in flight", packets),
+               "requestor.nominal-bytes");
   }
   return in_flight;
 }
 
-void nominal_bytes(Bench& bench) {
-  // So many packets that leaving out 40 bytes of each shows.
-  constexpr std::uint32_t max_cwnd = 32768;
+/// False if something else than the window stops the device.
+bool check_nominal_bytes(Bench& bench, std::uint32_t max_cwnd) {
   Stream stream(bench, {{.packets = 200}}, {.nscc = steady_nscc(bench, max_cwnd)});
   const std::uint32_t in_flight = stream.measure_window();
+  if (max_cwnd > *lab_nscc.max_cwnd && !is_full(stream, in_flight, max_cwnd)) {
+    return false;
+  }
   expect_full(stream, in_flight, max_cwnd);
+
   // The last packet may start below the window, and rcvd_bytes is rounded up.
   const std::uint32_t most = max_cwnd + stream.packet_size() + 256;
   bench.check(
       "MRC-8.3.1-1", in_flight <= most,
       {fmt::format("Unanswered bytes, counted as UDP length + 40, with a max_cwnd of {}", max_cwnd),
        fmt::format("at most {}", most), fmt::to_string(in_flight), stream.peer().writes().back()->number});
+  return true;
+}
+
+void nominal_bytes(Bench& bench) {
+  // The more packets, the better it shows if 40 bytes of each are left out.
+  for (std::uint32_t max_cwnd = 32768; !check_nominal_bytes(bench, max_cwnd); max_cwnd /= 2) {
+  }
 }
 
 void stale_sack(Bench& bench) {
@@ -45,7 +59,7 @@ void stale_sack(Bench& bench) {
   const std::uint32_t before = measure_full(stream);
 
   // The tester's first SACK turns up again, and then its latest, which has no news either.
-  std::vector<const Record*> sacks;
+  Records sacks;
   for (const Record& record : bench.trace()) {
     if (record.direction == Direction::to_device && is_sack(record) &&
         record.bth().dqp == peer.device_qpn()) {
@@ -53,7 +67,7 @@ void stale_sack(Bench& bench) {
     }
   }
   const FrameNumber stale = bench.next_frame();
-  for (const Record* sack : {*(sacks.end() - calm.packets), sacks.back()}) {
+  for (const Record* sack : {sacks[sacks.size() - calm.packets], sacks.back()}) {
     bench.send(sack->bytes, sack->plane);
   }
   const std::uint32_t after = stream.measure_window();
@@ -73,13 +87,13 @@ void retransmission_window(Bench& bench) {
   ResponderPeer& peer = stream.peer();
   measure_full(stream);
 
-  const std::vector<const Record*> waiting = peer.waiting();
+  const Records waiting = peer.waiting();
   const std::size_t before = peer.writes().size();
-  for (const Record* write : std::span(waiting).first(refused)) {
+  for (const Record* write : waiting.part(0, refused)) {
     peer.send_nack(*write, NackReason::no_resource);
   }
   if (!bench.wait_until([&] { return peer.writes().size() > before; })) {
-    throw Stop(Verdict::inconclusive, "The NACKs brought no retransmission; see requestor.nack-reasons");
+    throw Stop::silence("The NACKs brought no retransmission", "requestor.nack-reasons");
   }
   peer.await_quiet();
   const std::size_t sent = peer.writes().size() - before;
@@ -94,25 +108,24 @@ void acknowledged_while_waiting(Bench& bench) {
   stream.measure_window();
 
   // Trims shrink the window, so some of these have to wait.
-  std::vector<const Record*> trimmed = peer.waiting();
-  trimmed.resize(trimmed.size() / 2);
-  for (const Record* write : trimmed) {
-    peer.send_nack(*write, NackReason::trimmed);
+  const Records refused = peer.waiting().part(0, peer.waiting().size() / 2);
+  for (const Record* write : refused) {
+    peer.send_nack(*write, sparing_nack);
   }
   bench.settle();
   const auto was_resent = [&](const Record* write) { return peer.copies(write->bth().psn).back() != write; };
-  std::erase_if(trimmed, was_resent);
-  if (trimmed.size() < 2) {
-    throw Stop(Verdict::inconclusive, "The packets were sent again at once, so none waited");
+  const Records held = refused.where(std::not_fn(was_resent));
+  if (held.size() < 2) {
+    throw Stop(Verdict::not_applicable, "The packets were sent again at once, so none waited");
   }
-  const Record* witness = trimmed.back();
-  trimmed.pop_back();
+  const Record* witness = held.back();
+  const Records trimmed = held.part(0, held.size() - 1);
 
   // One stays unacknowledged, and shows that they were waiting.
   const FrameNumber sack = bench.next_frame();
   peer.accept_all(*peer.waiting().back(), witness);
   if (!bench.wait_until([&] { return was_resent(witness); })) {
-    throw Stop(Verdict::inconclusive, "The NACKs brought no retransmission; see requestor.trim-nack");
+    throw Stop::silence("The NACKs brought no retransmission", "requestor.trim-nack");
   }
   bench.settle();
   // A copy that crossed the SACK on the wire is no fault, but all of them cannot have.
@@ -134,7 +147,7 @@ void keeps_state(Bench& bench) {
     peer.await_packet(work.last_psn());
     bench.pause(idle);
     if (peer.completions().size() > before) {
-      throw Stop(Verdict::inconclusive, "The request ended before its ACK; see requestor.sack-is-not-ack");
+      throw Stop(Verdict::inconclusive, "The request ended before its ACK", "requestor.sack-is-not-ack");
     }
     const FrameNumber ack = peer.send_ack(work.last_psn());
     bench.wait_until([&] { return peer.completions().size() > before; });

@@ -23,7 +23,7 @@ void fast_loss_detection(Bench& bench) {
   ResponderPeer peer(
       bench,
       {.window_steps = 2, .retry = {.timeout = exponent}, .trim_nack = false, .nscc = steady_nscc(bench)});
-  const std::vector<const Record*>& copies = peer.copies(peer.psn(lost_index));
+  const Records& copies = peer.copies(peer.psn(lost_index));
   // A timer may run an eighth short.
   const Duration time = ack_timeout(exponent) * 3 / 4;
   feed_evidence(bench, peer, time, [&] { return copies.size() > 1; });
@@ -33,8 +33,14 @@ void fast_loss_detection(Bench& bench) {
         "The congestion window could not be limited, and a method that counts packets may need more than a "
         "PSN range");
   }
+  if (std::ssize(peer.originals()) < peer.packets_posted() &&
+      peer.find([](const Record& r) { return r.as<Peth>() != nullptr; }) == nullptr) {
+    bench.doubt_failures("The device held later packets back, and a method that measures time may need them");
+  }
   if (copies.size() > 1 && copies[1]->time - copies[0]->time > time) {
-    throw Stop(Verdict::inconclusive, "The tester stalled until the timer could have run out");
+    throw Stop(Verdict::inconclusive,
+               fmt::format("The tester stalled for {}, until the timer could have run out",
+                           to_string(bench.uncertainty())));
   }
   const std::size_t later = peer.originals().size() - lost_index - 1;
   bench.check(
@@ -47,21 +53,28 @@ void fast_loss_detection(Bench& bench) {
 
 void at_most_once(Bench& bench) {
   ResponderPeer peer(bench, {.window_steps = 2, .trim_nack = false, .nscc = steady_nscc(bench)});
-  const std::vector<const Record*>& copies = peer.copies(peer.psn(lost_index));
+  const Records& copies = peer.copies(peer.psn(lost_index));
   feed_evidence(bench, peer, bench.profile().timing.reply, [&] { return copies.size() > 3; });
   if (copies.size() == 1) {
-    throw Stop(Verdict::inconclusive, "No loss was detected; see requestor.fast-loss-detection");
+    throw Stop(Verdict::inconclusive, "No loss was detected", "requestor.fast-loss-detection");
+  }
+  // A device that stops at a limit of its own gets further SACKs only as it would for duplicates.
+  constexpr std::size_t enough = 8;
+  const Records later =
+      peer.writes().where([&](const Record* write) { return write->number > copies[1]->number; });
+  if (later.size() < enough && std::ssize(peer.originals()) < peer.packets_posted()) {
+    for (std::size_t i = 0; i < enough; ++i) {
+      peer.accept(*peer.originals().back());
+      bench.settle();
+    }
+  } else if (later.size() < enough && copies.size() == 2) {
+    throw Stop(Verdict::inconclusive,
+               "The retransmission came too late for further SACKs to provoke another");
   }
   if (copies.size() == 3) {
     throw Stop(Verdict::inconclusive,
                "The packet was sent again twice, but once may have been a probe for tail loss, and not the "
                "SACKs' doing");
-  }
-  if (copies.size() == 2 && std::ranges::count_if(peer.writes(), [&](const Record* write) {
-                              return write->number > copies[1]->number;
-                            }) < 8) {
-    throw Stop(Verdict::inconclusive,
-               "The retransmission came too late for further SACKs to provoke another");
   }
   bench.check("MRC-7.4.5-2", copies.size() == 2,
               {"Retransmissions of a packet that stays lost, with no NACK and the timer parked", "one",
@@ -70,19 +83,22 @@ void at_most_once(Bench& bench) {
 
 void reordering(Bench& bench) {
   constexpr std::int32_t count = 16;
-  ResponderPeer peer(bench, {.nscc = steady_nscc(bench)});
+  // The device's own EVs may be too few.
+  const bool is_listed = bench.can_use(Capability::explicit_ev);
+  ResponderPeer peer(bench, is_listed ? with_listed_evs(bench, format_of(bench.encapsulation()))
+                                      : QpOptions{.nscc = steady_nscc(bench)});
   peer.answer(Answers::nothing);
   peer.await_packet(peer.post_packets(count).last_psn());
   bench.pause(lab_nscc.base_rtt);
 
   // They fit one window, and arrive last first with no pause in between. A path keeps its own order, though.
-  const std::vector<const Record*> packets = peer.waiting();
+  const Records packets = peer.waiting();
   std::map<Ev, std::deque<const Record*>> paths;
   for (const Record* write : packets) {
     paths[peer.path_of(*write)].push_back(write);
   }
   if (paths.size() <= count / 2) {
-    throw Stop(Verdict::inconclusive,
+    throw Stop(is_listed ? Verdict::inconclusive : Verdict::not_applicable,
                fmt::format("The packets took {} paths, too few to reorder most of them", paths.size()));
   }
   const Instant start = bench.now();
@@ -91,8 +107,13 @@ void reordering(Bench& bench) {
     peer.accept(*path.front());
     path.pop_front();
   });
-  if (!bench.can_use(Capability::nscc) || bench.now() - start > lab_nscc.base_rtt / 4) {
-    bench.doubt_failures("The SACKs may have been too far apart for the device's base RTT");
+  if (!bench.can_use(Capability::nscc)) {
+    bench.doubt_failures(
+        "The SACKs may have been too far apart for the device's base RTT, which could not be set");
+  } else if (const Duration spread = bench.now() - start + bench.knowledge().round_trip;
+             spread > lab_nscc.base_rtt / 4) {
+    bench.doubt_failures(
+        fmt::format("The tester or the path stalled for {} between the SACKs", to_string(spread)));
   }
   peer.resume();
   peer.await_completions();
@@ -108,13 +129,12 @@ void reordering(Bench& bench) {
 }
 
 /// Leaves some writes and every probe unanswered, and returns up to six probes.
-std::vector<const Record*> provoke_probes(Bench& bench, ResponderPeer& peer) {
+Records provoke_probes(Bench& bench, ResponderPeer& peer) {
   peer.answer(Answers::nothing);
   peer.await_packet(peer.post_packets(8).first_psn);
-  std::vector<const Record*> probes;
+  Records probes;
   bench.wait_until([&] {
-    probes = peer.heard();
-    std::erase_if(probes, [](const Record* record) { return record->as<Peth>() == nullptr; });
+    probes = peer.heard().where([](const Record* record) { return record->as<Peth>() != nullptr; });
     return probes.size() >= 6;
   });
   if (probes.empty()) {
@@ -141,13 +161,16 @@ void probe_format(Bench& bench) {
 
 void probe_ids(Bench& bench) {
   ResponderPeer peer(bench, {.nscc = steady_nscc(bench)});
-  const std::vector<const Record*> probes = provoke_probes(bench, peer);
+  const Records probes = provoke_probes(bench, peer);
   std::set<std::uint16_t> ids;
   for (const Record* probe : probes) {
     ids.insert(probe->as<Peth>()->probe_id);
   }
+  if (probes.size() == 1) {
+    throw Stop(Verdict::not_applicable, "The device sends no second probe while one is unanswered");
+  }
   // An id may come round again once its probe is given up for lost.
-  if (probes.size() < 3 || (ids.size() > 1 && ids.size() < probes.size())) {
+  if (ids.size() < probes.size() && (ids.size() > 1 || probes.size() < 3)) {
     throw Stop(Verdict::inconclusive,
                fmt::format("{} unanswered probes had {} ids", probes.size(), ids.size()));
   }
@@ -159,7 +182,7 @@ void probe_ids(Bench& bench) {
     peer.post_write(8);
     const Record* next = peer.await([](const Record& r) { return r.as<Peth>() != nullptr; }, answered);
     if (next == nullptr || !ids.contains(next->as<Peth>()->probe_id)) {
-      throw Stop(Verdict::inconclusive,
+      throw Stop(Verdict::not_applicable,
                  "The device repeats one probe until it is answered, so no two are outstanding");
     }
   }
@@ -169,21 +192,29 @@ void probe_ids(Bench& bench) {
 
   // Taken for an offset from cack_psn, a small id names a packet that has not arrived. A NACK shows whether
   // it was.
-  const std::vector<const Record*> waiting = peer.waiting();
+  const Records waiting = peer.waiting();
   for (const Record* probe : probes) {
     if (const std::size_t id = probe->as<Peth>()->probe_id; id > 1 && id <= waiting.size()) {
-      const auto is_resent = [&](const Record* write) {
-        const std::vector<const Record*>& copies = peer.copies(write->bth().psn);
-        const std::size_t before = copies.size();
+      const Records& copies = peer.copies(waiting[id - 1]->bth().psn);
+      std::size_t before = 0;
+      const auto is_resent = [&] { return copies.size() > before; };
+      const auto nack = [&] {
+        before = copies.size();
         peer.send_nack(*copies.back(), NackReason::no_resource);
-        return bench.wait_until([&] { return copies.size() > before; });
+        return bench.wait_until(is_resent, bench.now() + peer.patience());
       };
-      if (!is_resent(waiting[id - 1])) {
+      if (!nack()) {
         return;
       }
-
-      const FrameNumber answer = bench.send(peer.make_sack(*probe), peer.reply_plane(*probe));
-      bench.check("MRC-7.4.6-4", is_resent(waiting[id - 1]),
+      // The answer shows that packets are missing, and their EVs may then be bad until they are probed
+      // (9.3.1).
+      peer.answer(Answers::probes_only);
+      const FrameNumber answer = peer.send_reply(peer.make_sack(*probe), *probe);
+      if (!nack() && peer.try_new_write(is_resent, bench.now() + peer.patience()) == nullptr) {
+        bench.doubt_failures("The device sends no new packet either, and may have no active EV (9.3.1)");
+      }
+      const bool resent = bench.wait_until(is_resent);
+      bench.check("MRC-7.4.6-4", resent,
                   {"A NACK of the packet that a probe's id would name as an ack_psn_offset",
                    "a retransmission", "none, as if the answer had acknowledged it", answer});
       return;

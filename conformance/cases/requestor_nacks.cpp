@@ -15,25 +15,42 @@ Psn post_unanswered(Bench& bench, ResponderPeer& peer) {
 
 /// Sends `nack`, and returns the retransmission. Null if the request completes instead, or nothing happens.
 const Record* provoke(Bench& bench, ResponderPeer& peer, const Packet& nack) {
-  const std::vector<const Record*>& copies = peer.copies(nack.bth.psn);
-  const std::size_t before = copies.size();
-  bench.send(nack, peer.reply_plane(*copies.back()));
-  bench.wait_until([&] { return copies.size() > before || !peer.completions().empty(); });
-  return copies.size() > before ? copies.back() : nullptr;
+  const Records& copies = peer.copies(nack.bth.psn);
+  const Record* latest = copies.back();
+  const auto has_reacted = [&] { return copies.back() != latest || !peer.completions().empty(); };
+  peer.send_reply(nack, *latest);
+  if (!bench.wait_until(has_reacted, bench.now() + peer.patience()) &&
+      nack.as<Neth>()->nack_reason == NackReason::trimmed) {
+    // That may have put the QP's last EV in SKIP, for as long as the device likes. The timer would then hide
+    // the NACK.
+    const Instant timer = latest->time + ack_timeout(peer.connection().retry.timeout) * 3 / 4;
+    if (peer.try_new_write(has_reacted, timer) == nullptr && !has_reacted()) {
+      throw Stop(Verdict::inconclusive,
+                 "After NACK TRIMMED the device sent neither that packet nor a new one. It may keep its only "
+                 "EVs in SKIP (9.3.1); a default profile with more would decide");
+    }
+    bench.wait_until(has_reacted);
+  }
+  return copies.back() != latest ? copies.back() : nullptr;
 }
 
-std::string outcome(Bench& bench, ResponderPeer& peer) {
-  return fmt::format("none within {}; {}", to_string(bench.profile().timing.reply),
-                     to_string(peer.completions()));
+/// The same for a NACK of the latest copy of `psn`.
+const Record* provoke(Bench& bench, ResponderPeer& peer, Psn psn, NackReason reason = sparing_nack) {
+  return provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), reason));
+}
+
+Claim no_resend(Bench& bench, ResponderPeer& peer, NackReason reason, FrameNumber nack) {
+  return {"Answer to NACK " + to_string(reason), "a retransmission",
+          fmt::format("none within {}; {}", to_string(bench.profile().timing.reply),
+                      to_string(peer.completions())),
+          nack};
 }
 
 /// NACKs the latest copy of `psn` as trimmed, and returns the next.
-const Record& expect_resend(Bench& bench, ResponderPeer& peer, Psn psn,
-                            NackReason reason = NackReason::trimmed) {
+const Record& expect_resend(Bench& bench, ResponderPeer& peer, Psn psn, NackReason reason = sparing_nack) {
   const FrameNumber nack = bench.next_frame();
-  const Record* copy = provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), reason));
-  bench.require("MRC-7.5.3-6", copy != nullptr,
-                {"Answer to NACK " + to_string(reason), "a retransmission", outcome(bench, peer), nack});
+  const Record* copy = provoke(bench, peer, psn, reason);
+  bench.require("MRC-7.5.3-6", copy != nullptr, no_resend(bench, peer, reason, nack));
   return *copy;
 }
 
@@ -59,7 +76,7 @@ void every_reason(Bench& bench) {
     const Psn psn = post_unanswered(bench, peer);
 
     const FrameNumber nack = bench.next_frame();
-    const bool resent = provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), reason)) != nullptr;
+    const bool resent = provoke(bench, peer, psn, reason) != nullptr;
     const std::string what = "Answer to NACK " + to_string(reason);
     if (reason == unexpected_event) {
       bench.check("MRC-7.4.4-6", !peer.completions().empty(),
@@ -67,7 +84,7 @@ void every_reason(Bench& bench) {
       continue;
     }
     // Failing the request is a misreading of the code. Only ignoring it is the lesser offence.
-    const Claim claim{what, "a retransmission", outcome(bench, peer), nack};
+    const Claim claim = conclusive(no_resend(bench, peer, reason, nack), !peer.completions().empty());
     if (bench.check("MRC-7.4.4-6", peer.completions().empty(), claim) &&
         !bench.check("MRC-7.4.4-3", resent, claim)) {
       bench.undecided("MRC-7.4.4-6", fmt::format("The device showed no sign of having understood NACK {}",
@@ -84,7 +101,7 @@ void fatal_nack(Bench& bench) {
     if (copies == 2) {
       expect_resend(bench, peer, psn);
     }
-    const FrameNumber nack = peer.send_nack(*peer.copies(psn).at(named), NackReason::unexpected_event);
+    const FrameNumber nack = peer.send_nack(*peer.copies(psn)[named], NackReason::unexpected_event);
     peer.expect_statuses("MRC-7.4.4-4", fmt::format("NACK UNEXP_EVENT for copy {} of {}", named + 1, copies),
                          {Status::remote_operation_error}, nack);
     peer.expect_error_state("MRC-7.4.4-4", nack);
@@ -101,11 +118,11 @@ void nack_limit(Bench& bench) {
   int nacks = 1;
   bool resent = true;
   for (; resent && nacks <= retries; ++nacks) {
-    resent = provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), NackReason::trimmed)) != nullptr;
+    resent = provoke(bench, peer, psn) != nullptr;
   }
   const FrameNumber last = bench.latest();
   if (!resent && peer.completions().empty()) {
-    bench.fail("MRC-7.5.3-6", {"Answer to NACK TRIMMED", "a retransmission", outcome(bench, peer), last});
+    bench.fail("MRC-7.5.3-6", no_resend(bench, peer, sparing_nack, last));
   }
   peer.expect_statuses("MRC-7.4.4-5",
                        fmt::format("{} NACKs of one packet, with a limit of {} retries", nacks, retries),
@@ -122,13 +139,11 @@ void long_retries(Bench& bench) {
                                   RetryPolicy{.linear = 1, .exponential = RetryPolicy::forever}}) {
     ResponderPeer peer(bench, {.retry = retry});
     const Psn psn = post_unanswered(bench, peer);
-    while (std::ssize(peer.copies(psn)) <= most &&
-           provoke(bench, peer, peer.make_nack(*peer.copies(psn).back(), NackReason::trimmed)) != nullptr) {
+    while (std::ssize(peer.copies(psn)) <= most && provoke(bench, peer, psn) != nullptr) {
     }
     const auto resends = std::ssize(peer.copies(psn)) - 1;
     if (resends < most && peer.completions().empty()) {
-      bench.fail("MRC-7.5.3-6",
-                 {"Answer to NACK TRIMMED", "a retransmission", outcome(bench, peer), bench.latest()});
+      bench.fail("MRC-7.5.3-6", no_resend(bench, peer, sparing_nack, bench.latest()));
     }
     // Table 7-3 can be read to give up one NACK sooner. requestor.nack-limit judges giving up too late.
     const bool endless = retry.exponential == RetryPolicy::forever;
@@ -143,7 +158,7 @@ void long_retries(Bench& bench) {
 }
 
 void new_entropy(Bench& bench) {
-  ResponderPeer peer(bench);
+  ResponderPeer peer(bench, with_several_evs(bench));
   const Psn psn = post_unanswered(bench, peer);
 
   for (int round = 0; round < 4; ++round) {
@@ -166,11 +181,11 @@ void nack_ignored_bits(Bench& bench) {
   const Record& copy = expect_resend(bench, peer, psn);
 
   const FrameNumber nack = bench.next_frame();
-  const bool resent =
-      provoke(bench, peer, with_ignored_bits(peer.make_nack(copy, NackReason::trimmed))) != nullptr;
-  bench.check("MRC-7.5.5.3-2", resent,
-              {"Answer to a NACK with se, m, pad, BTH byte 4 and byte 8[3:0] set",
-               "a retransmission, as to any NACK", outcome(bench, peer), nack});
+  const bool resent = provoke(bench, peer, with_ignored_bits(peer.make_nack(copy, sparing_nack))) != nullptr;
+  bench.check(
+      "MRC-7.5.5.3-2", resent,
+      {"Answer to a NACK with se, m, pad, BTH byte 4 and byte 8[3:0] set", "a retransmission, as to any NACK",
+       no_resend(bench, peer, sparing_nack, nack).observed, nack});
 }
 
 }  // namespace

@@ -40,51 +40,52 @@ std::int32_t measure_reach(Bench& bench, ResponderPeer& peer, std::uint8_t expec
   peer.lose(cack + 1);
   peer.post_packets(2 * bench.device().mpr_resolution * mpr_unit + 8);
   peer.await_packet(cack + 1);
-  const std::int32_t range = expected * mpr_unit;
-  // Each new packet renews the wait, lest a slow device be taken to have stopped.
-  for (std::size_t seen = 0; seen < peer.writes().size();) {
-    seen = peer.writes().size();
-    bench.wait_until([&] { return peer.writes().size() > seen || !peer.copies(cack + range).empty(); });
-  }
-  peer.await_quiet();
+  peer.await_stop(cack + expected * mpr_unit);
   const std::int32_t reach = peer.highest_seen() - cack;
   peer.recover();
   peer.await_completions();
   return reach;
 }
 
-/// One more is open point A17, which requestor.psn-range judges.
-bool fits(std::int32_t reach, std::uint8_t mpr) {
-  return reach == mpr * mpr_unit || reach == mpr * mpr_unit + 1;
+/// Whether a reach belongs to `mpr`, which is the smallest window or twice that. A device need not fill
+/// either. One PSN more is open point A17, which requestor.psn-range judges.
+bool fits(const Bench& bench, std::int32_t reach, std::uint8_t mpr) {
+  const std::int32_t smaller = mpr - bench.device().mpr_resolution;
+  return reach <= mpr * mpr_unit + 1 && (smaller == 0 || reach > smaller * mpr_unit + 1);
 }
 
 Claim reach_claim(const Bench& bench, std::string_view when, std::uint8_t mpr, std::int32_t reach) {
   return {fmt::format("How far past cack_psn the device sends, {}", when),
-          fmt::format("{} PSNs", mpr * mpr_unit), fmt::to_string(reach), bench.latest()};
+          fmt::format("{}at most {} PSNs",
+                      mpr > bench.device().mpr_resolution ? "beyond the smaller range, and " : "",
+                      mpr * mpr_unit),
+          fmt::to_string(reach), bench.latest()};
 }
 
-/// Ends the case unless a plain QP goes just as far as its range.
-void confirm_static_range(Bench& bench, std::uint8_t steps) {
-  ResponderPeer peer(bench, {.window_steps = steps, .nscc = steady_nscc(bench)});
-  advance(peer);
-  if (const std::int32_t reach = measure_reach(bench, peer, peer.connection().mpr);
-      !fits(reach, peer.connection().mpr)) {
-    throw Stop(Verdict::inconclusive,
-               fmt::format("With a range of {} a plain QP goes {} past cack_psn; see requestor.psn-range",
-                           peer.range(), reach));
+/// Ends the case unless a plain QP keeps to each of the two ranges, and goes further with the larger.
+void confirm_static_ranges(Bench& bench) {
+  for (const std::uint8_t steps : std::array<std::uint8_t, 2>{1, 2}) {
+    ResponderPeer peer(bench, {.window_steps = steps, .nscc = steady_nscc(bench)});
+    advance(peer);
+    const std::int32_t reach = measure_reach(bench, peer, peer.connection().mpr);
+    if (!fits(bench, reach, peer.connection().mpr)) {
+      const std::string seen =
+          fmt::format("With a range of {} a plain QP goes {} past cack_psn", peer.range(), reach);
+      throw reach > peer.range() ? Stop(Verdict::inconclusive, seen, "requestor.psn-range")
+                                 : Stop(Verdict::not_applicable, seen + ", so no range makes a difference");
+    }
   }
-  peer.close();
 }
 
 void static_range(Bench& bench) {
   const std::uint8_t small = smallest_mpr(bench);
+  confirm_static_ranges(bench);
   for (const std::uint8_t steps : std::array<std::uint8_t, 2>{1, 2}) {
-    confirm_static_range(bench, steps);
     ResponderPeer peer(bench, {.window_steps = steps, .nscc = steady_nscc(bench)});
     advertise(peer, static_cast<std::uint8_t>((3 - steps) * small));
     advance(peer);
     const std::int32_t reach = measure_reach(bench, peer, peer.connection().mpr);
-    bench.check("MRC-7.5.4-2", fits(reach, peer.connection().mpr),
+    bench.check("MRC-7.5.4-2", fits(bench, reach, peer.connection().mpr),
                 reach_claim(bench,
                             fmt::format("with dynamic MPR off and a {} mpr in SACKs",
                                         steps == 1 ? "larger" : "smaller"),
@@ -95,19 +96,19 @@ void static_range(Bench& bench) {
 void adopts_range(Bench& bench) {
   bench.need(Capability::dynamic_mpr);
   const std::uint8_t small = smallest_mpr(bench);
-  confirm_static_range(bench, 2);
+  confirm_static_ranges(bench);
   ResponderPeer peer(bench, {.window_steps = 2, .dynamic_mpr = true, .nscc = steady_nscc(bench)});
   for (const std::uint8_t mpr : {small, peer.connection().mpr}) {
     advertise(peer, mpr);
     advance(peer);
     const std::int32_t reach = measure_reach(bench, peer, mpr);
-    bench.require("MRC-7.5.4-4", fits(reach, mpr),
+    bench.require("MRC-7.5.4-4", fits(bench, reach, mpr),
                   reach_claim(bench, mpr == small ? "after mpr shrank" : "after mpr grew again", mpr, reach));
   }
   advertise(peer, small);
   if (advance_by_probe(peer)) {
     const std::int32_t reach = measure_reach(bench, peer, small);
-    bench.check("MRC-7.5.4-4", fits(reach, small),
+    bench.check("MRC-7.5.4-4", fits(bench, reach, small),
                 reach_claim(bench, "after mpr shrank in the answer to a probe", small, reach));
   }
 }
@@ -120,8 +121,14 @@ void shrunk_range(Bench& bench) {
   peer.lose_if([&](const Record& r) {
     return r.as<Write>() != nullptr && (r.bth().psn - peer.psn(1) <= 0 || r.bth().psn == far);
   });
-  peer.await_packet(peer.post_packets(small * mpr_unit + 30).last_psn());
-  bench.settle();
+  if (!peer.await_stop(peer.post_packets(small * mpr_unit + 30).last_psn())) {
+    peer.await_packet(peer.psn(2));
+    throw Stop(
+        Verdict::not_applicable,
+        fmt::format(
+            "The device stops at {} of its own accord, too soon for a smaller range to hold packets back",
+            peer.show(peer.highest_seen())));
+  }
 
   // The first hole closes, with the smaller mpr. The second keeps cack_psn there.
   advertise(peer, small);
@@ -144,8 +151,7 @@ void shrunk_range(Bench& bench) {
       peer.await([&](const Record& r) { return r.as<Write>() != nullptr && r.bth().psn == far; }, opened) !=
       nullptr;
   if (!resent) {
-    throw Stop(Verdict::inconclusive,
-               "The NACKed packet was not sent once it was in range; see requestor.nack-reasons");
+    throw Stop::silence("The NACKed packet was not sent once it was in range", "requestor.nack-reasons");
   }
   peer.await_completions();
 }
@@ -156,7 +162,7 @@ void zero_mpr(Bench& bench) {
   const auto reports = [&] { return bench.agent().call(QueryQp{peer.device_qpn()}).zero_mpr_reports; };
   const std::optional<std::uint32_t> before = reports();
   if (!before) {
-    throw Stop(Verdict::inconclusive,
+    throw Stop(Verdict::not_applicable,
                "How software is told is the vendor's choice (7.5.4), and the agent does not say");
   }
   advertise(peer, 0);
@@ -168,7 +174,7 @@ void zero_mpr(Bench& bench) {
 
 void own_attributes(Bench& bench) {
   const std::uint8_t small = smallest_mpr(bench);
-  confirm_static_range(bench, 1);
+  confirm_static_ranges(bench);
   // QPs with other values are connected before and after.
   const QpOptions others{.window_steps = 2, .dynamic_mpr = bench.can_use(Capability::dynamic_mpr)};
   const ResponderPeer before(bench, others);
@@ -176,7 +182,7 @@ void own_attributes(Bench& bench) {
   const ResponderPeer after(bench, others);
   advance(peer);
   const std::int32_t reach = measure_reach(bench, peer, small);
-  bench.check("MRC-10.1.2.2-1", fits(reach, small),
+  bench.check("MRC-10.1.2.2-1", fits(bench, reach, small),
               reach_claim(bench, "beside QPs with a larger MPR", small, reach));
 }
 

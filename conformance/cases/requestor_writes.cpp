@@ -26,19 +26,23 @@ void segmentation(Bench& bench) {
 void retransmitted_segments(Bench& bench) {
   ResponderPeer peer(bench);
   peer.answer(Answers::after_a_trim);
-  std::vector<Work> works{peer.post_write(700), peer.post_write(5)};
-  for (std::uint32_t i = 0; i < std::min<std::uint32_t>(bench.device().max_wimm, 2); ++i) {
-    works.push_back(peer.post_write_imm(i == 0 ? 700 : 5));
+  std::vector<Work> works;
+  // One at a time, for a retry counter that is the QP's.
+  for (const bool immediate : {false, bench.device().max_wimm > 0}) {
+    for (const std::uint32_t length : {700U, 5U}) {
+      works.push_back(immediate ? peer.post_write_imm(length) : peer.post_write(length));
+      peer.await_completions();
+    }
   }
-  peer.await_completions();
 
   // The peer has compared each second copy with the first, and checked its rtx bit.
-  auto messages = peer.await_messages();
+  const auto messages = peer.await_messages();
   for (std::size_t i = 0; i < works.size(); ++i) {
-    for (const Record*& packet : messages[i]) {
-      packet = peer.copies(packet->bth().psn).back();
+    Records resent;
+    for (const Record* packet : messages[i]) {
+      resent.push_back(peer.copies(packet->bth().psn).back());
     }
-    check_segments(bench, works[i], messages[i], peer.connection().pmtu);
+    check_segments(bench, works[i], resent, peer.connection().pmtu);
   }
 }
 
@@ -63,9 +67,9 @@ void msn(Bench& bench) {
     bench.check_reading(
         "MRC-6.2.2.4-1", OpenPoint::first_msn,
         [&](Reading reading) { return (reading == Reading::msn_one) == (first == 1); },
-        {"The first meth.msn", fmt::to_string(1 - first), fmt::to_string(first), opening.number});
+        conclusive({"The first meth.msn", fmt::to_string(1 - first), fmt::to_string(first), opening.number}));
   }
-  for (const std::vector<const Record*>& message : messages) {
+  for (const Records& message : messages) {
     for (const Record* packet : message) {
       bench.check_equal("MRC-6.2.2.4-1", "meth.msn, which advances once a message", expected,
                         packet->as<Write>()->meth.msn, packet->number);
@@ -108,7 +112,7 @@ void last_packet_ar(Bench& bench) {
       immediate ? peer.post_write_imm(length) : peer.post_write(length);
       const Record& last = *peer.await_messages().back().back();
       bench.check_equal("MRC-7.5.2-5", "bth.a (AR) of the last packet before going idle", true, last.bth().a,
-                        last.number);
+                        last.number, last.bth().rtx ? Evidence::circumstantial : Evidence::conclusive);
       peer.await_completions();
     }
   }
@@ -121,15 +125,24 @@ void psn_range(Bench& bench) {
   peer.post_write(static_cast<std::uint32_t>(peer.range() + 40) * peer.connection().pmtu);
 
   const Psn edge = peer.psn(peer.range() - 1);
-  peer.await_packet(edge);
-  peer.await_quiet();
+  peer.await_packet(peer.psn(0));
+  peer.await_stop(edge);
   const Record& highest = *peer.originals().back();
   const std::int32_t excess = highest.bth().psn - edge;
+  // A device may keep a margin. Further from the edge, something else has stopped it.
+  if (constexpr std::int32_t margin = 8; excess < -margin) {
+    peer.recover();
+    peer.await_completions();
+    throw Stop(
+        Verdict::not_applicable,
+        fmt::format("The device stops {} PSNs short of its smallest range of its own accord", -excess));
+  }
   bench.check_reading(
       "MRC-7.4.4-11", OpenPoint::highest_psn,
       [&](Reading reading) { return excess <= (reading == Reading::one_more ? 1 : 0); },
-      {fmt::format("Highest PSN sent with the first packet unacknowledged and a range of {}", peer.range()),
-       peer.show(edge), peer.show(highest.bth().psn), highest.number});
+      conclusive({fmt::format("Highest PSN sent with the first packet unacknowledged and a range of {}",
+                              peer.range()),
+                  peer.show(edge), peer.show(highest.bth().psn), highest.number}));
   if (excess == 0) {
     bench.observe(Reading::cack_plus_range);
   }
@@ -140,9 +153,9 @@ void psn_range(Bench& bench) {
 }
 
 void spraying(Bench& bench) {
-  ResponderPeer peer(bench);
+  ResponderPeer peer(bench, with_several_evs(bench));
   peer.post_write(256 * peer.connection().pmtu);
-  const std::vector<const Record*> packets = peer.await_messages().front();
+  const Records packets = peer.await_messages().front();
 
   std::set<Ev> entropies;
   for (const Record* packet : packets) {

@@ -22,12 +22,12 @@ void expect_dropped(Bench& bench, std::string_view what, const std::function<Buf
         fmt::format("A write with {}, {} ePSN", what, position == 0 ? "at" : "ahead of");
     if (const Record* reply = peer.find(
             [&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn != peer.psn(-1)); })) {
-      bench.fail("MRC-6.3.1-1", {subject, "no ACK or NAK", summarise(*reply), sent});
+      bench.fail("MRC-6.3.1-1", conclusive({subject, "no ACK or NAK", summarise(*reply), sent}));
     }
 
     peer.send(message);
     const bool accepted = bench.wait_until([&] { return peer.is_placed(message[position]); });
-    bench.require("MRC-6.3.1-1", peer.is_untouched(bad), {subject, "not placed", "placed", sent});
+    bench.require("MRC-6.3.1-1", peer.is_untouched(bad), conclusive({subject, "not placed", "placed", sent}));
     bench.require("MRC-6.3.1-1", accepted,
                   {subject, "no effect", "the valid write with its PSN was then not placed", sent});
   }
@@ -96,7 +96,7 @@ void bad_keys(Bench& bench) {
       // The NAK may overtake the data on its way to memory.
       bench.settle();
       bench.check("MRC-6.3.5-2", peer.is_untouched(write),
-                  {"Payload of " + what, "not placed", "placed", sent});
+                  conclusive({"Payload of " + what, "not placed", "placed", sent}));
     }
   }
 }

@@ -38,8 +38,8 @@ void immediate_first(Bench& bench) {
 
   const std::vector<std::uint32_t> values = peer.await_immediates(1);
   bench.check("MRC-6.3-2", values == std::vector{*message.immediate},
-              {"Immediate that arrived before the rest of its message", list({*message.immediate}),
-               list(values), last});
+              conclusive({"Immediate that arrived before the rest of its message", list({*message.immediate}),
+                          list(values), last}));
 }
 
 void completion_waits(Bench& bench) {
@@ -61,9 +61,9 @@ void completion_waits(Bench& bench) {
       bench.fail("MRC-6.3-2", {"Completion of a WriteIMM that arrived out of order", "one",
                                to_string(peer.completions()), filled});
     }
-    bench.check("MRC-6.3.2-2",
-                peer.was_placed_at_completion(earlier) && peer.was_placed_at_completion(message),
-                {"Memory when the WriteIMM completed", "both messages in place", "data missing", filled});
+    bench.check(
+        "MRC-6.3.2-2", peer.was_placed_at_completion(earlier) && peer.was_placed_at_completion(message),
+        conclusive({"Memory when the WriteIMM completed", "both messages in place", "data missing", filled}));
   }
 }
 
@@ -77,10 +77,10 @@ void immediate_order(Bench& bench) {
 
   const std::vector<std::uint32_t> values = peer.await_immediates(3);
   bench.require("MRC-6.3.3-1", same_values(values, sent),
-                {"Immediates delivered", list(sent), list(values), last});
-  bench.check(
-      "MRC-6.3.2-3", values == sent,
-      {"Order of completions, after the WriteIMMs arrived last first", list(sent), list(values), last});
+                conclusive({"Immediates delivered", list(sent), list(values), last}));
+  bench.check("MRC-6.3.2-3", values == sent,
+              conclusive({"Order of completions, after the WriteIMMs arrived last first", list(sent),
+                          list(values), last}));
 }
 
 void all_slots(Bench& bench) {
@@ -97,15 +97,15 @@ void all_slots(Bench& bench) {
         return is_nak(r) || (is_ack(r) && r.bth().psn == peer.psn(static_cast<std::int32_t>(limit)));
       });
       reply != nullptr && is_nak(*reply)) {
-    bench.fail("MRC-6.3.3-1", {fmt::format("Answer to {} WriteIMMs, the QP's limit", limit), "an ACK",
-                               summarise(*reply), reply->number});
+    bench.fail("MRC-6.3.3-1", conclusive({fmt::format("Answer to {} WriteIMMs, the QP's limit", limit),
+                                          "an ACK", summarise(*reply), reply->number}));
   }
   peer.expect_ack("MRC-6.3.1-2", peer.psn(static_cast<std::int32_t>(limit)));
 
   const std::vector<std::uint32_t> values = peer.await_immediates(limit);
-  bench.check(
-      "MRC-6.3.3-1", same_values(values, sent),
-      {fmt::format("Immediates delivered after {} were held", limit), list(sent), list(values), filled});
+  bench.check("MRC-6.3.3-1", same_values(values, sent),
+              conclusive({fmt::format("Immediates delivered after {} were held", limit), list(sent),
+                          list(values), filled}));
 }
 
 void two_qps(Bench& bench) {
@@ -125,31 +125,42 @@ void two_qps(Bench& bench) {
     peers.at(i).expect_ack("MRC-6.3.1-2", peers.at(i).psn(2));
     const std::vector<std::uint32_t> values = peers.at(i).await_immediates(2);
     bench.check("MRC-6.3.3-1", same_values(values, sent),
-                {"Immediates delivered while another QP held some too", list(sent), list(values), filled});
+                conclusive({"Immediates delivered while another QP held some too", list(sent), list(values),
+                            filled}));
   }
 }
 
-void one_slot_too_many(Bench& bench) {
+/// False if the device holds them all.
+bool overflows_with(Bench& bench, bool whole_window) {
   RequestorPeer peer(bench);
-  const std::size_t count = peer.connection().max_wimm_dest + 1U;
+  const std::size_t limit = peer.connection().max_wimm_dest;
+  // A receive queue need not hold more than 256.
+  const std::size_t count =
+      whole_window ? std::min<std::size_t>(static_cast<std::size_t>(peer.range()) - 1, 255) : limit + 1;
   peer.post_receives(count);
-
   const Message hole = peer.write(8);
   const std::vector<std::uint32_t> sent = send_reversed(peer, count);
   const FrameNumber excess = bench.latest();
   bench.settle();
+
   // The NAK may come at once, or wait until everything before it has arrived.
   peer.send(hole);
-
   if (peer.await(is_nak) == nullptr) {
     peer.expect_ack("MRC-6.3.1-2", peer.psn(static_cast<std::int32_t>(count)));
     if (same_values(peer.await_immediates(count), sent)) {
-      throw Stop(Verdict::inconclusive,
-                 "The device held more immediates than it was asked to, so its slots never ran out");
+      return false;
     }
   }
   peer.expect_nak("MRC-6.3.5-4", Syndrome::invalid_request,
-                  fmt::format("{} WriteIMMs at once, one over the QP's limit", count), excess);
+                  fmt::format("{} WriteIMMs at once, with a limit of {}", count, limit), excess);
+  return true;
+}
+
+void one_slot_too_many(Bench& bench) {
+  if (!overflows_with(bench, /*whole_window=*/false) && !overflows_with(bench, /*whole_window=*/true)) {
+    throw Stop(Verdict::not_applicable,
+               "The device holds as many immediates as a window has packets, so its slots never run out");
+  }
 }
 
 void no_receive(Bench& bench) {

@@ -42,8 +42,8 @@ void out_of_order(Bench& bench) {
     return record.as<Aeth>() != nullptr && record.as<Aeth>()->syndrome == Syndrome::sequence_error;
   });
   bench.check("MRC-6.3.5-5", nak == nullptr,
-              {"Answer to packets out of order", "no NAK", "NAK PSN sequence error",
-               nak != nullptr ? nak->number : bench.latest()});
+              conclusive({"Answer to packets out of order", "no NAK", "NAK PSN sequence error",
+                          nak != nullptr ? nak->number : bench.latest()}));
 }
 
 void early_placement(Bench& bench) {
@@ -89,7 +89,7 @@ void region_bounds(Bench& bench) {
     const std::string what =
         fmt::format("A write that reaches one byte {} its region", above ? "above" : "below");
     bench.require("MRC-6.2.2.2-4", peer.is_untouched(outside),
-                  {what, "that byte untouched", "it was written", sent});
+                  conclusive({what, "that byte untouched", "it was written", sent}));
     bench.require("MRC-6.2.2.2-4", reply != nullptr && is_nak(*reply),
                   {what, "a NAK", reply != nullptr ? summarise(*reply) : peer.heard_since(sent), sent});
   }

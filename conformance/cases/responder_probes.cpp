@@ -30,7 +30,7 @@ void probe_answer(Bench& bench) {
 
 void probe_psn(Bench& bench) {
   RequestorPeer peer(bench);
-  peer.probe("MRC-7.4.6-2");
+  const Psn usual = peer.probe("MRC-7.4.6-2").bth().psn;
 
   // At ePSN, inside the window, and far outside it.
   for (const std::int32_t position : {0, 1, 0x400000}) {
@@ -41,7 +41,8 @@ void probe_psn(Bench& bench) {
     bench.require("MRC-7.4.6-2", answer != nullptr,
                   {what, "a SACK, as to any probe", "none", bench.latest()});
     bench.check("MRC-7.4.6-2",
-                answer->bth().psn != probe.bth.psn || answer->bth().psn == answer->as<Sack>()->cack_psn,
+                answer->bth().psn != probe.bth.psn || answer->bth().psn == usual ||
+                    answer->bth().psn == answer->as<Sack>()->cack_psn,
                 {what, "a bth.psn that does not reflect it", "the same PSN", answer->number});
   }
 
@@ -84,16 +85,20 @@ const Record* ask_endpoint(Bench& bench, RequestorPeer& peer, EndpointOp op, Req
   }
 
   const Eeth& eeth = *response->as<Eeth>();
-  bench.check_equal(echo, "bth.psn[15:0] of an endpoint response", id, raw(response->bth().psn) & 0xFFFFU,
-                    response->number);
+  // With another id it may be a late copy of an earlier response.
+  if (!bench.check_equal(echo, "bth.psn[15:0] of an endpoint response", id,
+                         raw(response->bth().psn) & 0xFFFFU, response->number, Evidence::circumstantial)) {
+    return response;
+  }
   bench.check_equal("MRC-7.5.6.2-1", "eeth.op (byte 1, bits 3:2), which repeats the request's", op, eeth.op,
                     response->number);
   bench.check_equal("MRC-7.5.6.2-1", "eeth.tx_timestamp, for a request with tsr = 1", stamp,
                     eeth.tx_timestamp, response->number);
-  bench.check_reading("MRC-7.5.6.2-1", OpenPoint::eeth_size,
-                      [&](Reading reading) { return (reading == Reading::eeth_32) == eeth.is_short; },
-                      {"Size of the EETH", eeth.is_short ? "36 bytes" : "32 bytes",
-                       eeth.is_short ? "32 bytes" : "36 bytes", response->number});
+  bench.check_reading(
+      "MRC-7.5.6.2-1", OpenPoint::eeth_size,
+      [&](Reading reading) { return (reading == Reading::eeth_32) == eeth.is_short; },
+      conclusive({"Size of the EETH", eeth.is_short ? "36 bytes" : "32 bytes",
+                  eeth.is_short ? "32 bytes" : "36 bytes", response->number}));
   return response;
 }
 

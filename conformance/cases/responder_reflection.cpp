@@ -6,13 +6,13 @@ namespace {
 
 /// A SACK for a write, a SACK for a probe and, if the device sends them, a NACK. All three requests share
 /// `entropy`.
-std::vector<const Record*> gather_feedback(Bench& bench, RequestorPeer& peer, Entropy entropy) {
+Records gather_feedback(Bench& bench, RequestorPeer& peer, Entropy entropy) {
   Message message = peer.packets(2);
   Packet probe = peer.make_probe();
   for (Packet* packet : {&message[0], &message[1], &probe}) {
     set_entropy(*packet, entropy);
   }
-  std::vector<const Record*> feedback{&peer.sack_for(with_ar(message[0]))};
+  Records feedback{&peer.sack_for(with_ar(message[0]))};
   const Record* answer = peer.try_probe(probe);
   bench.require(
       "MRC-7.4.6-1", answer != nullptr,
@@ -32,13 +32,14 @@ void entropy(Bench& bench) {
     for (const Record* reply : gather_feedback(bench, peer, sent)) {
       const std::uint32_t observed =
           is_nack(*reply) ? reply->as<Neth>()->entropy : reply->as<Sack>()->entropy;
-      bench.check_reading("MRC-7.5.2.1-1", OpenPoint::entropy_halves,
-                          [&](Reading halves) { return observed == reflect(sent, halves); },
-                          {is_nack(*reply) ? "neth.entropy" : "seth.entropy",
-                           fmt::format("{:#010x} (flow label {:#06x}, UDP source port {:#06x})",
-                                       reflect(sent, bench.expected_reading(OpenPoint::entropy_halves)),
-                                       sent.flow_label, sent.udp_port),
-                           fmt::format("{:#010x}", observed), reply->number});
+      bench.check_reading(
+          "MRC-7.5.2.1-1", OpenPoint::entropy_halves,
+          [&](Reading halves) { return observed == reflect(sent, halves); },
+          conclusive({is_nack(*reply) ? "neth.entropy" : "seth.entropy",
+                      fmt::format("{:#010x} (flow label {:#06x}, UDP source port {:#06x})",
+                                  reflect(sent, bench.expected_reading(OpenPoint::entropy_halves)),
+                                  sent.flow_label, sent.udp_port),
+                      fmt::format("{:#010x}", observed), reply->number}));
     }
   }
 }
@@ -55,13 +56,13 @@ void addressing(Bench& bench) {
       return ids(sack);
     };
     const std::string observed = is_nack(*reply) ? ids(*reply->as<Neth>()) : ids(*reply->as<Sack>());
-    bench.check_reading("MRC-7.5.1.1-1", OpenPoint::pdcid_order,
-                        [&](Reading order) { return observed == ids_under(order); },
-                        {fmt::format("spdcid and dpdcid of a {}", to_string(reply->opcode)),
-                         fmt::format("{} (the low 16 bits of requestor QP {} and responder QP {})",
-                                     ids_under(bench.expected_reading(OpenPoint::pdcid_order)),
-                                     raw(peer.tester_qpn()), raw(peer.device_qpn())),
-                         observed, reply->number});
+    bench.check_reading(
+        "MRC-7.5.1.1-1", OpenPoint::pdcid_order, [&](Reading order) { return observed == ids_under(order); },
+        conclusive({fmt::format("spdcid and dpdcid of a {}", to_string(reply->opcode)),
+                    fmt::format("{} (the low 16 bits of requestor QP {} and responder QP {})",
+                                ids_under(bench.expected_reading(OpenPoint::pdcid_order)),
+                                raw(peer.tester_qpn()), raw(peer.device_qpn())),
+                    observed, reply->number}));
   }
 }
 
@@ -99,10 +100,11 @@ void ack_psn_offset(Bench& bench) {
     const Record& reply = peer.sack_for(with_ar(message[position]));
     const Sack& sack = *reply.as<Sack>();
     const Psn trigger = message[position].bth.psn;
-    bench.check("MRC-7.5.2.2-2", sack.ack_psn_offset == trigger - sack.cack_psn,
-                {"seth.ack_psn_offset",
-                 fmt::format("{} ({} minus cack_psn)", trigger - sack.cack_psn, peer.show(trigger)),
-                 fmt::to_string(sack.ack_psn_offset), reply.number});
+    bench.check(
+        "MRC-7.5.2.2-2", sack.ack_psn_offset == trigger - sack.cack_psn,
+        conclusive({"seth.ack_psn_offset",
+                    fmt::format("{} ({} minus cack_psn)", trigger - sack.cack_psn, peer.show(trigger)),
+                    fmt::to_string(sack.ack_psn_offset), reply.number}));
   }
 }
 
@@ -114,16 +116,18 @@ void triggering_entropy(Bench& bench) {
   for (const std::size_t trigger : {2U, 5U}) {
     peer.send({message[trigger - 2], message[trigger - 1]});
     const Record& sack = peer.sack_for(with_ar(message[trigger]));
-    const auto reflected = [&](const Packet& p) { return reflects(sack.as<Sack>()->entropy, entropy_of(p)); };
+    const auto reflected = [&](const Packet& p) {
+      return reflects_port(sack.as<Sack>()->entropy, entropy_of(p));
+    };
     const auto source = std::find_if(message.packets.begin(), message.packets.end(), reflected);
     if (source == message.packets.end()) {
       throw Stop(Verdict::inconclusive,
-                 fmt::format("The entropy in frame {} is that of no packet; see responder.entropy",
-                             raw(sack.number)));
+                 fmt::format("The entropy in frame {} is that of no packet", raw(sack.number)),
+                 "responder.entropy");
     }
     bench.check("MRC-7.5.2.3-1", reflected(message[trigger]),
-                {"seth.entropy", "that of the triggering " + peer.show(message[trigger].bth.psn),
-                 "that of " + peer.show(source->bth.psn), sack.number});
+                conclusive({"seth.entropy", "that of the triggering " + peer.show(message[trigger].bth.psn),
+                            "that of " + peer.show(source->bth.psn), sack.number}));
   }
 }
 
@@ -136,7 +140,7 @@ void congestion_mark(Bench& bench) {
     const Record& sack = peer.sack_for(with_ar(with_ce(packet)));
     const PathMark m = sack.as<Sack>()->m;
     bench.check("MRC-7.5.2.3-3", m == PathMark::skip_once || m == PathMark::always_skip,
-                {"seth.m for a packet marked CE", "1 or 2", fmt::to_string(raw(m)), sack.number});
+                conclusive({"seth.m for a packet marked CE", "1 or 2", fmt::to_string(raw(m)), sack.number}));
   }
 }
 

@@ -21,7 +21,8 @@ void every_reply(Bench& bench) {
   expect("transport ACK", is_ack);
   expect("SACK", [](const Record& r) { return r.as<Sack>() != nullptr; });
   if (!bench.device().has(Capability::trim_nack)) {
-    throw Stop(Verdict::inconclusive, "Without trim NACKs, nothing that a tester can send must bring a NACK");
+    throw Stop(Verdict::not_applicable,
+               "Without trim NACKs, nothing that a tester can send must bring a NACK");
   }
   expect("NACK", is_nack);
 }
@@ -35,8 +36,12 @@ std::int32_t longest_silence(Bench& bench, std::uint32_t pmtu, std::int32_t pack
     const Packet& packet = message[static_cast<std::size_t>(i)];
     peer.send(packet);
     // So that no more than half a window is on its way.
-    if ((i + 1) % (peer.range() / 2) == 0 && !bench.wait_until([&] { return peer.is_placed(packet); })) {
-      throw Stop(Verdict::inconclusive, "Packets in order were not placed; see responder.write");
+    const auto is_placed = [&](const Packet& sent) { return peer.is_placed(sent); };
+    const auto all_placed = [&] {
+      return std::ranges::all_of(std::span(&packet + 1 - peer.range() / 2, &packet + 1), is_placed);
+    };
+    if ((i + 1) % (peer.range() / 2) == 0 && !bench.wait_until(all_placed)) {
+      throw Stop::silence("Packets in order were not placed", "responder.write");
     }
   }
   peer.sack_for(message.packets.back());
@@ -54,7 +59,7 @@ std::int32_t longest_silence(Bench& bench, std::uint32_t pmtu, std::int32_t pack
 void sack_threshold(Bench& bench) {
   constexpr std::int32_t packets = 300;
   if (bench.profile().pmtu < 1024) {
-    throw Stop(Verdict::inconclusive, "The case needs a pmtu of 1024 in the profile");
+    throw Stop(Verdict::not_applicable, "The case needs a pmtu of 1024 in the profile");
   }
   // The threshold is the vendor's, and packets of 1 KB show it.
   const std::int32_t large = longest_silence(bench, 1024, packets);
@@ -90,9 +95,10 @@ void bitmap_rotation(Bench& bench) {
     if (const Sack* sack = reply->as<Sack>()) {
       // The window starts one past cack_psn.
       const std::int32_t most = peer.range() - bitmap_bits + 1;
-      bench.check("MRC-7.5.2.2-4", sack->sack_offset >= 0 && sack->sack_offset <= most,
-                  {"seth.sack_offset, which keeps the bitmap within the window", fmt::format("0 to {}", most),
-                   fmt::to_string(sack->sack_offset), reply->number});
+      bench.check(
+          "MRC-7.5.2.2-4", sack->sack_offset >= 0 && sack->sack_offset <= most,
+          conclusive({"seth.sack_offset, which keeps the bitmap within the window",
+                      fmt::format("0 to {}", most), fmt::to_string(sack->sack_offset), reply->number}));
       std::erase_if(unreported, [&](std::int32_t position) {
         const std::int32_t bit = peer.psn(position) - (sack->cack_psn + sack->sack_offset);
         return (bit >= 0 && bit < bitmap_bits) ||
@@ -144,7 +150,7 @@ void dynamic_mpr(Bench& bench) {
   for (const Record* reply : peer.heard()) {
     if (const Sack* sack = reply->as<Sack>()) {
       bench.check("MRC-7.5.4-3", sack->mpr != 0,
-                  {"seth.mpr with dynamic MPR on", "not 0", "0", reply->number});
+                  conclusive({"seth.mpr with dynamic MPR on", "not 0", "0", reply->number}));
     }
   }
 }

@@ -88,12 +88,12 @@ void bitmaps_from(Bench& bench, std::optional<Psn> first, std::int32_t lead = 0)
     bench.check_reading(
         "MRC-7.5.2.2-1", OpenPoint::bitmap_order,
         [&](Reading order) { return sack.sack_bitmap == truth(order); },
-        {"seth.sack_bitmap",
-         fmt::format("{:#018x} (from {}; received: {} and, counted from it, [{}])",
-                     truth(bench.expected_reading(OpenPoint::bitmap_order)),
-                     peer.show(sack.cack_psn + sack.sack_offset), peer.show(peer.psn(lead)),
-                     fmt::join(std::next(snapshot.second.begin()), snapshot.second.end(), ", ")),
-         fmt::format("{:#018x}", sack.sack_bitmap), snapshot.first->number});
+        conclusive({"seth.sack_bitmap",
+                    fmt::format("{:#018x} (from {}; received: {} and, counted from it, [{}])",
+                                truth(bench.expected_reading(OpenPoint::bitmap_order)),
+                                peer.show(sack.cack_psn + sack.sack_offset), peer.show(peer.psn(lead)),
+                                fmt::join(std::next(snapshot.second.begin()), snapshot.second.end(), ", ")),
+                    fmt::format("{:#018x}", sack.sack_bitmap), snapshot.first->number}));
   }
   if (!informative) {
     bench.undecided("MRC-7.5.2.2-1", "No bitmap was anchored where the packets had arrived");
@@ -137,7 +137,7 @@ void ooo_count(Bench& bench) {
 
   for (const auto& [answer, expected] : answers) {
     bench.check_equal("MRC-7.5.2.2-3", "cc_state.ooo_count", expected, answer->as<Sack>()->ooo_count,
-                      answer->number);
+                      answer->number, Evidence::circumstantial);
   }
 }
 
@@ -216,8 +216,9 @@ void static_mpr(Bench& bench) {
     bench.check_reading(
         "MRC-7.5.4-1", OpenPoint::static_mpr,
         [&](Reading reading) { return sack->as<Sack>()->mpr == mpr(reading); },
-        {"seth.mpr with dynamic MPR off", fmt::to_string(mpr(bench.expected_reading(OpenPoint::static_mpr))),
-         fmt::to_string(sack->as<Sack>()->mpr), sack->number});
+        conclusive({"seth.mpr with dynamic MPR off",
+                    fmt::to_string(mpr(bench.expected_reading(OpenPoint::static_mpr))),
+                    fmt::to_string(sack->as<Sack>()->mpr), sack->number}));
   }
 }
 

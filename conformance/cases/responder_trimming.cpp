@@ -27,7 +27,7 @@ void not_processed(Bench& bench) {
       peer.send(with_rtx(message[0]));
       peer.expect_ack("MRC-7.5.3-1", message.last_psn());
       bench.require("MRC-7.5.3-1", peer.is_untouched(copy),
-                    {"Payload of " + what, "not placed", "placed", sent});
+                    conclusive({"Payload of " + what, "not placed", "placed", sent}));
       peer.expect_placed("MRC-7.5.3-1", message);
     }
   }
@@ -72,9 +72,9 @@ void trim_nack(Bench& bench) {
     const Instant sent = bench.now();
     const Record& reply = peer.nack_for("MRC-7.5.3-3", packet, bench.profile().codepoints.trimmed);
     const Neth& nack = *reply.as<Neth>();
-    bench.check(
-        "MRC-7.5.3-3", nack.nack_reason == NackReason::trimmed,
-        {"neth.nack_reason for a trimmed packet", "TRIMMED", to_string(nack.nack_reason), reply.number});
+    bench.check("MRC-7.5.3-3", nack.nack_reason == NackReason::trimmed,
+                conclusive({"neth.nack_reason for a trimmed packet", "TRIMMED", to_string(nack.nack_reason),
+                            reply.number}));
     bench.check_equal("MRC-7.5.3-5", "bth.rtx of a NACK, which copies its trigger's", packet.bth.rtx,
                       reply.bth().rtx, reply.number);
     bench.check_equal("MRC-7.5.5.6-1", "UDP length of a trim NACK, which is the original packet's",
@@ -103,8 +103,8 @@ void last_hop_nack(Bench& bench) {
   const Record& reply = peer.nack_for("MRC-7.5.3-4", peer.packets(1)[0], codepoints.trimmed_lasthop);
   const NackReason reason = reply.as<Neth>()->nack_reason;
   bench.check("MRC-7.5.3-4", is_trim(reason),
-              {"neth.nack_reason for a packet trimmed at the last hop", "TRIMMED_LASTHOP or TRIMMED",
-               to_string(reason), reply.number});
+              conclusive({"neth.nack_reason for a packet trimmed at the last hop",
+                          "TRIMMED_LASTHOP or TRIMMED", to_string(reason), reply.number}));
 }
 
 }  // namespace

@@ -47,10 +47,11 @@ void beyond_window(Bench& bench) {
   const Record* reply = peer.find([](const Record& r) { return is_ack(r) || is_nak(r) || is_sack(r); }, sent);
   peer.probe("MRC-6.3.1-6");
   for (const Packet& packet : {beyond[0], far_behind}) {
-    bench.require("MRC-6.3.1-6", peer.is_untouched(packet),
-                  {fmt::format("Payload of {}, when the window ran from {} to {}", peer.show(packet.bth.psn),
-                               peer.show(filler[0].bth.psn), peer.show(filler.last_psn())),
-                   "not placed", "placed", peer.frame_of(packet.bth.psn)});
+    bench.require(
+        "MRC-6.3.1-6", peer.is_untouched(packet),
+        conclusive({fmt::format("Payload of {}, when the window ran from {} to {}", peer.show(packet.bth.psn),
+                                peer.show(filler[0].bth.psn), peer.show(filler.last_psn())),
+                    "not placed", "placed", peer.frame_of(packet.bth.psn)}));
   }
 
   if (reply != nullptr) {
@@ -119,8 +120,8 @@ void duplicates(Bench& bench) {
   }
   bench.settle();
   bench.check("MRC-6.3.1-5", peer.completions().size() <= 2,
-              {"Completions of two WriteIMMs and their duplicates", "two", to_string(peer.completions()),
-               bench.latest()});
+              conclusive({"Completions of two WriteIMMs and their duplicates", "two",
+                          to_string(peer.completions()), bench.latest()}));
 }
 
 /// Sends six packets out of order from `first`, and one of them again.

@@ -7,17 +7,19 @@ namespace {
 constexpr std::int32_t most_evs = 128;
 constexpr std::int32_t telling_rounds = 10;
 
-QpOptions options_for(Bench& bench, RetryPolicy retry) {
+QpOptions options_for(Bench& bench, std::optional<std::uint8_t> timeout) {
   QpOptions options = bench.can_use(Capability::explicit_ev)
                           ? with_listed_evs(bench, format_of(bench.encapsulation()))
                           : QpOptions{.nscc = steady_nscc(bench)};
-  options.retry = retry;
+  options.retry = bench.retry_for_signals();
+  options.retry.timeout = timeout.value_or(options.retry.timeout);
   return options;
 }
 
 }  // namespace
 
-Rotation::Rotation(Bench& bench, RetryPolicy retry) : bench_(bench), peer_(bench, options_for(bench, retry)) {
+Rotation::Rotation(Bench& bench, std::optional<std::uint8_t> timeout)
+    : bench_(bench), peer_(bench, options_for(bench, timeout)) {
   const std::optional<EvProfile>& profile = peer_.connection().ev_profile;
   const std::int32_t most = profile ? profile_size : most_evs;
   buffer_ = peer_.prepare(static_cast<std::uint32_t>(telling_rounds * most) * peer_.connection().pmtu);
@@ -27,29 +29,31 @@ Rotation::Rotation(Bench& bench, RetryPolicy retry) : bench_(bench), peer_(bench
     const Ev ev = peer_.path_of(*write);
     if (profile && std::ranges::count(profile->evs, ev) == 0) {
       throw Stop(Verdict::inconclusive,
-                 fmt::format("Frame {} has no EV of the profile on its plane; see requestor.explicit-evs, "
-                             "and list the rig's planes in the order of the device's ports",
-                             raw(write->number)));
+                 fmt::format("Frame {} has no EV of the profile on its plane; list the rig's planes in the "
+                             "order of the device's ports",
+                             raw(write->number)),
+                 "requestor.explicit-evs");
     }
     if (uses[ev]++ == 0) {
       evs_.push_back(ev);
     }
   }
   std::stable_sort(evs_.begin(), evs_.end(), [&](const Ev& a, const Ev& b) { return uses[a] > uses[b]; });
-  if (size() < 4 || size() > most) {
-    throw Stop(Verdict::inconclusive,
-               fmt::format("The QP used {} EVs, and the case needs 4 to {}", size(), most));
+  if (size() < 2 || size() > most) {
+    // Without an explicit profile, the device has no other set to offer.
+    throw Stop(profile ? Verdict::inconclusive : Verdict::not_applicable,
+               fmt::format("The QP used {} EVs, and the case needs 2 to {}", size(), most));
   }
 }
 
-std::vector<const Record*> Rotation::transfer(std::int32_t packets) {
-  const auto before = std::ssize(peer_.writes());
+Records Rotation::transfer(std::int32_t packets) {
+  const std::size_t before = peer_.writes().size();
   post(packets);
   peer_.await_completions();
-  return {peer_.writes().begin() + before, peer_.writes().end()};
+  return peer_.writes().from(before);
 }
 
-const Record* Rotation::find_use(const std::vector<const Record*>& writes, const Ev& ev) const {
+const Record* Rotation::find_use(const Records& writes, const Ev& ev) const {
   const auto found =
       std::ranges::find_if(writes, [&](const Record* write) { return peer_.path_of(*write) == ev; });
   return found == writes.end() ? nullptr : *found;
@@ -63,7 +67,7 @@ std::optional<EvState> Rotation::state(const Ev& ev) {
 
 Rotation::Use Rotation::use_of(const Ev& ev) {
   const bool bad_before = state(ev) == EvState::assumed_bad;
-  const std::vector<const Record*> writes = transfer(telling_rounds * size());
+  const Records writes = transfer(telling_rounds * size());
   const auto uses =
       std::ranges::count_if(writes, [&](const Record* write) { return peer_.path_of(*write) == ev; });
   const bool bad_after = state(ev) == EvState::assumed_bad;

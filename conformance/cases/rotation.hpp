@@ -8,8 +8,9 @@ namespace mrc::cases {
 
 class Rotation {
  public:
-  /// Sends some rounds of packets. INCONCLUSIVE unless they show a set of some EVs that come round again.
-  explicit Rotation(Bench& bench, RetryPolicy retry = {});
+  /// Sends some rounds of packets. Ends the case unless they show a set of EVs that come round again. By
+  /// default the timer is too long to matter.
+  explicit Rotation(Bench& bench, std::optional<std::uint8_t> timeout = std::nullopt);
 
   ResponderPeer& peer() { return peer_; }
   /// Those seen in use, the most used first.
@@ -21,9 +22,9 @@ class Rotation {
     peer_.post_part(buffer_, static_cast<std::uint32_t>(packets) * peer_.connection().pmtu);
   }
   /// Posts `packets`, waits for the completion, and returns every write that came meanwhile.
-  std::vector<const Record*> transfer(std::int32_t packets);
+  Records transfer(std::int32_t packets);
   /// The first of `writes` on `ev`, or null.
-  const Record* find_use(const std::vector<const Record*>& writes, const Ev& ev) const;
+  const Record* find_use(const Records& writes, const Ev& ev) const;
 
   /// What the device says of an EV, if it has an explicit profile.
   std::optional<EvState> state(const Ev& ev);

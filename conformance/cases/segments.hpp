@@ -6,7 +6,6 @@
 namespace mrc::cases {
 
 /// `packets` has one copy of each packet of the request.
-void check_segments(Bench& bench, const Work& work, const std::vector<const Record*>& packets,
-                    std::uint32_t pmtu);
+void check_segments(Bench& bench, const Work& work, const Records& packets, std::uint32_t pmtu);
 
 }  // namespace mrc::cases

@@ -3,8 +3,9 @@
 namespace mrc::cases {
 namespace {
 
-QpOptions needing_nscc(const Bench& bench, const QpOptions& options) {
+QpOptions needing_nscc(const Bench& bench, QpOptions options) {
   bench.need(Capability::nscc);
+  options.retry = bench.retry_for_signals();
   return options;
 }
 
@@ -42,6 +43,11 @@ void Stream::answer(const Spell& spell) {
   const Instant start = bench_.now();
   Duration slowest{};
   for (int i = 0; i < spell.packets; ++i) {
+    if (const Duration taken = bench_.now() - start; taken > 30 * bench_.profile().timing.reply) {
+      throw Stop(Verdict::inconclusive,
+                 fmt::format("The device took {} for {} packets, which is too slow to show its window",
+                             to_string(taken), i));
+    }
     const Instant idle_since = bench_.now();
     const Record& write = peer_.await_packet(peer_.psn(answered_));
     // With nothing unanswered the device had to send at once. The first packet waits for the agent.
@@ -51,10 +57,11 @@ void Stream::answer(const Spell& spell) {
     peer_.accept(write);
     slowest = std::max(slowest, bench_.now() - due);
   }
+  slowest = std::max(slowest, bench_.knowledge().round_trip);
   if (slowest > *lab_nscc.target_delay / 2) {
-    bench_.doubt_failures(
-        fmt::format("The tester or the device stalled for {}, which NSCC may have taken for a queue",
-                    to_string(slowest)));
+    bench_.doubt_failures(fmt::format(
+        "The tester, the path or the device stalled for {}, which NSCC may have taken for a queue",
+        to_string(slowest)));
   }
 }
 
@@ -83,10 +90,9 @@ std::uint32_t full_window(Bench& bench) {
 std::uint32_t shrunk_window(Bench& bench, std::uint32_t full) {
   const std::uint32_t shrunk = window_after(bench, {calm, congested});
   if (shrunk > full / 2) {
-    throw Stop(
-        Verdict::inconclusive,
-        fmt::format("Congestion took the window only from {} to {} packets; see requestor.window-shrinks",
-                    full, shrunk));
+    throw Stop(Verdict::inconclusive,
+               fmt::format("Congestion took the window only from {} to {} packets", full, shrunk),
+               "requestor.window-shrinks");
   }
   return shrunk;
 }

@@ -5,14 +5,13 @@ namespace mrc::cases {
 namespace {
 
 const EcnClaim& need_ecn(const SwitchBench& bench) {
-  SwitchBench::need(bench.claims().ecn.has_value(),
-                    "ECN marking, though 9.3.1 requires it of an MRC network");
+  SwitchBench::need(bench.claims().ecn.has_value(), "ECN thresholds");
   return *bench.claims().ecn;
 }
 
 void need_brake(const SwitchBench& bench) {
   if (bench.brake() == nullptr) {
-    throw Stop(Verdict::inconclusive, "A queue's depth is known only with a hook that blocks it");
+    throw Stop(Verdict::not_applicable, "A queue's depth is known only with a hook that blocks it");
   }
 }
 
@@ -33,6 +32,11 @@ bool has_marked(SwitchBench& bench, const Jam& jam) {
   }
   if (std::ranges::any_of(jam.whole(), is_ce)) {
     return true;
+  }
+  // With no thresholds claimed, a full queue is above any that could work.
+  if (!bench.claims().ecn) {
+    jam.need_overflow();
+    return false;
   }
   // A queue that overflows may still be shorter than its threshold.
   const std::uint64_t depth = bytes_of(jam.held());
@@ -71,10 +75,23 @@ void marks_in(SwitchBench& bench, Form form, Ecn ecn) {
   }
 }
 
+/// Marks that outlast the congestion tell a sender nothing.
+void expect_marks_to_end(SwitchBench& bench) {
+  bench.pause(bench.profile().timing.reply / 4);
+  for (const Passage* passage : bench.pass(std::vector(Jam::several, write_with(bench, Ecn::ect0)))) {
+    if (passage->arrived() && is_ce(passage)) {
+      bench.check(
+          "MRC-9.3.1-10", false,
+          {"ECN of a packet through the idle switch, after congestion", "ECT(0)", "CE", passage->frame()});
+    }
+  }
+}
+
+/// 9.3.1 requires marking of every switch, whatever its profile claims.
 void marks(SwitchBench& bench) {
-  need_ecn(bench);
   for (const Form form : plain_forms(bench)) {
     marks_in(bench, form, Ecn::ect0);
+    expect_marks_to_end(bench);
   }
   marks_in(bench, Form::ipv6, Ecn::ect1);
 }
@@ -106,7 +123,7 @@ void expect_kept(SwitchBench& bench, Ecn ecn, std::string_view kind) {
     }
     // Marks that the tester has set say nothing of the queue.
     if (!has_marked(bench, Jam(bench, {write_with(bench, Ecn::ect0, form)}))) {
-      bench.undecided("MRC-9.3.1-3", "The switch does not mark at all; see switch.ecn-marks");
+      bench.undecided("MRC-9.3.1-3", "The switch does not mark at all", "switch.ecn-marks");
     } else if (jam.whole().size() < Jam::several) {
       bench.undecided("MRC-9.3.1-3", fmt::format("Only {} frames came through whole", jam.whole().size()));
     }

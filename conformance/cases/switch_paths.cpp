@@ -12,7 +12,7 @@ constexpr std::size_t evs_for_each_output = 256;
 
 void need_outputs(const SwitchBench& bench) {
   if (bench.layout().outputs.size() < 2) {
-    throw Stop(Verdict::inconclusive, "The rig has only one output");
+    throw Stop(Verdict::not_applicable, "The rig has only one output");
   }
 }
 

@@ -129,8 +129,8 @@ SwitchRun shifts(UsidFormat format, Srv6Feature behaviour) {
     SwitchBench::need(bench.claims().has(format, behaviour),
                       fmt::format("{} in {}", name(behaviour), name(format)));
     if (behaviour == Srv6Feature::ua && bench.outputs().size() < 2) {
-      bench.undecided("MRC-9.3.5-2",
-                      "With only one output, a uA's choice of port cannot be told from a look-up");
+      throw Stop(Verdict::not_applicable,
+                 "With only one output, a uA's choice of port cannot be told from a look-up");
     }
     for (const Output output : bench.outputs()) {
       for (const Form inner : plain_forms(bench)) {

@@ -11,10 +11,8 @@ void for_each_trim(SwitchBench& bench, const JamPlan& plan, Form form, const Tri
   const Jam jam(bench, plan);
   jam.need_overflow();
   if (jam.trimmed().empty()) {
-    throw Stop(Verdict::inconclusive,
-               fmt::format("No trimmed packet over {} could be examined; see switch.trim-on-overflow and "
-                           "switch.trim-headers",
-                           name(form)));
+    throw Stop(Verdict::inconclusive, fmt::format("No trimmed packet over {} could be examined", name(form)),
+               "switch.trim-on-overflow");
   }
   for (const Passage* passage : jam.trimmed()) {
     check(jam, *passage,

@@ -57,7 +57,7 @@ TEST(Ledger, AWithdrawnViolationIsInconclusiveAndNotAPass) {
   Ledger ledger;
   ledger.add_pass(must);
   ledger.add_violation(must, {"a", "1", "2"});
-  ledger.withdraw(must, "Frames were lost");
+  ledger.findings().front().withdraw("Frames were lost");
   EXPECT_EQ(ledger.verdict(must), Verdict::inconclusive);
 }
 

@@ -13,6 +13,13 @@ std::string Finding::message() const {
   return fmt::format("{}: expected {}, observed {}", claim.what, claim.expected, claim.observed);
 }
 
+void Finding::withdraw(std::string_view reason, std::string_view advice) {
+  claim = {.what = fmt::format("{}, so this is not held against the device. {}{}{}", reason, message(),
+                               advice.empty() ? "" : ". ", advice),
+           .frame = claim.frame};
+  verdict = Verdict::inconclusive;
+}
+
 void Ledger::add_pass(RequirementId requirement) {
   passed_.insert(requirement);
 }
@@ -21,8 +28,9 @@ void Ledger::add_violation(RequirementId requirement, Claim claim) {
   add({requirement, violation_of(requirement), std::move(claim)});
 }
 
-void Ledger::add_reason(RequirementId requirement, Verdict verdict, std::string reason) {
-  add({requirement, verdict, {.what = std::move(reason)}});
+void Ledger::add_reason(RequirementId requirement, Verdict verdict, std::string reason,
+                        std::string_view see) {
+  add({.requirement = requirement, .verdict = verdict, .claim = {.what = std::move(reason)}, .see = see});
 }
 
 void Ledger::add(Finding finding) {
@@ -30,21 +38,13 @@ void Ledger::add(Finding finding) {
     if (earlier.requirement == finding.requirement && earlier.verdict == finding.verdict &&
         earlier.claim.what == finding.claim.what) {
       earlier.repeats += 1 + finding.repeats;
+      if (finding.claim.evidence > earlier.claim.evidence) {
+        earlier.claim = std::move(finding.claim);
+      }
       return;
     }
   }
   findings_.push_back(std::move(finding));
-}
-
-void Ledger::withdraw(RequirementId requirement, std::string_view reason) {
-  for (Finding& finding : findings_) {
-    if (finding.requirement == requirement && is_violation(finding.verdict)) {
-      finding.claim = {
-          .what = fmt::format("{}, so this is not held against the device. {}", reason, finding.message()),
-          .frame = finding.claim.frame};
-      finding.verdict = Verdict::inconclusive;
-    }
-  }
 }
 
 Verdict Ledger::verdict(RequirementId requirement) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <vector>
 
 #include "conformance/catalogue/verdict.hpp"
@@ -15,11 +16,8 @@ class Ledger {
   /// A check failed: FAIL or WARN, by the requirement's level.
   void add_violation(RequirementId requirement, Claim claim);
   /// The requirement could not be judged. `verdict` is INCONCLUSIVE, NOT_APPLICABLE or ERROR.
-  void add_reason(RequirementId requirement, Verdict verdict, std::string reason);
+  void add_reason(RequirementId requirement, Verdict verdict, std::string reason, std::string_view see = {});
   void add(Finding finding);
-
-  /// Turns each violation of `requirement` into INCONCLUSIVE, for the reason given.
-  void withdraw(RequirementId requirement, std::string_view reason);
 
   Verdict verdict(RequirementId requirement) const;
   /// The greatest verdict on any requirement.
@@ -27,6 +25,7 @@ class Ledger {
   /// Every requirement that has an entry, in the catalogue's order.
   std::vector<RequirementId> requirements() const;
   const std::vector<Finding>& findings() const { return findings_; }
+  std::span<Finding> findings() { return findings_; }
 
  private:
   std::set<RequirementId> passed_;

@@ -26,6 +26,14 @@ inline Verdict violation_of(RequirementId requirement) {
 /// Counts from 1 within one capture, as in Wireshark.
 enum class FrameNumber : std::uint32_t {};
 
+/// What a failed check rests on.
+enum class Evidence : std::uint8_t {
+  /// A frame that was lost, late or repeated could explain it. It counts only if it recurs on a sound path.
+  circumstantial,
+  /// None could: wrong bytes in memory or in a whole packet, or an event that must not happen.
+  conclusive,
+};
+
 /// What a check compared, in words that a vendor can act on.
 struct Claim {
   /// Names the check. With the same seed it is the same in every run, so it holds no QPN or measurement.
@@ -34,7 +42,13 @@ struct Claim {
   std::string observed;
   /// The frame at fault or, when the fault is silence, the frame that was not answered.
   std::optional<FrameNumber> frame;
+  Evidence evidence = Evidence::circumstantial;
 };
+
+inline Claim conclusive(Claim claim, bool is_so = true) {
+  claim.evidence = is_so ? Evidence::conclusive : Evidence::circumstantial;
+  return claim;
+}
 
 /// Why a requirement did not pass. Only a violation has `expected` and `observed`.
 struct Finding {
@@ -43,6 +57,15 @@ struct Finding {
   Claim claim;
   /// How often the same check failed again; only the first time is kept.
   std::uint32_t repeats = 0;
+  /// Of an INCONCLUSIVE: the id of a case that tests what this one had to rely on.
+  std::string_view see = {};
+
+  /// Whether it is a violation that the path could explain.
+  bool is_circumstantial() const {
+    return is_violation(verdict) && claim.evidence == Evidence::circumstantial;
+  }
+  /// Turns a violation into INCONCLUSIVE. `advice` says what would decide it.
+  void withdraw(std::string_view reason, std::string_view advice = {});
 
   /// The claim as one sentence.
   std::string message() const;

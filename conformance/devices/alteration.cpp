@@ -12,6 +12,7 @@ wire::Packet Transit::reply(wire::Opcode opcode) const {
   made.ip.dscp = codepoints.control;
   made.ip.ecn = wire::Ecn::not_ect;
   made.udp.stated_length.reset();
+  made.udp.checksum = 0;
   made.bth = {
       .opcode = opcode, .p_key = packet.bth.p_key, .dqp = qp.connection.peer_qpn, .psn = packet.bth.psn};
   made.body = wire::Opaque{};

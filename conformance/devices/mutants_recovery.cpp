@@ -108,6 +108,11 @@ std::vector<Mutant> recovery_mutants() {
        {"MRC-7.4.2-2"}},
       {"timeout-halved", "MRC-7.4.1-1", "The timeout is half of what was asked.",
        on_connect([](Connection& connection) { --connection.retry.timeout; })},
+      {"timeout-in-infiniband-units", "MRC-7.4.1-1", "The timeout counts 4.096 us, as in InfiniBand.",
+       on_connect([](Connection& connection) {
+         connection.retry.timeout =
+             std::min<std::uint8_t>(connection.retry.timeout + 2, RetryPolicy::max_timeout);
+       })},
       {"timeout-fixed", "MRC-7.4.1-1", "Every short timeout becomes exponent 18.",
        on_connect([](Connection& connection) {
          connection.retry.timeout =
@@ -120,11 +125,13 @@ std::vector<Mutant> recovery_mutants() {
          const std::uint8_t inherited = std::exchange(previous, timeout);
          timeout = std::max(timeout, inherited) < RetryPolicy::max_timeout ? inherited : timeout;
        })},
-      {"slow-timer-never-doubles", "MRC-7.4.2-1",
+      {"slow-timer-never-doubles",
+       "MRC-7.4.2-1",
        "The timeout is four times too long, and does not double in the first seven retries.",
        resplits_retries(7) + on_connect([](Connection& connection) {
          connection.retry.timeout = static_cast<std::uint8_t>(std::min(connection.retry.timeout + 2, 24));
-       })},
+       }),
+       {"MRC-7.4.1-1"}},
       {"backoff-late", "MRC-7.4.2-1", "There are always seven linear retries.", resplits_retries(7)},
       {"backoff-at-once", "MRC-7.4.2-1", "The timeout doubles from the first retry, as in UET.",
        resplits_retries(0)},

@@ -80,6 +80,14 @@ std::vector<SwitchMutant> ecn_mutants() {
        "Never marks.",
        unmarked([](Crossing& /*c*/) { return true; }),
        {"MRC-7.5.5.1-4", "MRC-9.3.1-10"}},
+      {"switch-marks-after-congestion", "MRC-9.3.1-10",
+       "Once it has marked a packet it marks all, though the queue is empty.",
+       on_egress(
+           [latched = false](Crossing& c) mutable {
+             latched = latched || c.was_marked();
+             return latched && c.ip().ecn != Ecn::not_ect;
+           },
+           [](Crossing& c) { c.set_ecn(Ecn::ce); })},
       {"switch-ignores-ect1", "MRC-9.3.1-3", "Takes ECT(1) for not ECN-capable.",
        unmarked([](Crossing& c) { return c.original_ip().ecn == Ecn::ect1; })},
       {"switch-no-ecn-under-srv6", "MRC-9.3.1-3", "Does not mark a packet whose uSIDs it shifts.",

@@ -55,17 +55,31 @@ Alteration resends_tails() {
   });
 }
 
-Alteration runs_out_of_buffers() {
-  return on_ingress<Write>([seen = 0](Transit& t, Write& /*write*/) mutable {
-    if (++seen % 5 == 3) {
-      Neth nack{.nack_reason = NackReason::no_packet_buffer,
+/// A write for which `is_short(transit)` holds is dropped, and gets this NACK.
+Alteration refuses(NackReason reason, auto is_short) {
+  return on_ingress<Write>([=](Transit& t, Write& /*write*/) mutable {
+    if (t.sound && is_short(t)) {
+      Neth nack{.nack_reason = reason,
                 .entropy = reflect(entropy_of(t.packet), Reading::label_high),
                 .nack_psn = t.packet.bth.psn,
                 .tx_timestamp = request_timestamp(t.packet).value_or(0)};
       set_pdcids(nack, t.qp.connection.peer_qpn, t.qp.qpn, Reading::requestor_first);
-      t.replies.emplace_back(t.reply(Opcode::nack)).body = nack;
+      Packet& reply = t.replies.emplace_back(t.reply(Opcode::nack));
+      reply.bth.rtx = t.packet.bth.rtx;
+      reply.body = nack;
       t.drop = true;
     }
+  });
+}
+
+Alteration runs_out_of_buffers() {
+  return refuses(NackReason::no_packet_buffer,
+                 [seen = 0](const Transit& /*t*/) mutable { return ++seen % 5 == 3; });
+}
+
+Alteration fetches_bitmap_late() {
+  return refuses(NackReason::no_bitmap, [ready = std::map<Qpn, Instant>()](const Transit& t) mutable {
+    return t.ahead() > 0 && t.now < ready.try_emplace(t.qp.connection.peer_qpn, t.now + 2ms).first->second;
   });
 }
 
@@ -224,6 +238,45 @@ std::vector<Variant> configured_variants() {
        [](Settings& s) { s.port_status = false; }},
       {"ports-from-zero", "The first port is bit 0 of port_status_mask.",
        [](Settings& s) { s.first_port_number = 0; }},
+      {"lowest-free-numbers", "A new QPN or key is the lowest that is free, so each is used again.",
+       [](Settings& s) { s.lowest_free_numbers = true; }},
+      {"strict-two-paths",
+       "A QP has two EVs, and sends on neither while they are in SKIP or ASSUMED_BAD.",
+       [](Settings& s) {
+         s.ev_profile.count = 2;
+         s.strict_evs = true;
+       },
+       {},
+       "paths"},
+      {"strict-one-path",
+       "A QP has one EV, and sends nothing while that is in SKIP or ASSUMED_BAD.",
+       [](Settings& s) {
+         s.ev_profile.count = 1;
+         s.strict_evs = true;
+       },
+       {},
+       "paths"},
+      {"qp-retry-counter", "One retry counter serves all packets of a QP.",
+       [](Settings& s) { s.qp_retry_counter = true; }},
+      {"few-outstanding",
+       "No more than 48 PSNs are outstanding, whatever the range.",
+       [](Settings& s) { s.max_outstanding = 48; },
+       {},
+       "pace"},
+      {"short-of-range",
+       "No more than 200 PSNs are outstanding, so only the smallest range is filled.",
+       [](Settings& s) { s.max_outstanding = 200; },
+       {},
+       "pace"},
+      {"one-request-at-a-time",
+       "A request is begun only when the one before has completed.",
+       [](Settings& s) { s.max_requests = 1; },
+       {},
+       "pace"},
+      {"ignores-timestamps",
+       "Writes have no TSETH, and tx_timestamp is ignored, service time included (8.4).",
+       [](Settings& s) { s.timestamps = false; },
+       on_connect([](Connection& c) { c.peer_service_time = false; })},
       {"a5-every-nack", "Open points A3 and A5: NACK PSN_OOR_WINDOW has its request's UDP length too.",
        [](Settings& s) {
          s.readings.choose(Reading::window_nack);
@@ -283,6 +336,11 @@ std::vector<Variant> altered_variants() {
        {},
        runs_out_of_buffers(),
        std::string(alone)},
+      {"late-bitmap",
+       "A QP gets its bitmap 2 ms after it first needs one, and until then sends NACK NO_BITMAP.",
+       {},
+       fetches_bitmap_late(),
+       std::string(alone)},
       {"initial-ack", "An unsolicited ACK of rq_psn - 1 comes first.", {}, acks_before_any_packet()},
       {"rqmsn-from-zero", "MSN starts at 1 and RQMSN at 0.", {}, counts_rqmsn_from_zero(), "A11"},
       {"one-completion-a-poll", "Each poll returns at most one completion.", {}, one_completion_a_poll()},
@@ -295,6 +353,13 @@ std::vector<Variant> altered_variants() {
        "timer"},
       {"sends-cnps", "A CE mark also brings a RoCEv2 congestion notification.", {}, sends_cnps()},
       {"basic-agent", "The agent has none of the controller's calls.", {}, has_basic_agent(), "agent"},
+      {"no-cc-query",
+       "The agent cannot ask which congestion control the device has.",
+       {},
+       lacks({nscc}) + on_result<bench::DeviceInfo>([](const QpFacts& /*qp*/, bench::DeviceInfo& device) {
+         device.lacks.emplace_back(bench::nscc_query);
+       }),
+       "agent"},
       {"no-explicit-evs", "EV profiles can only be generated.", {}, lacks({explicit_ev}), "agent"},
       {"ecmp-only",
        "There are no structured EVs and no SRv6.",

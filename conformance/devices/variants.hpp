@@ -5,7 +5,7 @@
 
 namespace mrc::devices {
 
-/// The group of variants that leave most cases undecided, and so would hide the rest of a mixture.
+/// The group of variants that would hide the rest of a mixture, or whose hooks assume the first readings.
 inline constexpr std::string_view alone = "alone";
 
 const std::vector<Variant>& single_variants();

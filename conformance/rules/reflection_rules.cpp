@@ -16,7 +16,7 @@ struct Echo {
 };
 
 bool port_fits(const Echo& echo, const Copy& copy) {
-  return (echo.entropy & 0xFFFFU) == copy.entropy.udp_port || echo.entropy >> 16U == copy.entropy.udp_port;
+  return reflects_port(echo.entropy, copy.entropy);
 }
 
 /// Under SRv6 either flow label will do (open point A8).
@@ -187,7 +187,8 @@ bool check_reflection(const Sighting& seen, Flow& flow, Tally& tally, Patience p
   }
 
   note_meeting(echo, tally);
-  if (!tally.premises().complete || !tally.covered() || !flow.is_past_frontier(echo.index) ||
+  if (!tally.premises().complete || !tally.covered() || (tally.premises().active && !seen.sender_judged) ||
+      !flow.is_past_frontier(echo.index) ||
       (slot == nullptr ? !flow.history.never_seen(echo.index) : slot->count > 2)) {
     return true;
   }
@@ -199,7 +200,8 @@ bool check_reflection(const Sighting& seen, Flow& flow, Tally& tally, Patience p
   // A responder cannot answer a packet that it never had.
   if (copy == nullptr || (!same_kind && !port_fits(echo, *copy))) {
     if (!tally.has_gap()) {
-      tally.note_gap(fmt::format("frame {} answers a packet that is not in it", raw(seen.origin.frame)));
+      tally.note_gap(fmt::format("frame {} answers a packet that is not in it", raw(seen.origin.frame)),
+                     &seen);
     }
   } else if (check_entropy(echo, *copy, flow, tally)) {
     check_copied(echo, *copy, *slot, tally);

@@ -24,6 +24,8 @@ struct Needs {
   /// The other end keeps the rules too. The tester often does not, and its cases check these things
   /// themselves.
   bool fair_peer = false;
+  /// In a run, a path that repeats frames could explain a violation.
+  bool no_repeats = false;
 };
 
 struct Rule {
@@ -45,7 +47,7 @@ inline constexpr auto all_rules = [] {
   using enum Rule::Blames;
   constexpr Needs profile{.profile = true};
   constexpr Needs complete{.complete = true};
-  constexpr Needs all_sent{.complete = true, .vantage = Vantage::requestor};
+
   constexpr Needs all_arrived{.complete = true, .vantage = Vantage::responder};
   constexpr Needs fairly_sent{.complete = true, .vantage = Vantage::requestor, .fair_peer = true};
   constexpr Needs fairly_arrived{.complete = true, .vantage = Vantage::responder, .fair_peer = true};
@@ -82,7 +84,7 @@ inline constexpr auto all_rules = [] {
       {"msn", "MRC-6.2.2.4-1", in_captures},
       {"rqmsn", "MRC-6.2.2.4-2", in_captures},
       // sending_rules.cpp
-      {"rtx-clear", "MRC-6.2.2.1-3", in_captures, all_sent},
+      {"rtx-clear", "MRC-6.2.2.1-3", in_captures, fairly_sent},
       {"rtx-set", "MRC-7.4.4-1", in_captures},
       {"other-entropy", "MRC-7.4.4-9", in_captures, fairly_sent},
       {"window", "MRC-7.4.4-11", in_captures, fairly_sent},
@@ -112,7 +114,10 @@ inline constexpr auto all_rules = [] {
       {"bitmap", "MRC-7.5.2.2-1", in_captures, all_arrived},
       {"ooo-count", "MRC-7.5.2.2-3", in_captures, all_arrived},
       {"ack-psn", "MRC-7.5.5-1", never, all_arrived},
-      {"rcvd-bytes", "MRC-7.5.5.4-1", in_captures, all_arrived},
+      {"rcvd-bytes",
+       "MRC-7.5.5.4-1",
+       in_captures,
+       {.complete = true, .vantage = Vantage::responder, .no_repeats = true}},
       // silence_rules.cpp
       {"stops-after-nak", "MRC-6.2.4-1", never, fairly_sent},
       {"request-acked", "MRC-6.3.1-4", in_captures, fairly_arrived, receiver},

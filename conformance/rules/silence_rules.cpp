@@ -43,7 +43,7 @@ void await_write_reply(const Sighting& seen, const Slot& slot, Flow& flow, Tally
     flow.sacks.add("ar-sacked", slot.index, seen, tally);
   } else if (bth.rtx) {
     flow.sacks.add("rtx-sacked", slot.index, seen, tally);
-  } else if (seen.packet().ip.ecn == wire::Ecn::ce) {
+  } else if (is_marked(seen.packet())) {
     flow.sacks.add("ce-sacked", slot.index, seen, tally);
   }
   // An ACK is due only when nothing before it is missing.

@@ -39,9 +39,10 @@ std::string describe(const Needs& needs, const Premises& premises) {
 
 }  // namespace
 
-void Tally::note_gap(const std::string& reason) {
+void Tally::note_gap(const std::string& reason, const Sighting* seen) {
   if (gap_.empty()) {
     gap_ = reason;
+    gap_is_doubt_ = seen != nullptr && seen->sender_judged;
   }
 }
 
@@ -70,6 +71,11 @@ Conclusion Tally::conclude(const Rule& rule, const Count& count) const {
   const auto undecided = [&](std::string reason, std::string options = {}) {
     return Conclusion{&rule, Verdict::inconclusive, 0, {}, std::move(reason), std::move(options)};
   };
+  const auto doubted = [&](std::string reason, bool is_doubt) {
+    Conclusion conclusion = undecided(std::move(reason));
+    conclusion.is_doubt = is_doubt;
+    return conclusion;
+  };
   const Needs& needs = rule.needs;
   if (count.held == 0 && count.offences.empty() && !count.unmet && count.doubt.empty()) {
     return {&rule};
@@ -84,18 +90,18 @@ Conclusion Tally::conclude(const Rule& rule, const Count& count) const {
         "--at ADDRESS");
   }
   if (needs.complete && !gap_.empty()) {
-    return undecided("It needs a complete capture, but " + gap_);
+    return doubted("It needs a complete capture, but " + gap_, gap_is_doubt_);
   }
   if (!count.offences.empty()) {
     return {&rule, violation_of(rule.requirement), count.held, count.offences};
   }
-  if (count.unmet) {
+  const std::string_view doubt = count.doubt.empty() && needs.complete ? doubt_complete_ : count.doubt;
+  if (count.unmet && (doubt.empty() || !premises_.active)) {
     return undecided(fmt::format("It needs a capture taken at the {} of each connection that is judged",
                                  name(needs.vantage)));
   }
-  if (const std::string_view doubt = count.doubt.empty() && needs.complete ? doubt_complete_ : count.doubt;
-      !doubt.empty()) {
-    return undecided(std::string(doubt));
+  if (!doubt.empty()) {
+    return doubted(std::string(doubt), true);
   }
   return {&rule, rule.passes == Rule::Passes::never ? Verdict::not_tested : Verdict::pass, count.held};
 }
@@ -113,10 +119,13 @@ void enter(const Conclusion& conclusion, Ledger& ledger) {
   const RequirementId requirement = conclusion.rule->requirement;
   if (conclusion.verdict == Verdict::pass && conclusion.rule->passes == Rule::Passes::always) {
     ledger.add_pass(requirement);
+  } else if (conclusion.is_doubt) {
+    ledger.add_reason(requirement, Verdict::inconclusive, conclusion.reason);
   }
   for (const Offence& offence : conclusion.offences) {
     for (const Incident& incident : offence.first) {
-      Finding finding{requirement, conclusion.verdict, incident.claim};
+      Finding finding{requirement, conclusion.verdict,
+                      conclusive(incident.claim, !conclusion.rule->needs.no_repeats)};
       finding.claim.frame = incident.origin.frame;
       finding.repeats = &incident == &offence.first.back()
                             ? static_cast<std::uint32_t>(offence.count - offence.first.size())

@@ -32,6 +32,8 @@ struct Conclusion {
   /// Of an INCONCLUSIVE: why and, if options would decide it, which.
   std::string reason;
   std::string options;
+  /// It is INCONCLUSIVE for something that a judged host did, and not for how the frames were taken.
+  bool is_doubt = false;
 };
 
 class Tally {
@@ -78,8 +80,8 @@ class Tally {
   void doubt(RuleId rule, std::string_view reason) { counts_[rule.index()].doubt = reason; }
   /// The same for every rule that needs a complete capture.
   void doubt_complete(std::string_view reason) { doubt_complete_ = reason; }
-  /// The capture is not complete, whatever was claimed. Only the first reason is kept.
-  void note_gap(const std::string& reason);
+  /// The capture is not complete, whatever was claimed. Only the first reason is kept. `seen` shows it.
+  void note_gap(const std::string& reason, const Sighting* seen = nullptr);
   bool has_gap() const { return !gap_.empty(); }
   /// The one vantage that was claimed cannot be true of every connection.
   void note_mixed_vantage() { mixed_vantage_ = true; }
@@ -105,12 +107,13 @@ class Tally {
   const Premises& premises_;
   std::array<Count, all_rules.size()> counts_;
   std::string gap_;
+  bool gap_is_doubt_ = false;
   std::string_view doubt_complete_;
   bool mixed_vantage_ = false;
   bool covered_ = true;
 };
 
-/// For a case: the violations, or a pass if that counts in a run.
+/// For a case: the violations, a doubt, or a pass if that counts in a run.
 void enter(const Conclusion& conclusion, Ledger& ledger);
 
 }  // namespace mrc::rules

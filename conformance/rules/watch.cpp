@@ -135,6 +135,23 @@ Replies& Watch::replies_of(const wire::Packet& reply) {
   return replies;
 }
 
+void Watch::end_connection(const IpAddress& host, const IpAddress& peer, Qpn qpn) {
+  replies_by_qp_.erase({peer, host, raw(qpn)});
+  if (const auto requests = flows_by_qp_.extract({peer, host, raw(qpn)})) {
+    std::erase(flows_by_pdcid_[{peer, host, wire::pdcid(qpn)}], requests.mapped());
+    std::erase(flows_by_hosts_[{peer, host, 0}], requests.mapped());
+  }
+}
+
+void Watch::start_anew(Flow& flow, Instant now) {
+  if (!flow.held.empty()) {
+    tally_.doubt_complete("A frame that looks wrong came just before its QP was connected anew");
+  }
+  finish_waiting(flow, tally_);
+  static_cast<Progress&>(flow) = {.blind_until = now + skew};
+  flow.history.clear();
+}
+
 /// A SACK or NACK names the responder's QP by 16 bits. An ACK does not, and then the PSN has to tell.
 void Watch::pair(const Sighting& reply, Replies& replies) {
   const std::optional<std::uint16_t> pdcid = responder_pdcid(reply);
@@ -164,6 +181,12 @@ void Watch::pair(const Sighting& reply, Replies& replies) {
     }
   }
   if (matches == 1) {
+    // The responder's QP has another peer, and so a new connection, unless its requests have shown that.
+    if (const std::optional<Qpn> earlier = match->statistics.ends.requestor_qpn;
+        pdcid && !premises_.active && earlier && earlier != ends.requestor_qpn &&
+        match->acknowledged != no_index) {
+      start_anew(*match, reply.time);
+    }
     replies.flow = match;
     match->blind_until = replies.last_unpaired ? *replies.last_unpaired + skew : match->blind_until;
     match->statistics.ends.requestor_qpn = ends.requestor_qpn;
@@ -233,7 +256,8 @@ void Watch::handle_reply(const Sighting& seen) {
       check_or_hold(seen, *flow);
     }
     note_reply(seen, *flow, tally_);
-  } else if (was_paired && seen.sender_judged) {
+  } else if (was_paired && seen.sender_judged && !(premises_.active && seen.as<wire::Neth>() != nullptr)) {
+    // In a run, a NACK may name one of the tester's far PSNs.
     tally_.doubt_complete(
         "A reply fits no request in the capture. It is wrong, or of a QP that was connected anew");
   }
@@ -278,7 +302,7 @@ void Watch::handle(Sighting& seen) {
   }
   if (!check_packet(seen, tally_)) {
     if (!tally_.has_gap()) {
-      tally_.note_gap(fmt::format("frame {} is damaged or malformed", raw(seen.origin.frame)));
+      tally_.note_gap(fmt::format("frame {} is damaged or malformed", raw(seen.origin.frame)), &seen);
     }
   } else if (is_request) {
     Flow& flow = flow_of(packet);
@@ -286,14 +310,14 @@ void Watch::handle(Sighting& seen) {
       handle_probe(seen, flow);
       return;
     }
+    // A tester also sends PSNs that are far outside any window.
+    if (premises_.active && !seen.sender_judged && flow.highest != no_index &&
+        distance(flow, packet.bth.psn) > near) {
+      return;
+    }
     release(flow, seen.time);
     if (!premises_.active && starts_anew(seen, flow, tally_)) {
-      if (!flow.held.empty()) {
-        tally_.doubt_complete("A frame that looks wrong came just before its QP was connected anew");
-      }
-      finish_waiting(flow, tally_);
-      static_cast<Progress&>(flow) = {.blind_until = seen.time + skew};
-      flow.history.clear();
+      start_anew(flow, seen.time);
     }
     if (const Slot* slot = follow_write(seen, flow, tally_, budget_, totals_)) {
       check_or_hold(seen, flow);

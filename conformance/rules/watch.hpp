@@ -23,6 +23,8 @@ class Watch {
 
   /// Throws TooManyConnections, and can then still be finished.
   void handle(Sighting& seen);
+  /// The connection of this QP of `host` has ended, and later frames that name the QP are another's.
+  void end_connection(const IpAddress& host, const IpAddress& peer, Qpn qpn);
   /// For what is known of the capture as a whole.
   Tally& tally() { return tally_; }
 
@@ -49,6 +51,7 @@ class Watch {
   Vantage vantage_of(const IpAddress& requestor, const IpAddress& responder);
   Flow& flow_of(const wire::Packet& request);
   Replies& replies_of(const wire::Packet& reply);
+  void start_anew(Flow& flow, Instant now);
   void pair(const Sighting& reply, Replies& replies);
   void handle_probe(const Sighting& seen, Flow& flow);
   void handle_reply(const Sighting& seen);

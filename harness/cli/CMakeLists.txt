@@ -1,7 +1,7 @@
 add_executable(mrc
   arguments.cpp captures.cpp check_command.cpp common_options.cpp compare_command.cpp decode_command.cpp
   doctor_command.cpp dut.cpp
-  endpoint_command.cpp generate_command.cpp health_command.cpp interfaces.cpp interop_command.cpp list_command.cpp
+  endpoint_command.cpp folder_lock.cpp generate_command.cpp health_command.cpp interfaces.cpp interop_command.cpp list_command.cpp
   main.cpp manual.cpp progress_line.cpp published.cpp replay_command.cpp report_command.cpp run_command.cpp selftest_command.cpp
   sending.cpp sim_command.cpp suite.cpp switch_command.cpp)
 target_link_libraries(mrc PRIVATE

@@ -8,6 +8,7 @@
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/delivery.hpp"
 #include "harness/cli/dut.hpp"
+#include "harness/cli/folder_lock.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/ports/interrupt.hpp"
 #include "harness/ports/wall_time.hpp"
@@ -107,7 +108,12 @@ int check_captures(const Arguments& arguments) {
     }
   };
   deliver(
-      folder, [&](const std::string& into) { report::write_formats(report, into, earlier_given(arguments)); },
+      folder,
+      [&](const std::string& into) {
+        const FolderLock lock(into);
+        make_room(into, report::report_files, earlier_given(arguments));
+        report::write_formats(report, into);
+      },
       print);
   return raw(result.exit_code());
 }

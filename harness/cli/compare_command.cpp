@@ -80,7 +80,8 @@ int run_comparisons(const Arguments& arguments) {
   study.events = compare::run_events(first);
   study.peak_memory = simulation::peak_memory();
 
-  deliver_simulated(arguments, study, to_text(study, output_width()), "compare", "uet.pcapng");
+  const auto lock =
+      deliver_simulated(arguments, study, to_text(study, output_width()), "compare", "uet.pcapng");
   std::string files = "Add --out DIR for the plots and the ladder diagrams.\n";
   if (folder) {
     write_uet_frames(*folder / "uet.pcapng", study.events);

@@ -32,6 +32,9 @@ std::string to_text(const runner::RunResult& run, bool own_rig) {
     return text + (shown ? "" : fmt::format("ERROR {}\n", report::printable(*run.error))) +
            "The rig is not ready, and the checks that come after an ERROR were left out.\n";
   }
+  if (run.checkup.costs_verdicts()) {
+    return text + "The rig is not ready: a run would go on, but leave verdicts undecided.\n";
+  }
   const auto warnings = std::ranges::count(diagnoses, Health::warning, &Diagnosis::health);
   return text +
          fmt::format(
@@ -52,7 +55,8 @@ int doctor(const Arguments& arguments) {
   const runner::RunResult run =
       run_on(make_stage(arguments, dut, /*live=*/true, hosts), dut.profile, {}, arguments.seed());
   std::cout << (arguments.has("json") ? report::checkup_as_json(run) : to_text(run, arguments.has("rig")));
-  return raw(run.complete() ? runner::ExitCode::passed : runner::ExitCode::error);
+  return raw(runner::exit_code_of(
+      {.broke = !run.complete(), .passed = true, .undecided = run.checkup.costs_verdicts()}));
 }
 
 }  // namespace

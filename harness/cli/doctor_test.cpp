@@ -64,7 +64,7 @@ before="$(state)"; mrc doctor --rig rig.toml --json; [ "$before" = "$(state)" ])
   EXPECT_EQ(
       json(ids).dump(),
       R"(["address","agent","device","ev-order","exchange","forwarding","jitter","link","loss","memory","mtu",)"
-      R"("neighbour","offloads","path-mtu","ports","privileges","receive","roce","send"])");
+      R"("neighbour","offloads","path","path-mtu","ports","privileges","receive","roce","send"])");
   EXPECT_THAT(sh("mrc doctor").out, HasSubstr("This host can run the suite"));
 }
 
@@ -96,6 +96,15 @@ TEST_F(Doctor, APathThatLosesOnlyTheDevicesLongFramesIsAnError) {
   write_rig();
   expect_error("tc qdisc add dev d1 root tbf rate 10gbit burst 2000 limit 1m",
                "error path-mtu -: ip link set");
+}
+
+TEST_F(Doctor, ARigThatWillLeaveVerdictsUndecidedIsNotReady) {
+  write_rig();
+  const Output run = sh(
+      two_cables + "tc qdisc add dev d0 root tbf rate 20mbit burst 10k limit 32k\nmrc doctor --rig rig.toml",
+      in_namespace);
+  EXPECT_EQ(run.code, 3);
+  EXPECT_THAT(run.out, ::testing::ContainsRegex("WARN  path .*the path loses frames.*The rig is not ready"));
 }
 
 TEST_F(Doctor, ADownedPlaneIsAnErrorAtEitherEnd) {

@@ -25,7 +25,7 @@ class Live : public NamespaceTest {
 
   void expect_virtual_verdicts(const Output& live) const {
     const json simulated = sh("mrc run --json").json();
-    ASSERT_EQ(live.code, 0) << live.out;
+    ASSERT_THAT(live.code, ::testing::AnyOf(0, 3)) << live.out << live.err;
     EXPECT_EQ(live.json()["environment"], "live");
     const json report = live.json();
     auto cases = verdicts(simulated["cases"]);
@@ -43,6 +43,7 @@ class Live : public NamespaceTest {
                          [](const json& one) { return one["verdict"] != "PASS"; });
     EXPECT_EQ(verdicts(report["cases"]), cases) << not_passed.dump(1);
     EXPECT_EQ(verdicts(report["requirements"]), requirements);
+    EXPECT_TRUE(live.code == 0 || !not_passed.empty());
   }
 
   /// The run must end as an ERROR with this cause, and hold nothing against the device.
@@ -59,8 +60,9 @@ class Live : public NamespaceTest {
 const std::string endpoint = "mrc endpoint --interface d0 --address 2001:db8::2";
 const std::string run_rig = "mrc run --rig rig.toml --json";
 
+// It hands out the same QPNs, keys and addresses again and again, as hardware does.
 TEST_F(Live, GivesTheSameVerdictsAsVirtualTime) {
-  expect_virtual_verdicts(sh("mrc run --live --json"));
+  expect_virtual_verdicts(sh("mrc run --live --dut variant:lowest-free-numbers --json"));
 }
 
 class LiveDpdk : public Live {
@@ -125,11 +127,17 @@ TEST_F(Live, RunsOverIpv4InAVlanWithASecondPlane) {
   write_rig("exec mrc endpoint --interface d0 --interface d1 --address 192.0.2.2 --vlan 100", "192.0.2.1",
             "192.0.2.2", "vlan = 100", "[[planes]]\ninterface = 't1'\n");
   const Output run = sh(veth + "pair t1 d1\n" + run_rig + " --filter 'responder.*'", in_namespace);
-  ASSERT_EQ(run.code, 0) << run.err;
-  auto not_passed = verdicts(run.json()["cases"]);
+  ASSERT_THAT(run.code, ::testing::AnyOf(0, 3)) << run.err;
+  const json report = run.json();
+  auto not_passed = verdicts(report["cases"]);
+  for (const json& one : report["cases"]) {
+    if (is_spoilt_by_load(one)) {
+      not_passed.erase(one["id"]);
+    }
+  }
   std::erase_if(not_passed, [](const auto& entry) { return entry.second == "PASS"; });
-  EXPECT_THAT(not_passed, ::testing::ElementsAre(Pair("responder.decapsulated", "INCONCLUSIVE"),
-                                                 Pair("responder.encapsulated", "INCONCLUSIVE")))
+  EXPECT_THAT(not_passed, ::testing::ElementsAre(Pair("responder.decapsulated", "NOT_APPLICABLE"),
+                                                 Pair("responder.encapsulated", "NOT_APPLICABLE")))
       << "only SRv6 needs IPv6";
 }
 
@@ -155,6 +163,29 @@ mrc run --rig rig.toml --json --filter '*.psn-wrap')sh",
   };
   run_between("192.0.2.", "198.51.100.", "/24");
   run_between("2001:db8:1::", "2001:db8:2::", "/64 nodad");
+}
+
+TEST_F(Live, TailDropOnABridgeIsNotHeldAgainstTheDevice) {
+  write_rig("exec mrc endpoint --interface d1 --address 2001:db8::2");
+  const Output run = sh(veth + R"sh(pair s1 d1
+ip link add hub type bridge; ip link set hub up; ip link set d0 master hub; ip link set s1 master hub
+tc qdisc add dev d0 root tbf rate 20mbit burst 10k limit 32k
+mrc run --rig rig.toml --filter requestor.segmentation)sh",
+                        in_namespace);
+  EXPECT_EQ(run.code, 3) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr("the path loses frames"));
+}
+
+// The device's host has the address too, so its kernel answers a closed port.
+TEST_F(Live, AMissingMarkFailsOnlyOnceThePathIsCleared) {
+  const std::string agent = "mrc endpoint --interface d0 --address 2001:db8::2 --dut mutant:ce-not-reported";
+  const std::string run =
+      "mrc run --rig rig.toml --dut mutant:ce-not-reported --filter responder.congestion-mark";
+  write_rig("exec " + agent);
+  EXPECT_EQ(sh(veth + run, in_namespace).code, 3);
+  EXPECT_EQ(sh(veth + "ip address add 2001:db8::2/64 dev d0 nodad\n" + run, in_namespace).code, 1);
+  write_rig("exec " + agent, "2001:db8::1", "2001:db8::2", "bare_cable = true");
+  EXPECT_EQ(sh(veth + run, in_namespace).code, 1);
 }
 
 TEST_F(Live, ADeadLinkIsAnError) {

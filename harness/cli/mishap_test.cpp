@@ -57,10 +57,11 @@ TEST_F(Mishap, ASignalToTheTesterAloneEndsItsAgentsAndLeavesAPartialReport) {
   EXPECT_EQ(cut_short("start interop reference --live; kill -INT $!", "interop.json")["complete"], false);
 }
 
-TEST_F(Mishap, AKilledTesterLeavesNoAgentAndNoReport) {
+TEST_F(Mishap, AKilledTesterLeavesItsCapturesButNoAgentAndNoReport) {
   const Output run = sh(supervise + "LINES_FIRST=3 start run --live; kill -KILL $!; finish");
   EXPECT_EQ(run.code, 128 + SIGKILL) << run.err;
   EXPECT_FALSE(exists("out/report.json"));
+  EXPECT_EQ(sh("mrc decode out/captures/responder.write.pcapng").code, 0);
 }
 
 /// The disk is a tmpfs in a private namespace. It fills at the first file, and then in the middle.

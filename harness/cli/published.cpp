@@ -4,6 +4,7 @@
 
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/delivery.hpp"
+#include "harness/cli/folder_lock.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/report/escape.hpp"
 
@@ -16,6 +17,7 @@ int publish_result(const Arguments& arguments, const std::string& json, const pu
   const auto write = [&](const std::filesystem::path& folder) {
     entries.insert(entries.begin(), std::string(name(document.kind)));
     entries.insert(entries.end(), publish::site_entries().begin(), publish::site_entries().end());
+    const FolderLock lock(folder);
     make_room(folder, entries, earlier_given(arguments));
     // The JSON follows its captures, so that whoever finds it finds them.
     publish::write_site(files, folder);

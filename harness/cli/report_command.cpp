@@ -4,6 +4,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/common_options.hpp"
+#include "harness/cli/folder_lock.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/publish/diff.hpp"
 #include "harness/publish/site.hpp"
@@ -80,13 +81,13 @@ int make_report(const Arguments& arguments) {
   if (arguments.has("anonymise")) {
     anonymiser.emplace(documents, arguments.texts("hide"));
   }
-  std::vector<runner::ExitCode> codes;
+  runner::Ending ending;
   std::string text;
   for (Document& document : documents) {
     if (anonymiser) {
       anonymiser->apply(document.json);
     }
-    codes.push_back(document.exit_code());
+    ending = ending | document.ending();
     text += to_text(document, output_colour());
   }
   if (folder) {
@@ -94,6 +95,7 @@ int make_report(const Arguments& arguments) {
     // All of it is made before anything is moved or written.
     const Files files = make_site(documents, anonymiser ? &*anonymiser : nullptr);
     report::make_folder(*folder);
+    const FolderLock lock(*folder);
     make_room(*folder, site_entries(), earlier_given(arguments));
     write_site(files, *folder);
   }
@@ -105,7 +107,7 @@ int make_report(const Arguments& arguments) {
     std::cout << (arguments.has("markdown") ? to_markdown(documents)
                                             : report::wrapped(text.substr(1), output_width()));
   }
-  return raw(runner::combined(codes));
+  return raw(exit_code_of(ending));
 }
 
 }  // namespace

@@ -89,8 +89,8 @@ int simulate(const Arguments& arguments) {
   const simulation::Outcome outcome{
       scenario, result, seed, MRC_VERSION, ports::wall_now() - start, simulation::peak_memory()};
 
-  deliver_simulated(arguments, outcome, report::wrapped(to_text(outcome), output_width()), "sim",
-                    capture_file);
+  const auto lock = deliver_simulated(arguments, outcome, report::wrapped(to_text(outcome), output_width()),
+                                      "sim", capture_file);
   std::string files = folder ? fmt::format("Plots: {}\n", report::printable((*folder / "sim.html").string()))
                              : "Add --out DIR for the plots.\n";
   if (capture) {

@@ -8,6 +8,7 @@
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/delivery.hpp"
 #include "harness/cli/dut.hpp"
+#include "harness/cli/folder_lock.hpp"
 #include "harness/cli/interfaces.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/config/host_names.hpp"
@@ -27,7 +28,8 @@ config::Rig private_rig(const std::string& dut, Seed seed) {
   const bench::Addressing addressing = runner::default_addressing();
   config::Rig rig{.agent_command = {own_path().string(), "endpoint", "--dut", dut, "--address",
                                     to_string(addressing.device), "--seed", std::to_string(raw(seed))},
-                  .addressing = addressing};
+                  .addressing = addressing,
+                  .bare_cable = true};
   std::vector<std::pair<std::string, std::string>> pairs;
   for (std::size_t plane = 0; plane < runner::default_planes; ++plane) {
     const auto& [near_end, far_end] =
@@ -56,13 +58,17 @@ void complete(report::Invocation& how, const Arguments& arguments, const Dut& du
 /// A terminal gets a progress line and only the cases that did not pass. A pipe gets every case.
 runner::RunResult run_with_progress(const AnyStage& stage, const bench::Profile& profile,
                                     const std::vector<const bench::Case*>& cases, Seed seed,
-                                    const runner::RandomOptions& random, bool quiet) {
+                                    const runner::RandomOptions& random, bool quiet,
+                                    std::optional<report::RunFolder>& files) {
   const ProgressLine line;
   line.show(0, cases.size(), "checking the rig");
   const auto starting = [&](const bench::Case& spec, std::size_t index, std::size_t total) {
     line.show(index, total, spec.id);
   };
-  const auto finished = [&](const runner::CaseResult& result) {
+  const auto finished = [&](const runner::RunResult& run, const runner::CaseResult& result) {
+    if (files) {
+      files->add(run, result);
+    }
     if (!quiet && (!output_is_terminal() || result.verdict() != Verdict::pass)) {
       line.clear();
       std::cout << report::case_line(result, output_colour()) << std::flush;
@@ -120,14 +126,17 @@ int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector
   const std::optional<std::string> folder = arguments.text("out");
   const Seed seed = arguments.seed();
   AnyStage stage = make_stage(arguments, dut, arguments.has("live"), how.hosts);
+  std::optional<report::RunFolder> files;
+  std::optional<FolderLock> lock;
   if (folder) {
-    report::prepare_folder(*folder);
+    files.emplace(*folder, earlier_given(arguments));
+    lock.emplace(*folder);
   }
 
   complete(how, arguments, dut);
   const Instant start = ports::wall_now();
   const runner::RunResult result =
-      run_with_progress(stage, dut.profile, cases, seed, random, arguments.has("json"));
+      run_with_progress(stage, dut.profile, cases, seed, random, arguments.has("json"), files);
   how.wall = ports::wall_now() - start;
   stage = {};
 
@@ -138,7 +147,7 @@ int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector
                       : report::wrapped(summary(report, written_to, output_colour()), output_width()));
   };
   deliver(
-      folder, [&](const std::string& into) { write_files(report, into, earlier_given(arguments)); }, print);
+      folder, [&](const std::string& /*into*/) { files->finish(report); }, print);
   if (result.error && arguments.has("json")) {
     std::cerr << "mrc: " << report::printable(*result.error) << '\n';
   }

@@ -62,13 +62,14 @@ class LinuxSwitch : public NamespaceTest {
   const std::string congest = "--dut linux-host --filter switch.no-pause";
 };
 
-TEST_F(LinuxSwitch, TheHostsKernelPassesEcmpAndIsNotBlamedForWhatItLacks) {
+TEST_F(LinuxSwitch, TheHostsKernelPassesEcmpAndFailsOnlyForNeverMarking) {
   const Output output = run("", "--dut linux-host");
-  ASSERT_EQ(output.code, 0) << output.out << output.err;
+  ASSERT_EQ(output.code, 1) << output.out << output.err;
   const json report = output.json();
   EXPECT_EQ(verdicts(report["requirements"])["MRC-9.3.3-1"], "PASS");
   EXPECT_EQ(count(report["cases"], "PASS"), 8U);
-  EXPECT_EQ(count(report["cases"], "NOT_APPLICABLE"), report["cases"].size() - 8);
+  EXPECT_EQ(count(report["cases"], "NOT_APPLICABLE"), report["cases"].size() - 9);
+  EXPECT_EQ(verdicts(report["cases"])["switch.ecn-marks"], "FAIL");
   EXPECT_EQ(report["device"]["firmware"].get<std::string>() + "\n", sh("uname -sr").out);
   EXPECT_THAT(report["cases"][0]["counters"].get<std::string>(), HasSubstr("qdisc tbf"));
 }

@@ -74,22 +74,15 @@ inline const std::string define_pair = R"(set -e
 pair() { ip link add $1 mtu 9000 type veth peer name $2 mtu 9000; ip link set $1 up; ip link set $2 up; }
 )";
 
-/// Whether a busy machine may have left this case of a report INCONCLUSIVE.
+/// Whether a case of a report is INCONCLUSIVE only for delays that the tester has measured, as on a busy
+/// machine.
 inline bool is_spoilt_by_load(const nlohmann::json& one) {
-  // These rest on delays of a millisecond or on the order of two frames.
-  static const std::set<std::string> delicate{"requestor.window-shrinks", "requestor.window-grows",
-                                              "requestor.window-holds",   "requestor.window-penalty",
-                                              "requestor.service-time",   "requestor.timestamp-clock",
-                                              "requestor.skipped-ev",     "responder.adjusted-timestamp",
-                                              "responder.service-time",   "responder.endpoint-service-time",
-                                              "responder.probe-latency"};
-  // The timers are long, so there the tester must have measured a stall.
-  const auto passes_or_stalled = [](const nlohmann::json& finding) {
-    return finding["verdict"] == "PASS" ||
-           finding["message"].get<std::string>().find("too jittery") != std::string::npos;
+  const auto names_a_delay = [](const nlohmann::json& finding) {
+    const auto message = finding["message"].get<std::string>();
+    return std::ranges::any_of(std::array{"stalled for ", "too jittery to ", "The round trip took "},
+                               [&](const char* words) { return message.find(words) != std::string::npos; });
   };
-  return one["verdict"] == "INCONCLUSIVE" &&
-         (delicate.contains(one["id"]) || std::ranges::all_of(one["findings"], passes_or_stalled));
+  return one["verdict"] == "INCONCLUSIVE" && std::ranges::all_of(one["findings"], names_a_delay);
 }
 
 class NamespaceTest : public ProgramTest {

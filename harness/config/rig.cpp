@@ -22,7 +22,7 @@ std::optional<IpAddress> read_other_address(const Section& section, std::string_
 }
 
 bench::Addressing read_network(const Section& section) {
-  section.allow({"tester_address", "device_address", "device_sid", "vlan", "vlan_priority"});
+  section.allow({"tester_address", "device_address", "device_sid", "vlan", "vlan_priority", "bare_cable"});
   section.require("tester_address", "\"2001:db8::1\"");
   section.require("device_address", "\"2001:db8::2\"");
   bench::Addressing addressing{.tester = *read_address(section, "tester_address")};
@@ -56,6 +56,7 @@ Rig load_rig(const std::filesystem::path& path, const std::vector<std::string>& 
   agent.allow({"command", "timeout_ms"});
   agent.require("command", R"(["ssh", "host", "mrc-agent"])");
   Rig rig{.agent_command = agent.texts("command"), .addressing = read_network(top.section("network"))};
+  top.section("network").update(rig.bare_cable, "bare_cable");
   if (const auto timeout = agent.integer("timeout_ms", 100, 600'000)) {
     rig.agent_timeout = std::chrono::milliseconds(*timeout);
   }

@@ -22,6 +22,8 @@ struct Rig {
   Duration agent_timeout = std::chrono::seconds(10);
   bench::Addressing addressing;
   std::vector<RigPlane> planes;
+  /// Nothing stands between tester and device.
+  bool bare_cable = false;
 };
 
 /// `interfaces` are this host's, so that a mistake can be reported with its line. Throws InputError.

@@ -19,10 +19,11 @@ constexpr std::array main_lists{"requirements", "pairs", "sheets"};
 Document read_file(const fs::path& path) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
-  constexpr std::uintmax_t largest = 1U << 30U;
+  constexpr std::uintmax_t largest = 256U << 20U;
   if (error || size > largest) {
-    throw InputError(fmt::format("cannot read {}: {}", path.string(),
-                                 error ? error.message() : "it is too large for a report"));
+    throw InputError(fmt::format(
+        "cannot read {}: {}", path.string(),
+        error ? error.message() : "it is larger than 256 MiB, the most that mrc reads as a report"));
   }
   std::string content(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content))) {
@@ -32,19 +33,53 @@ Document read_file(const fs::path& path) {
   return parse_document(content, path);
 }
 
-/// Copying a deeply nested value would overflow the stack. This pass keeps nothing: a parser with a callback
-/// searches a whole list after each object that it adds.
-void check_depth(std::string_view content, const fs::path& source) {
-  const auto discard = [&](int depth, Json::parse_event_t event, Json& /*parsed*/) {
-    const bool opens =
-        event == Json::parse_event_t::array_start || event == Json::parse_event_t::object_start;
-    if (opens && depth >= 16) {
-      throw InputError(source.string() + " is no report: it is nested more than 16 deep");
-    }
+/// A first pass, which keeps nothing. A deep value would overflow the stack, each value takes up to 150 bytes
+/// of memory, and each key is compared with all others of its object.
+class Limits : public nlohmann::json_sax<Json> {
+ public:
+  explicit Limits(const fs::path& source) : source_(source) {}
+
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(number_integer_t /*value*/) override { return count(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return count(); }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return count(); }
+  bool key(string_t& /*name*/) override {
+    return expect(++keys_.back() <= 1000, "an object with more than 1,000 keys");
+  }
+  bool start_object(std::size_t /*size*/) override { return open(); }
+  bool start_array(std::size_t /*size*/) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  /// The second pass names it.
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
     return false;
-  };
-  std::ignore = Json::parse(content, discard);
-}
+  }
+
+ private:
+  bool expect(bool holds, std::string_view excess) const {
+    if (!holds) {
+      throw InputError(fmt::format("{} is no report that mrc reads: it has {}", source_.string(), excess));
+    }
+    return true;
+  }
+  bool count() { return expect(++values_ <= 8'000'000, "more than 8,000,000 values"); }
+  bool open() {
+    keys_.push_back(0);
+    return expect(keys_.size() <= 16, "values nested more than 16 deep") && count();
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  const fs::path& source_;
+  std::size_t values_ = 0;
+  std::vector<int> keys_;  ///< So far, in each value that is open.
+};
 
 std::vector<fs::path> files_under(const fs::path& folder, const std::optional<fs::path>& skipped) {
   std::vector<fs::path> files;
@@ -96,23 +131,33 @@ std::vector<std::uint32_t> Document::missing_shards() const {
   });
 }
 
-runner::ExitCode Document::exit_code() const {
+runner::Ending Document::ending() const {
   // The stored code is believed only as far as the rest agrees.
   return reading([&] {
     const auto stored = static_cast<runner::ExitCode>(std::min(whole(json.at("exit_code")), 3U));
     const bool shows_failure = std::ranges::any_of(json.at(main_lists.at(raw(kind))), [&](const Json& entry) {
       return kind == Kind::health ? text(entry, "overall") == "ALERT" : verdict_in(entry) == Verdict::fail;
     });
-    return runner::exit_code_of({.failed = stored == runner::ExitCode::failed || shows_failure,
-                                 .broke = stored == runner::ExitCode::error || !json.value("complete", true),
-                                 .passed = stored == runner::ExitCode::passed});
+    const auto is_undecided = [](const Json& row) {
+      const std::optional<RequirementId> id = RequirementId::find(text(row, "id"));
+      return id && (*id)->binds() && std::ranges::any_of(items(row, "findings"), [](const Json& finding) {
+               return verdict_in(finding) == Verdict::inconclusive;
+             });
+    };
+    return runner::Ending{.failed = stored == runner::ExitCode::failed || shows_failure,
+                          .broke = stored == runner::ExitCode::error || !json.value("complete", true),
+                          .passed = stored == runner::ExitCode::passed,
+                          .undecided = stored == runner::ExitCode::nothing_judged && kind == Kind::run &&
+                                       text(json, "environment") != "capture" &&
+                                       std::ranges::any_of(json.at("requirements"), is_undecided)};
   });
 }
 
 Document parse_document(std::string_view content, const fs::path& source) {
   Document document{.sources = {source}};
   try {
-    check_depth(content, source);
+    Limits limits(source);
+    Json::sax_parse(content, &limits);
     document.json = Json::parse(content);
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{} is not JSON, or is cut short: {}", source.string(), error.what()));

@@ -43,7 +43,8 @@ struct Document {
 
   /// The shards that were not among the inputs.
   std::vector<std::uint32_t> missing_shards() const;
-  runner::ExitCode exit_code() const;
+  runner::Ending ending() const;
+  runner::ExitCode exit_code() const { return exit_code_of(ending()); }
 };
 
 /// These throw InputError, which names a schema that is unknown.

@@ -7,8 +7,6 @@
 namespace mrc::publish {
 namespace {
 
-using runner::ExitCode;
-
 bool is_shard(const Document& document) {
   return !document.json.value("shard", Json()).is_null();
 }
@@ -201,26 +199,26 @@ Document merge(const std::vector<Document>& group) {
   json["shards"] = {{"count", count}, {"missing", Json::array()}};
   std::vector<const Json*> shards;
   std::vector<const Json*> hosts;
-  std::vector<ExitCode> codes;
+  runner::Ending ending;
   double wall = 0;
   for (std::uint32_t index = 1; index <= count; ++index) {
     const auto found = by_index.find(index);
     json["complete"] = json.at("complete") && found != by_index.end() && found->second->json.at("complete");
     if (found == by_index.end()) {
       json["shards"]["missing"].push_back(index);
-      codes.push_back(ExitCode::error);
+      ending.broke = true;
       continue;
     }
     const Json& shard = *shards.emplace_back(&found->second->json);
     merged.sources.push_back(found->second->sources.front());
-    codes.push_back(found->second->exit_code());
+    ending = ending | found->second->ending();
     json["started"] = std::min(text(json, "started"), text(shard, "started"));
     wall += shard.at("wall_s").get<double>();
     hosts.push_back(&shard.at("hosts"));
   }
   add_new(json["hosts"], hosts);
   json["wall_s"] = wall;
-  json["exit_code"] = raw(runner::combined(codes));
+  json["exit_code"] = raw(exit_code_of(ending));
   if (merged.kind == Kind::health) {
     json["sheets"] = interleaved(shards, "sheets");
     gather_suspects(json);

@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Each finding becomes a comment on its frame.
-std::string capture_of(const Report& report, std::string_view title, const bench::Trace& trace,
+std::string capture_of(const runner::RunResult& run, std::string_view title, const bench::Trace& trace,
                        const std::vector<const Finding*>& findings) {
   std::multimap<FrameNumber, std::string> comments;
   for (const Finding* finding : findings) {
@@ -20,9 +20,9 @@ std::string capture_of(const Report& report, std::string_view title, const bench
         finding->claim.frame.value_or(FrameNumber{}),
         fmt::format("{} {}: {}", name(finding->verdict), finding->requirement->id, finding->message()));
   }
-  return to_pcapng(fmt::format("{}, seed {}, taken at the tester. Device: {}", title, raw(report.run.seed),
-                               report.subject()),
-                   trace, comments, report.run.ports);
+  return to_pcapng(fmt::format("{}, seed {}, taken at the tester. Device: {}", title, raw(run.seed),
+                               describe_subject(run)),
+                   trace, comments, run.ports);
 }
 
 }  // namespace
@@ -53,28 +53,52 @@ std::string to_pcapng(std::string_view title, const bench::Trace& trace,
   return writer.take_bytes();
 }
 
-void prepare_folder(const fs::path& folder) {
-  make_folder(folder);
-  make_folder((folder / capture_path("")).parent_path());
+RunFolder::RunFolder(fs::path folder, Earlier earlier) : folder_(std::move(folder)), earlier_(earlier) {
+  make_folder(folder_);
+  make_folder((folder_ / capture_path("")).parent_path());
 }
 
-void write_files(const Report& report, const fs::path& folder, Earlier earlier) {
-  std::vector<std::string> names{capture_path(preflight_id)};
-  for (const bench::Case& spec : cases::all_cases()) {
-    names.push_back(capture_path(spec.id));
-  }
-  // A replay's case is not the suite's.
-  for (const runner::CaseResult& result : report.run.cases) {
-    names.push_back(capture_path(result.spec->id));
-  }
-  write_formats(report, folder, earlier, std::move(names));
-  write_file(folder / capture_path(preflight_id), capture_of(report, preflight_id, report.run.preflight, {}));
-  for (const runner::CaseResult& result : report.run.cases) {
-    if (!result.trace.empty()) {
-      write_file(folder / capture_path(result.spec->id),
-                 capture_of(report, result.spec->id, result.trace, result.findings()));
+void RunFolder::start(const runner::RunResult& run) {
+  if (!has_room_) {
+    std::vector<std::string> names = report_files;
+    names.push_back(capture_path(preflight_id));
+    for (const bench::Case& spec : cases::all_cases()) {
+      names.push_back(capture_path(spec.id));
     }
+    // A replay's case is not the suite's.
+    for (const runner::CaseResult& result : run.cases) {
+      names.push_back(capture_path(result.spec->id));
+    }
+    make_room(folder_, names, earlier_);
+    has_room_ = true;
   }
+  if (!written_.contains(preflight_id)) {
+    write_file(folder_ / capture_path(preflight_id), capture_of(run, preflight_id, run.preflight, {}));
+    written_.insert(preflight_id);
+  }
+}
+
+void RunFolder::write_capture(const runner::RunResult& run, const runner::CaseResult& result) {
+  if (!result.trace.empty() && !written_.contains(result.spec->id)) {
+    write_file(folder_ / capture_path(result.spec->id),
+               capture_of(run, result.spec->id, result.trace, result.findings()));
+    written_.insert(result.spec->id);
+  }
+}
+
+void RunFolder::add(const runner::RunResult& run, const runner::CaseResult& result) try {
+  start(run);
+  write_capture(run, result);
+} catch (const std::system_error&) {
+  return;
+}
+
+void RunFolder::finish(const Report& report) {
+  start(report.run);
+  for (const runner::CaseResult& result : report.run.cases) {
+    write_capture(report.run, result);
+  }
+  write_formats(report, folder_);
 }
 
 }  // namespace mrc::report

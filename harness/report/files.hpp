@@ -2,30 +2,43 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "harness/report/output_file.hpp"
 #include "harness/report/report.hpp"
 
 namespace mrc::report {
 
-/// Makes the folder and proves that it can be written, so that a long run is not lost at its end.
-/// Throws std::system_error.
-void prepare_folder(const std::filesystem::path& folder);
+inline const std::vector<std::string> report_files{"report.json", "junit.xml", "report.html"};
 
-/// Writes report.json, junit.xml and report.html, of a run or of a capture. An earlier run's make room first,
-/// and with them its files that `others` names.
-void write_formats(const auto& report, const std::filesystem::path& folder, Earlier earlier,
-                   std::vector<std::string> others = {}) {
-  others.insert(others.begin(), {"report.json", "junit.xml", "report.html"});
-  make_room(folder, others, earlier);
+/// Writes `report_files`, of a run or of a capture.
+void write_formats(const auto& report, const std::filesystem::path& folder) {
   write_file(folder / "report.json", to_json(report));
   write_file(folder / "junit.xml", to_junit(report));
   write_file(folder / "report.html", to_html(report));
 }
 
-/// Writes those three and the captures. Each file appears whole or not at all.
-/// Those of an earlier run make room, with the captures of other cases; nothing else is touched.
-void write_files(const Report& report, const std::filesystem::path& folder, Earlier earlier);
+/// Takes each case's capture as the case ends, so that a run which dies leaves its evidence. Each file
+/// appears whole or not at all. Before the first, those of an earlier run make room; nothing else is touched.
+class RunFolder {
+ public:
+  /// Makes the folder and proves that it can be written. All but add() throw std::system_error.
+  RunFolder(std::filesystem::path folder, Earlier earlier);
+
+  /// If it cannot be written, the run goes on, and finish() tries again.
+  void add(const runner::RunResult& run, const runner::CaseResult& result);
+  /// Writes report.json, junit.xml, report.html and the captures that are missing.
+  void finish(const Report& report);
+
+ private:
+  void start(const runner::RunResult& run);
+  void write_capture(const runner::RunResult& run, const runner::CaseResult& result);
+
+  std::filesystem::path folder_;
+  Earlier earlier_;
+  bool has_room_ = false;
+  std::set<std::string_view> written_;
+};
 
 /// A trace as a capture, in which the frames of `comments` have those. `ports` are the planes' names, if they
 /// have any.

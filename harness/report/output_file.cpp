@@ -1,11 +1,15 @@
 #include "harness/report/output_file.hpp"
 
+#include <unistd.h>
+
 namespace mrc::report {
 
 namespace fs = std::filesystem;
 
 OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)), partial_(path_.string() + ".partial"), stream_(partial_, std::ios::binary) {
+    : path_(std::move(path)),
+      partial_(path_.string() + "." + std::to_string(getpid()) + ".partial"),
+      stream_(partial_, std::ios::binary) {
   check();
 }
 

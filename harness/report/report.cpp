@@ -118,6 +118,12 @@ std::string Report::headline() const {
       return fmt::format("ERROR: no verdict on the device. {}.",
                          run.complete() ? "Some cases could not be carried out" : early);
     case runner::ExitCode::nothing_judged:
+      if (const std::size_t rows = undecided_rows(run).size(); rows > 0) {
+        return fmt::format(
+            "INCONCLUSIVE: {} MUST or FORMAT requirement{} undecided, so the device may or may not conform. "
+            "Requirements passed: {}.",
+            rows, rows == 1 ? " is" : "s are", count(Verdict::pass));
+      }
       return "Nothing could be judged.";
     case runner::ExitCode::passed:
       break;
@@ -131,10 +137,11 @@ std::string Report::headline() const {
 }
 
 Verdict Report::outcome() const {
-  return outcome_of(exit_code(run));
+  const Verdict verdict = outcome_of(exit_code(run));
+  return verdict == Verdict::not_tested && !undecided_rows(run).empty() ? Verdict::inconclusive : verdict;
 }
 
-std::string Report::subject() const {
+std::string describe_subject(const runner::RunResult& run) {
   const bench::DeviceInfo& device = run.knowledge.device;
   const std::string& profile = run.knowledge.profile.name;
   const std::string_view how =

@@ -24,6 +24,9 @@ struct Invocation {
   std::vector<std::string> hosts;
 };
 
+/// What was tested and how, such that nobody can take software for hardware.
+std::string describe_subject(const runner::RunResult& run);
+
 struct Report {
   Report(const runner::RunResult& result, Invocation how);
 
@@ -57,8 +60,7 @@ struct Report {
   std::string headline() const;
   /// The verdict whose colour the headline has.
   Verdict outcome() const;
-  /// What was tested and how, such that nobody can take software for hardware.
-  std::string subject() const;
+  std::string subject() const { return describe_subject(run); }
   std::string case_counts() const;
   std::string requirement_counts() const;
 };

@@ -1,6 +1,7 @@
 // What was found out about a rig before any case ran. `mrc doctor` prints it, and every live report has it.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "conformance/bench/agent.hpp"
@@ -22,6 +23,9 @@ struct Diagnosis {
   std::string message;
   /// A command, or for a problem that none mends, one that shows more.
   std::string mend;
+
+  /// Of a warning: a run on this rig will leave verdicts undecided, unless it is the device that is at fault.
+  bool costs_verdicts = false;
 
   /// The message and the mend.
   std::string sentence() const { return mend.empty() ? message : message + "; try: " + mend; }
@@ -46,6 +50,7 @@ class Checkup {
   /// Adds what `body` returns as ok, unless that is empty. If it throws RigError, adds the error and throws
   /// it on.
   void examine(std::string_view check, const std::string& subject, const std::function<std::string()>& body);
+  bool costs_verdicts() const { return std::ranges::any_of(diagnoses_, &Diagnosis::costs_verdicts); }
   /// Throws the first error as a Fault, if there is one.
   void insist() const;
 

@@ -1,13 +1,11 @@
 // Which exit code wins, for the commands that judge.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <vector>
 
 namespace mrc::runner {
 
-/// The exit codes of every command.
+/// The exit codes of every command. `nothing_judged` also stands for a result that is undecided.
 enum class ExitCode : std::uint8_t { passed, failed, error, nothing_judged };
 
 struct Ending {
@@ -16,6 +14,8 @@ struct Ending {
   bool broke = false;
   /// Something passed, if only with a warning.
   bool passed = false;
+  /// A MUST or FORMAT row was tried, and could not be decided.
+  bool undecided = false;
 };
 
 /// A failure stands whatever else went wrong. A pass stands only if nothing did.
@@ -26,14 +26,12 @@ constexpr ExitCode exit_code_of(const Ending& ending) {
   if (ending.broke) {
     return ExitCode::error;
   }
-  return ending.passed ? ExitCode::passed : ExitCode::nothing_judged;
+  return ending.passed && !ending.undecided ? ExitCode::passed : ExitCode::nothing_judged;
 }
 
-/// Of several results together.
-inline ExitCode combined(const std::vector<ExitCode>& codes) {
-  const auto any = [&](ExitCode code) { return std::ranges::count(codes, code) != 0; };
-  return exit_code_of(
-      {.failed = any(ExitCode::failed), .broke = any(ExitCode::error), .passed = any(ExitCode::passed)});
+/// Of two results together.
+constexpr Ending operator|(const Ending& a, const Ending& b) {
+  return {a.failed || b.failed, a.broke || b.broke, a.passed || b.passed, a.undecided || b.undecided};
 }
 
 }  // namespace mrc::runner

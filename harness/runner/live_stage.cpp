@@ -20,6 +20,7 @@ class LiveStage : public Stage {
   LiveStage(config::Rig rig, ports::Backend backend) : rig_(std::move(rig)), backend_(std::move(backend)) {}
 
   Environment environment() const override { return Environment::live; }
+  Wire wire() const override { return rig_.bare_cable ? Wire::bare_cable : Wire::unknown; }
   std::string port_name(Plane plane) const override { return rig_.planes.at(raw(plane)).interface; }
 
   void open(const bench::Profile& profile, Checkup& checkup) override {

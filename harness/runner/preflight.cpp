@@ -4,7 +4,10 @@
 
 #include "conformance/bench/requestor_peer.hpp"
 #include "conformance/bench/responder_peer.hpp"
+#include "harness/runner/dscp_checks.hpp"
 #include "harness/runner/habits.hpp"
+#include "harness/runner/path_load.hpp"
+#include "harness/runner/path_survey.hpp"
 #include "harness/runner/rig_checks.hpp"
 #include "harness/runner/survey.hpp"
 
@@ -98,7 +101,7 @@ void check_encapsulations(Bench& bench, Knowledge& knowledge, Checkup& checkup) 
   }
 }
 
-void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& checkup) {
+void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& checkup, Doubts& doubts) {
   // The steps together would hold more QPs and pinned memory than a case does.
   const auto release = [&] { bench.restart(Encapsulation::ip); };
   const auto examine = [&](std::string_view id, std::string (*check)(Bench&)) {
@@ -111,7 +114,7 @@ void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& 
       release();
     }
   };
-  const bool live = stage.environment() == Environment::live;
+  const bool live = stage.wire() != Wire::perfect;
 
   checkup.examine("device", "",
                   [&] { return describe(knowledge.device = identify(bench.agent(), knowledge.profile)); });
@@ -137,6 +140,7 @@ void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& 
     examine("loss", check_loss);
   }
   examine("receive", check_simplest_receive);
+  step([&] { survey_round_trip(bench, knowledge); });
   examine_planes("path-mtu", check_mtu_to_device);
 
   step([&] { survey_responder(bench, knowledge.dialect); });
@@ -148,9 +152,17 @@ void run_steps(Bench& bench, Knowledge& knowledge, const Stage& stage, Checkup& 
     examine("ev-order", check_ev_order);
   }
   release();
+  step([&] { survey_evs(bench, knowledge); });
+  step([&] { check_trim_marks(bench, checkup, doubts); });
+  release();
   survey_habits(survey_replies, bench, knowledge);
   survey_habits(survey_requests, bench, knowledge);
+  step([&] { check_classes(bench, checkup, doubts); });
   check_encapsulations(bench, knowledge, checkup);
+  if (stage.wire() == Wire::unknown) {
+    release();
+    survey_path(bench, checkup, doubts);
+  }
 }
 
 /// Outside a case, a refusal means that nothing can be tested.
@@ -164,18 +176,20 @@ void as_rig_error(const std::function<void()>& body) {
 
 }  // namespace
 
-void preflight(Stage& stage, Seed seed, Knowledge& knowledge, Checkup& checkup, Trace& trace) {
+Doubts preflight(Stage& stage, Seed seed, Knowledge& knowledge, Checkup& checkup, Trace& trace) {
+  Doubts doubts;
   stage.open(knowledge.profile, checkup);
   as_rig_error([&] {
     Bench bench(stage.prepare(seed), knowledge, seed);
     try {
-      run_steps(bench, knowledge, stage, checkup);
+      run_steps(bench, knowledge, stage, checkup, doubts);
     } catch (...) {
       trace = bench.take_trace();
       throw;
     }
     trace = bench.take_trace();
   });
+  return doubts;
 }
 
 void check_link(Stage& stage, Seed seed, const Knowledge& knowledge) {
@@ -186,16 +200,25 @@ void check_link(Stage& stage, Seed seed, const Knowledge& knowledge) {
           "the device has stopped answering, even on a new QP; check the link, and that the device is still "
           "running");
     }
+    for (std::size_t plane = 1; plane < bench.planes(); ++plane) {
+      if (!answers(bench, static_cast<Plane>(plane))) {
+        throw RigError(
+            fmt::format("the device has stopped answering on {}, plane {} of {}, though that has its link; "
+                        "check the path",
+                        stage.port_name(static_cast<Plane>(plane)), plane + 1, bench.planes()));
+      }
+    }
   });
 }
 
-bool is_lossy(Stage& stage, Seed seed, const Knowledge& knowledge) {
-  bool lossy = false;
+std::optional<std::string> find_path_fault(Stage& stage, Seed seed, const Knowledge& knowledge,
+                                           const Trace& trace) {
+  std::optional<std::string> fault;
   as_rig_error([&] {
     Bench bench(stage.prepare(seed), knowledge, seed);
-    step([&] { lossy = loses_a_probe(bench, 20'000); });
+    fault = find_fault_under(bench, load_of(trace, knowledge.profile.timing.settle / 2));
   });
-  return lossy;
+  return fault;
 }
 
 }  // namespace mrc::runner

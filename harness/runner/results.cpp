@@ -78,6 +78,16 @@ std::vector<const Finding*> CaseResult::findings() const {
   return all;
 }
 
+std::vector<Finding*> CaseResult::open_findings() {
+  std::vector<Finding*> all;
+  for (Ledger* ledger : {&checks, &rules}) {
+    for (Finding& finding : ledger->findings()) {
+      all.push_back(&finding);
+    }
+  }
+  return all;
+}
+
 const bench::Record* CaseFinding::record() const {
   const std::size_t number = raw(finding->claim.frame.value_or(FrameNumber{}));
   return number >= 1 && number <= source->trace.size() ? &source->trace[number - 1] : nullptr;
@@ -92,6 +102,18 @@ std::vector<RequirementResult> by_requirement(const RunResult& run, Scope scope)
   return results;
 }
 
+std::set<RequirementId> undecided_rows(const RunResult& run) {
+  std::set<RequirementId> rows;
+  for (const CaseResult& result : run.cases) {
+    for (const Finding* finding : result.findings()) {
+      if (finding->verdict == Verdict::inconclusive && finding->requirement->binds()) {
+        rows.insert(finding->requirement);
+      }
+    }
+  }
+  return rows;
+}
+
 ExitCode exit_code(const RunResult& run) {
   const auto any = [&](Verdict verdict) {
     return std::any_of(run.cases.begin(), run.cases.end(),
@@ -99,7 +121,8 @@ ExitCode exit_code(const RunResult& run) {
   };
   return exit_code_of({.failed = any(Verdict::fail),
                        .broke = !run.complete() || any(Verdict::error),
-                       .passed = any(Verdict::pass) || any(Verdict::warn)});
+                       .passed = any(Verdict::pass) || any(Verdict::warn),
+                       .undecided = !undecided_rows(run).empty()});
 }
 
 }  // namespace mrc::runner

@@ -17,7 +17,9 @@ struct CaseResult {
   /// The steps of a random case, if they are not the whole of what its seed gives.
   bench::Sequence sequence;
   Duration elapsed{};  ///< On the run's clock.
-  /// Of a switch's case: what it measured, and what the hook `counters` printed after it.
+                       /// It ended on a silence of the device's that nothing measured explains.
+  bool met_silence = false;
+  /// What it measured and, for a switch, what the hook `counters` printed after it.
   std::vector<std::string> notes;
   std::string counters;
 
@@ -25,6 +27,8 @@ struct CaseResult {
   Verdict verdict() const;
   /// Violations first.
   std::vector<const Finding*> findings() const;
+  /// In no order, for those who weigh them.
+  std::vector<Finding*> open_findings();
 };
 
 struct RunResult {
@@ -71,6 +75,9 @@ enum class Scope : std::uint8_t { suite, traffic };
 
 /// Every requirement of the catalogue, in its order.
 std::vector<RequirementResult> by_requirement(const RunResult& run, Scope scope = Scope::suite);
+
+/// The MUST and FORMAT rows that were tried and could not be decided.
+std::set<RequirementId> undecided_rows(const RunResult& run);
 
 ExitCode exit_code(const RunResult& run);
 

@@ -36,26 +36,51 @@ bool answered_since(const Bench& bench, FrameNumber after) {
   throw RigError(fmt::format("{}; check {}, and see captures/preflight.pcapng", what, suspects));
 }
 
-enum class Heard : std::uint8_t { too_few, with_gaps, all };
+/// What arrived of a short write, which has enough packets to be sprayed over each plane of any device.
+struct Heard {
+  std::set<Plane> planes;
+  /// A packet came only as a retransmission, or not at all.
+  bool has_losses = false;
+  /// A packet did not come, and a later one did. A device that stops early, or numbers its packets otherwise,
+  /// leaves no gap.
+  bool has_gap = false;
+};
 
-/// How many packets of a short write arrive. It has enough to be sprayed over each plane of any device.
 Heard hear_write(Bench& bench, std::uint32_t pmtu) {
   ResponderPeer peer(bench, {.pmtu = pmtu});
   const Work work =
       peer.post_packets(static_cast<std::int32_t>(8 * std::max<std::size_t>(bench.planes(), 4)));
-  const bool all = bench.wait_until([&] { return std::ssize(peer.originals()) >= work.count; });
-  peer.close();
-  if (all) {
-    return Heard::all;
-  }
-  // A device that only stops early, or numbers its packets otherwise, leaves no gap.
+  peer.await_stop(work.last_psn());
+  bench.wait_until([&] { return std::ssize(peer.originals()) >= work.count; });
+  Heard heard{.has_losses = std::ssize(peer.originals()) < work.count};
   std::set<std::int32_t> positions;
   for (const Record* write : peer.originals()) {
     positions.insert(write->bth().psn - work.first_psn);
+    heard.planes.insert(write->plane);
+    heard.has_losses = heard.has_losses || write->bth().rtx;
   }
-  const bool has_gap = !positions.empty() && *positions.begin() >= 0 && *positions.rbegin() < work.count &&
-                       *positions.rbegin() >= std::ssize(positions);
-  return has_gap ? Heard::with_gaps : Heard::too_few;
+  heard.has_gap = !positions.empty() && *positions.begin() >= 0 && *positions.rbegin() < work.count &&
+                  *positions.rbegin() >= std::ssize(positions);
+  return heard;
+}
+
+/// Whether a device that answers probes misses one among `count`, sent one at a time and on each plane in
+/// turn.
+bool loses_a_probe(Bench& bench, std::size_t count) {
+  RequestorPeer peer(bench);
+  if (peer.try_probe(peer.make_probe()) == nullptr) {
+    return false;
+  }
+  const Instant deadline = bench.now() + std::chrono::seconds(5);
+  for (std::size_t sent = 0; sent < count && bench.now() < deadline; ++sent) {
+    const std::size_t heard = peer.heard().size();
+    const auto plane = static_cast<Plane>(sent % bench.planes());
+    bench.send(peer.make_probe(plane), plane);
+    if (!bench.wait_until([&] { return peer.heard().size() > heard; })) {
+      return true;
+    }
+  }
+  return false;
 }
 
 struct EvTrial {
@@ -125,13 +150,15 @@ std::string check_memory_calls(Agent& agent) {
   return "the agent reads what it wrote";
 }
 
-bool answers(Bench& bench) {
+bool answers(Bench& bench, Plane plane) {
   const FrameNumber start = bench.latest();
   try {
     RequestorPeer peer(bench);
-    const Message message = peer.write(8);
+    wire::Packet write = peer.write(8)[0];
+    write.ethernet = bench.envelope(write.ip.dscp, plane).ethernet;
     for (int attempt = 0; attempt < 3 && !answered_since(bench, start); ++attempt) {
-      peer.send({attempt == 0 ? message[0] : with_rtx(message[0]), peer.make_probe()});
+      peer.send(attempt == 0 ? write : with_rtx(write), plane);
+      peer.send(peer.make_probe(plane), plane);
       bench.wait_until([&] { return answered_since(bench, start); });
     }
   } catch (const Stop&) {
@@ -228,23 +255,6 @@ std::string check_dscp_is_set(Bench& bench) {
   return {};
 }
 
-bool loses_a_probe(Bench& bench, std::size_t count) {
-  RequestorPeer peer(bench);
-  if (peer.try_probe(peer.make_probe()) == nullptr) {
-    return false;
-  }
-  const Instant deadline = bench.now() + std::chrono::seconds(5);
-  for (std::size_t sent = 0; sent < count && bench.now() < deadline; ++sent) {
-    const std::size_t heard = peer.heard().size();
-    const auto plane = static_cast<Plane>(sent % bench.planes());
-    bench.send(peer.make_probe(plane), plane);
-    if (!bench.wait_until([&] { return peer.heard().size() > heard; })) {
-      return true;
-    }
-  }
-  return false;
-}
-
 std::string check_loss(Bench& bench) {
   // One loss may be chance.
   for (int round = 0; round < 2; ++round) {
@@ -280,7 +290,13 @@ std::string check_mtu_to_device(Bench& bench, Plane plane) {
   if (plane != Plane{} && !places(bench, peer, peer.write(8)[0], plane)) {
     return {};
   }
-  if (!places(bench, peer, peer.write(pmtu)[0], plane)) {
+  // Any reply that names it shows that it fitted, whatever the device has done with its payload.
+  const wire::Packet full = peer.write(pmtu)[0];
+  const Peer::Match names_it = [&](const Record& r) {
+    const auto* sack = r.as<wire::Sack>();
+    return is_nak(r) || (sack != nullptr ? sack->cack_psn : r.bth().psn) == full.bth.psn;
+  };
+  if (!places(bench, peer, full, plane) && peer.find(names_it) == nullptr) {
     throw Fault(fmt::format("on plane {}, the device places a small write but not one of {} bytes: raise the "
                             "MTU along the path "
                             "to {} or more, or lower pmtu in the profile",
@@ -288,24 +304,28 @@ std::string check_mtu_to_device(Bench& bench, Plane plane) {
                             longest_packet(pmtu, bench.addressing().tester, bench.encapsulation())),
                 raise_mtu);
   }
-  return fmt::format("the device places a write of {} bytes", pmtu);
+  return fmt::format("a write of {} bytes reaches the device", pmtu);
 }
 
 std::string check_mtu_from_device(Bench& bench) {
   const std::uint32_t pmtu = bench.profile().pmtu;
+  std::set<Plane> planes;
   for (int attempt = 0; attempt < 2; ++attempt) {
-    if (hear_write(bench, pmtu) == Heard::all) {
+    const Heard full = hear_write(bench, pmtu);
+    if (!full.has_losses) {
       return fmt::format("the device's writes of {} bytes arrive", pmtu);
     }
+    planes.insert(full.planes.begin(), full.planes.end());
   }
   const Heard small = hear_write(bench, 256);
-  if (small == Heard::with_gaps && hear_write(bench, 256) == Heard::with_gaps) {
+  if (small.has_gap && hear_write(bench, 256).has_gap) {
     throw Fault(
         "only some of the device's writes arrive, as when it sprays over a port that leads to no plane of "
         "the rig: cable and list each port, or take it down",
         "ip link set EACH_UNUSED_DEVICE_PORT down");
   }
-  if (small != Heard::all) {
+  // Where one full packet has arrived, the MTU is not what loses the others.
+  if (std::ranges::includes(planes, small.planes)) {
     return {};
   }
   throw Fault(fmt::format("the device's writes arrive with a pmtu of 256, but not all with {}: raise the MTU "

@@ -10,14 +10,10 @@ bench::DeviceInfo identify(bench::Agent& agent, const bench::Profile& profile);
 std::string check_memory_calls(bench::Agent& agent);
 
 /// Whether a small write or a probe gets any answer in three tries.
-bool answers(bench::Bench& bench);
+bool answers(bench::Bench& bench, Plane plane = {});
 [[noreturn]] void explain_silence(const bench::Bench& bench);
 /// Whether a write reaches memory in three tries.
 bool places(bench::Bench& bench, bench::RequestorPeer& peer, wire::Packet write, Plane plane = {});
-/// Whether a device that answers probes misses one among `count`, sent one at a time and on each plane in
-/// turn.
-bool loses_a_probe(bench::Bench& bench, std::size_t count);
-
 std::string check_plane(bench::Bench& bench, Plane plane);
 std::string check_loss(bench::Bench& bench);
 std::string check_simplest_receive(bench::Bench& bench);

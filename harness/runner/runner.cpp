@@ -5,6 +5,7 @@
 
 #include "conformance/cases/cases.hpp"
 
+#include "conformance/bench/copy_checks.hpp"
 #include "harness/runner/preflight.hpp"
 #include "harness/runner/trials.hpp"
 #include "harness/runner/watching.hpp"
@@ -18,44 +19,56 @@ using bench::Stop;
 constexpr int virtual_shrinks = 600;
 constexpr int live_shrinks = 40;
 
-/// The tester stands for the whole network, so its record is what the device itself would capture, if it is
-/// `complete`.
-void apply_rules(CaseResult& result, const bench::Knowledge& knowledge, const IpAddress& device,
-                 bool complete) {
-  const bench::Profile& profile = knowledge.profile;
-  rules::Watch watch({.codepoints = profile.codepoints,
-                      .readings = profile.readings,
-                      .at = device,
-                      .complete = complete,
-                      .device = device,
+/// The tester stands for the whole network, so its record is what the device itself would capture, unless its
+/// port has lost frames.
+void apply_rules(CaseResult& result, const bench::Bench& bench) {
+  const bench::Addressing& hosts = bench.addressing();
+  rules::Watch watch({.codepoints = bench.profile().codepoints,
+                      .readings = bench.profile().readings,
+                      .at = hosts.device,
+                      .complete = bench.is_complete(),
+                      .device = hosts.device,
                       .active = true});
-  watch_trace(watch, result.trace);
-  // A cable can lose a frame. So what rests on a complete record counts as the case's own check, which must
-  // recur.
+  auto reuse = bench.reuses().begin();
+  watch_trace(watch, result.trace, [&](const bench::Record& record) {
+    for (; reuse != bench.reuses().end() && reuse->frame <= record.number; ++reuse) {
+      watch.end_connection(hosts.device, hosts.tester, reuse->qpn);
+    }
+  });
   for (const rules::Conclusion& conclusion : watch.finish()) {
-    enter(conclusion, conclusion.rule->needs.complete ? result.checks : result.rules);
+    enter(conclusion, result.rules);
   }
 }
 
-void run_in_each_encapsulation(const bench::Case& spec, bench::Bench& bench,
-                               const bench::Knowledge& knowledge) {
-  const auto& run = std::get<bench::EndpointRun>(spec.run);
-  run(bench);
+void run_once(const bench::Case& spec, bench::Bench& bench) {
+  const FrameNumber start = bench.latest();
+  try {
+    std::get<bench::EndpointRun>(spec.run)(bench);
+  } catch (const Stop& stop) {
+    if (stop.verdict != Verdict::error) {
+      check_originals(bench, start);
+    }
+    throw;
+  }
+  check_originals(bench, start);
+}
+
+void run_in_each_encapsulation(const bench::Case& spec, bench::Bench& bench) {
+  const bench::Knowledge& knowledge = bench.knowledge();
+  run_once(spec, bench);
   if (spec.runs == bench::Runs::once) {
     return;
   }
   for (const bench::Encapsulation form : std::span(knowledge.encapsulations).subspan(1)) {
     if (!knowledge.blocked.contains(form)) {
       bench.restart(form);
-      run(bench);
+      run_once(spec, bench);
     }
   }
   if (!knowledge.blocked.empty()) {
-    throw Stop(
-        Verdict::inconclusive,
-        fmt::format(
-            "Not even a small write works over {}; see responder.encapsulated and requestor.srv6-entropy",
-            name(*knowledge.blocked.begin())));
+    throw Stop(Verdict::inconclusive,
+               fmt::format("Not even a small write works over {}", name(*knowledge.blocked.begin())),
+               "responder.encapsulated");
   }
 }
 
@@ -64,35 +77,25 @@ bench::Sequence steps_of(const CaseResult& result, Seed seed) {
   return drawn ? bench::random_sequence(derive(seed, "sequence")) : result.sequence;
 }
 
-void attempt(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
-  result = {.spec = result.spec, .sequence = result.sequence};
-  const bench::Fixture& fixture = stage.prepare(seed);
-  bench::Bench bench(fixture, knowledge, seed, steps_of(result, seed));
-  record_attempt(
-      bench, [&] { run_in_each_encapsulation(*result.spec, bench, knowledge); }, result);
-  apply_rules(result, knowledge, fixture.addressing.device, bench.is_complete());
-}
+/// What preflight has found out, for each case.
+struct Lab {
+  Stage& stage;
+  const bench::Knowledge& knowledge;
+  const Doubts& doubts;
+};
 
-/// In a long case, rare loss can fail the same check three times, each time through another frame. `lossy` is
-/// measured once in a run, when it is first needed.
-void discount_rare_loss(Stage& stage, const bench::Knowledge& knowledge, Seed seed,
-                        std::optional<bool>& lossy, CaseResult& result) {
-  constexpr std::size_t short_case = 50;
-  if (stage.environment() != Environment::live || result.trace.size() <= short_case ||
-      !has_violation(result.checks)) {
-    return;
-  }
-  if (!lossy) {
-    lossy = is_lossy(stage, derive(seed, "loss"), knowledge);
-  }
-  for (const RequirementId requirement :
-       *lossy ? result.checks.requirements() : std::vector<RequirementId>()) {
-    result.checks.withdraw(requirement, "The link loses a frame now and then");
-  }
+void attempt(const Lab& lab, Seed seed, CaseResult& result) {
+  result = {.spec = result.spec, .sequence = result.sequence};
+  bench::Bench bench(lab.stage.prepare(seed), lab.knowledge, seed, steps_of(result, seed));
+  record_attempt(
+      bench, [&] { run_in_each_encapsulation(*result.spec, bench); }, result);
+  apply_rules(result, bench);
+  apply_doubts(lab.doubts, result);
 }
 
 /// A shorter sequence takes the place of the seed's only if it changes no verdict.
-void shrink_failure(Stage& stage, const bench::Knowledge& knowledge, Seed seed, CaseResult& result) {
+void shrink_failure(const Lab& lab, Seed seed, CaseResult& result) {
+  const bool is_perfect = lab.stage.wire() == Wire::perfect;
   const auto verdicts = [](const CaseResult& of) {
     std::map<RequirementId, Verdict> all;
     for (const Finding* finding : of.findings()) {
@@ -103,18 +106,17 @@ void shrink_failure(Stage& stage, const bench::Knowledge& knowledge, Seed seed, 
   const auto fails_alike = [&, wanted = verdicts(result)](const bench::Sequence& sequence) {
     CaseResult shorter{.spec = result.spec, .sequence = sequence};
     // On a real wire one failure may be a lost frame's.
-    for (int left = stage.environment() == Environment::live ? 2 : 1; left > 0; --left) {
-      attempt(stage, knowledge, seed, shorter);
+    for (int left = is_perfect ? 1 : 2; left > 0; --left) {
+      attempt(lab, seed, shorter);
       if (verdicts(shorter) != wanted) {
         return false;
       }
     }
-    check_link(stage, derive(seed, "link"), knowledge);
+    check_link(lab.stage, derive(seed, "link"), lab.knowledge);
     result = std::move(shorter);
     return true;
   };
-  shrink(steps_of(result, seed), fails_alike,
-         stage.environment() == Environment::live ? live_shrinks : virtual_shrinks);
+  shrink(steps_of(result, seed), fails_alike, is_perfect ? virtual_shrinks : live_shrinks);
 }
 
 }  // namespace
@@ -138,27 +140,39 @@ std::vector<const bench::Case*> select_cases(const std::optional<std::string>& p
 
 RunResult run_suite(Stage& stage, const bench::Profile& profile, const std::vector<const bench::Case*>& cases,
                     Seed seed, const Progress& progress, const RandomOptions& random) {
-  RunResult run{.environment = stage.environment(), .seed = seed, .knowledge = {profile}};
+  RunResult run{
+      .environment = stage.environment(),
+      .seed = seed,
+      .knowledge = {
+          .profile = profile, .bare_cable = stage.wire() != Wire::unknown, .first_psn = random.first_psn}};
   for (const bench::Case* spec : cases) {
     run.cases.push_back(
         {.spec = spec,
          .sequence = spec->runs == bench::Runs::on_sequence ? random.sequence : bench::Sequence()});
   }
 
-  std::optional<bool> lossy;
+  Doubts doubts;
+  const Lab lab{stage, run.knowledge, doubts};
   const auto each = [&](CaseResult& result, Seed own_seed) {
-    run_case(
-        run.environment, [&](CaseResult& into) { attempt(stage, run.knowledge, own_seed, into); },
-        [&] { check_link(stage, derive(own_seed, "link"), run.knowledge); }, result);
-    discount_rare_loss(stage, run.knowledge, seed, lossy, result);
+    run_case({.wire = stage.wire(),
+              .attempt = [&](CaseResult& into) { attempt(lab, own_seed, into); },
+              .check_link = [&] { check_link(stage, derive(own_seed, "link"), run.knowledge); },
+              .find_path_fault =
+                  [&](const bench::Trace& trace) {
+                    return find_path_fault(stage, derive(own_seed, "path"), run.knowledge, trace);
+                  }},
+             result);
     if (result.spec->runs == bench::Runs::on_sequence && random.shrink && random.sequence.empty() &&
         is_violation(result.verdict())) {
-      shrink_failure(stage, run.knowledge, own_seed, result);
+      shrink_failure(lab, own_seed, result);
     }
   };
   run_cases(
       run, progress,
-      [&] { preflight(stage, derive(seed, "preflight"), run.knowledge, run.checkup, run.preflight); }, each);
+      [&] {
+        doubts = preflight(stage, derive(seed, "preflight"), run.knowledge, run.checkup, run.preflight);
+      },
+      each);
   if (run.complete()) {
     guard(run, [&] { stage.close(); });
   }

@@ -11,15 +11,17 @@ namespace mrc::runner {
 struct Progress {
   /// `index` counts from 0.
   std::function<void(const bench::Case&, std::size_t index, std::size_t total)> starting;
-  std::function<void(const CaseResult&)> finished;
+  std::function<void(const RunResult&, const CaseResult&)> finished;
 };
 
-/// What becomes of the random cases.
+/// What is otherwise left to the seed.
 struct RandomOptions {
-  /// Their steps, in place of those that the seed gives.
+  /// The steps of the random cases.
   bench::Sequence sequence;
   /// Whether a failure on the seed's steps is cut down to a few.
   bool shrink = true;
+  /// The first PSN of each QP whose case leaves that to chance.
+  std::optional<Psn> first_psn;
 };
 
 enum class Subject : std::uint8_t { an_endpoint, a_switch };

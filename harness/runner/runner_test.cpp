@@ -18,17 +18,18 @@ RunResult run(const bench::Profile& profile, const std::string& filter = "*", Se
   return run_suite(*make_virtual_stage(factory_for(profile)), profile, select_cases(filter), seed);
 }
 
-/// The reference behind a wire that `fault` describes, in virtual time, but taken for `environment`.
+/// The reference behind a wire that `fault` describes, in virtual time, which the runner takes for `wire`.
 class FaultyStage : public Stage {
  public:
-  explicit FaultyStage(const Alteration& fault, Environment environment = Environment::virtual_time)
+  explicit FaultyStage(const Alteration& fault, Wire wire = Wire::perfect)
       : inner_(make_virtual_stage([fault](const devices::Attachment& attachment, Seed seed) {
           return std::make_unique<devices::AlteredDevice>(make_device(reference, attachment, seed), fault,
                                                           reference);
         })),
-        environment_(environment) {}
+        wire_(wire) {}
 
-  Environment environment() const override { return environment_; }
+  Environment environment() const override { return Environment::virtual_time; }
+  Wire wire() const override { return wire_; }
   const bench::Fixture& prepare(Seed seed) override { return inner_->prepare(seed); }
   RunResult run(const std::string& filter = "*", const Progress& progress = {}) {
     return run_suite(*this, reference, select_cases(filter), Seed{1}, progress);
@@ -36,7 +37,7 @@ class FaultyStage : public Stage {
 
  private:
   std::unique_ptr<Stage> inner_;
-  Environment environment_;
+  Wire wire_;
 };
 
 std::size_t count(const RunResult& result, Verdict verdict) {
@@ -70,7 +71,7 @@ TEST(RunnerSweep, TheReferencePassesEveryCaseOnIpv6AndOnIpv4InAVlan) {
                                          select_cases(), Seed{seed});
       for (const CaseResult& one : result.cases) {
         const bool lacks_ipv6 = addressing.tester.is_v4() && needs_ipv6.contains(one.spec->id);
-        EXPECT_EQ(name(one.verdict()), lacks_ipv6 ? "INCONCLUSIVE" : "PASS")
+        EXPECT_EQ(name(one.verdict()), lacks_ipv6 ? "NOT_APPLICABLE" : "PASS")
             << one.spec->id << ", seed " << seed;
       }
       EXPECT_EQ(exit_code(result), ExitCode::passed);
@@ -122,7 +123,7 @@ TEST(RunnerSweep, OnARealWireOneLostFrameFailsNothing) {
       std::size_t left = SIZE_MAX;
       const auto lose = [&](Transit& t) { t.drop = left-- == 0; };
       const RunResult result =
-          FaultyStage({.ingress = {lose}, .egress = {lose}}, Environment::live)
+          FaultyStage({.ingress = {lose}, .egress = {lose}}, Wire::bare_cable)
               .run(std::string(spec->id), {.starting = [&](auto&&... /*unused*/) { left = victim; }});
       EXPECT_FALSE(is_violation(result.cases.at(0).verdict())) << spec->id << " without frame " << victim + 1;
     }
@@ -207,6 +208,7 @@ TEST(Runner, AWrongTimestampDoesNotPassBehindASlowWire) {
 class LossyPortStage : public Stage, bench::Port {
  public:
   Environment environment() const override { return Environment::virtual_time; }
+  Wire wire() const override { return Wire::perfect; }
   const bench::Fixture& prepare(Seed seed) override {
     const bench::Fixture& whole = inner_->prepare(seed);
     port_ = &whole.planes[0].port;
@@ -251,7 +253,7 @@ TEST(RunnerSweep, OnARealWireSteadyLossFailsNothing) {
     for (std::uint64_t seed = 0; seed < 5; ++seed) {
       Random random(Seed{seed});
       const auto lose = [&](Transit& t) { t.drop = random.below(one_in) == 0; };
-      const RunResult result = FaultyStage({.ingress = {lose}, .egress = {lose}}, Environment::live).run();
+      const RunResult result = FaultyStage({.ingress = {lose}, .egress = {lose}}, Wire::bare_cable).run();
       for (const CaseResult& one : result.cases) {
         EXPECT_FALSE(is_violation(one.verdict())) << one.spec->id << ": " << one.findings().front()->message()
                                                   << "; 1 in " << one_in << ", seed " << seed;
@@ -265,7 +267,7 @@ TEST(RunnerSweep, OnARealWireEveryMutantsFailureRecurs) {
   for (const devices::Mutant& mutant : devices::all_mutants()) {
     const auto fails_in = [&](const std::string& filter) {
       return is_violation(
-          requirement(FaultyStage(mutant.alteration, Environment::live).run(filter), mutant.requirement)
+          requirement(FaultyStage(mutant.alteration, Wire::bare_cable).run(filter), mutant.requirement)
               .verdict);
     };
     // Its requirement's own cases are quicker, and mostly enough.
@@ -344,7 +346,7 @@ TEST(Runner, WhatAnApiCannotSetIsNotApplicableAndFailsNothing) {
 
 TEST(Runner, AnAgentWithOnlyTheBasicCallsStillPassesWhatNeedsNoOthers) {
   const RunResult result = run(devices::default_profile("variant:basic-agent"));
-  EXPECT_EQ(requirement(result, "MRC-7.5.4-3").verdict, Verdict::inconclusive);
+  EXPECT_EQ(requirement(result, "MRC-7.5.4-3").verdict, Verdict::not_applicable);
   EXPECT_GE(std::ranges::count(by_requirement(result), Verdict::pass, &RequirementResult::verdict), 95);
   EXPECT_EQ(exit_code(result), ExitCode::passed);
 }

@@ -29,6 +29,9 @@ Trial try_model(const std::string& model, const std::vector<RequirementId>& brok
     }
     for (const CaseFinding& found : result.findings) {
       const std::string_view id = found.source->spec->id;
+      if (found.finding->verdict == Verdict::inconclusive) {
+        trial.undecided.insert(id);
+      }
       if (!broken.empty() && listed == broken.begin() && is_violation(found.finding->verdict) &&
           (trial.caught_by.empty() || trial.caught_by.back() != id)) {
         trial.caught_by.push_back(id);

@@ -10,6 +10,8 @@ struct Trial {
   std::vector<std::string_view> caught_by;
   /// Requirements that the device keeps, and that got FAIL, WARN or ERROR anyway.
   std::vector<RequirementId> false_failures;
+  /// The cases with an INCONCLUSIVE finding.
+  std::set<std::string_view> undecided;
 };
 
 /// Each runs the whole suite in virtual time. Throws bench::Interrupted.

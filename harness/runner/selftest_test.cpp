@@ -4,6 +4,7 @@
 
 #include "conformance/cases/cases.hpp"
 #include "conformance/rules/rules.hpp"
+#include "harness/runner/runner.hpp"
 
 namespace mrc::runner {
 namespace {
@@ -45,10 +46,36 @@ TEST(SelftestSweep, EveryMutantIsCaughtAloneAndEveryCheckThatCanPassCanFail) {
   }
 }
 
-TEST(SelftestSweep, NoVariantFails) {
+/// The cases that a variant leaves undecided. A mixture may leave those of its parts, and a few more.
+std::set<std::string_view> pinned_undecided(const std::string& variant) {
+  // A timestamp wraps after 8.4 ms, and NSCC is told that the round trip is 1 ms.
+  const std::set<std::string_view> by_timestamp{"responder.adjusted-timestamp", "responder.service-time",
+                                                "responder.timestamp-echo", "responder.trim-nack"};
+  std::set<std::string_view> by_delay{"requestor.service-time", "requestor.window-holds",
+                                      "responder.endpoint-service-time"};
+  by_delay.insert(by_timestamp.begin(), by_timestamp.end());
+  const std::map<std::string, std::set<std::string_view>> pinned{
+      {"slow-data-path", by_timestamp},
+      {"slow-replies", by_delay},
+      // The threshold and the bitmap's anchor are the vendor's choice.
+      {"sack-only-on-demand", {"responder.sack-threshold"}},
+      {"short-of-buffers", {"responder.sack-threshold"}},
+      {"bitmap-after-cack", {"responder.bitmap-rotation"}}};
+  return pinned.contains(variant) ? pinned.at(variant) : std::set<std::string_view>();
+}
+
+TEST(SelftestSweep, NoVariantFailsAndEachLeavesOnlyItsPinnedCasesUndecided) {
+  const std::size_t cases = select_cases().size();
   for (const Seed seed : {Seed{1}, Seed{2}, Seed{3}}) {
     for (const devices::Variant& variant : variants_for(seed)) {
-      EXPECT_EQ(ids(try_variant(variant, seed).false_failures), "") << variant.name << ", seed " << raw(seed);
+      SCOPED_TRACE(fmt::format("{}, seed {}", variant.name, raw(seed)));
+      const Trial trial = try_variant(variant, seed);
+      EXPECT_EQ(ids(trial.false_failures), "");
+      if (variant.name.starts_with("mixture-")) {
+        EXPECT_LE(trial.undecided.size(), cases / 20) << ::testing::PrintToString(trial.undecided);
+      } else {
+        EXPECT_EQ(trial.undecided, pinned_undecided(variant.name));
+      }
     }
   }
 }

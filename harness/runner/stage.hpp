@@ -16,10 +16,18 @@ constexpr auto names_of(Environment /*tag*/) {
   return std::to_array<std::string_view>({"virtual", "live"});
 }
 
+/// What may stand between tester and device.
+enum class Wire : std::uint8_t {
+  perfect,     ///< In virtual time. A case that is repeated does the same again.
+  bare_cable,  ///< It may lose a frame, but changes none and filters none.
+  unknown,     ///< It may also delay, repeat, remark or filter frames.
+};
+
 class Stage {
  public:
   virtual ~Stage() = default;
   virtual Environment environment() const = 0;
+  virtual Wire wire() const = 0;
   /// Comes first. It checks the host, opens the ports and starts the agent, if there are any. Throws
   /// RigError.
   virtual void open(const bench::Profile& /*profile*/, Checkup& /*checkup*/) {}
@@ -42,8 +50,10 @@ using DeviceFactory = std::function<std::unique_ptr<devices::Device>(const devic
 DeviceFactory factory_for(const bench::Profile& profile);
 
 /// Each case gets a new device and starts at time 0, so its frames do not depend on the cases before it.
+/// `wire` is what the runner is told, for a factory that puts a path before its device.
 std::unique_ptr<Stage> make_virtual_stage(DeviceFactory factory,
-                                          const bench::Addressing& addressing = default_addressing());
+                                          const bench::Addressing& addressing = default_addressing(),
+                                          Wire wire = Wire::perfect);
 
 std::unique_ptr<Stage> make_live_stage(config::Rig rig, ports::Backend backend);
 

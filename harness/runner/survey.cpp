@@ -18,7 +18,70 @@ void learn(Readings& dialect, OpenPoint point, const std::function<bool(Reading)
   }
 }
 
+/// The longest that a QP sends nothing while each of its packets is marked. With many EVs it never stops.
+Duration measure_skip(Bench& bench, RetryPolicy retry) {
+  const Duration reply = bench.profile().timing.reply;
+  ResponderPeer peer(bench, {.retry = retry});
+  peer.edit_sacks([](const Record& /*trigger*/, wire::Sack& sack) { sack.m = wire::PathMark::skip_once; });
+  // Several windows, since a whole one leaves before the first mark is back.
+  const Work work = peer.post_zeros(3 * peer.range());
+  const Instant start = peer.await_packet(work.first_psn).time;
+  Duration longest{};
+  while (peer.highest_seen() != work.last_psn() && longest < reply / 4 && bench.now() < start + 2 * reply) {
+    const std::size_t seen = peer.writes().size();
+    const Instant since = bench.now();
+    if (!bench.wait_until([&] { return peer.writes().size() > seen; },
+                          since + ack_timeout(retry.timeout) * 3 / 4)) {
+      return {};
+    }
+    longest = std::max(longest, peer.writes()[seen]->time - since);
+  }
+  return longest > bench.profile().timing.settle ? longest * 9 / 8 : Duration::zero();
+}
+
 }  // namespace
+
+void survey_round_trip(Bench& bench, Knowledge& knowledge) {
+  std::vector<Duration> quickest(bench.planes(), Duration::max());
+  for (std::size_t index = 0; index < quickest.size(); ++index) {
+    const auto plane = static_cast<Plane>(index);
+    RequestorPeer peer(bench);
+    for (int i = 0; i < 8; ++i) {
+      wire::Packet write = peer.write(8)[0];
+      write.ethernet = bench.envelope(write.ip.dscp, plane).ethernet;
+      const Instant sent = bench.now();
+      const Record* reply =
+          peer.await([&](const Record& r) { return r.bth().psn == write.bth.psn; }, peer.send(write, plane));
+      if (reply == nullptr) {
+        return;
+      }
+      quickest[index] = std::min(quickest[index], reply->time - sent);
+    }
+  }
+  const auto [least, most] = std::ranges::minmax(quickest);
+  knowledge.round_trip = most;
+  knowledge.plane_skew = most - least;
+  knowledge.profile.timing.settle = std::max(knowledge.profile.timing.settle, 2 * most);
+}
+
+void survey_evs(Bench& bench, Knowledge& knowledge) {
+  {
+    ResponderPeer peer(bench);
+    peer.await_packet(peer.post_zeros(peer.range()).last_psn());
+    std::set<Ev> evs;
+    for (const Record* write : peer.writes()) {
+      evs.insert(peer.path_of(*write));
+    }
+    knowledge.default_evs = evs.size();
+  }
+  knowledge.skip_time = measure_skip(bench, {});
+  if (knowledge.skip_time > bench.profile().timing.reply / 4 && !bench.api_lacks(retry_counts)) {
+    const Duration shorter = measure_skip(bench, {.timeout = bench.signal_timeout()});
+    if (shorter > Duration::zero() && shorter < knowledge.skip_time / 2) {
+      knowledge.shorter_skip_time = shorter;
+    }
+  }
+}
 
 void survey_requestor(Bench& bench, Knowledge& knowledge) {
   ResponderPeer peer(bench);
@@ -58,8 +121,11 @@ void survey_responder(Bench& bench, Readings& dialect) {
     if (sack == nullptr) {
       continue;
     }
-    learn(dialect, OpenPoint::entropy_halves,
-          [&](Reading halves) { return sack->entropy == reflect(entropy, halves); });
+    // By the port alone, since the path may have changed the flow label.
+    learn(dialect, OpenPoint::entropy_halves, [&](Reading halves) {
+      return (sack->entropy & wire::reflect({.udp_port = 0xFFFF}, halves)) ==
+             wire::reflect({.udp_port = entropy.udp_port}, halves);
+    });
     learn(dialect, OpenPoint::pdcid_order, [&](Reading order) {
       return sack->spdcid ==
              wire::pdcid(order == Reading::requestor_first ? peer.tester_qpn() : peer.device_qpn());

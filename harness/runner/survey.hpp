@@ -1,5 +1,6 @@
 // Learns how a device reads the open points that decide what the tester sends, on the assumption that it
-// reads what it writes. A point that cannot be learned is left as it was. Both may throw bench::Stop.
+// reads what it writes. A point that cannot be learned is left as it was. It also learns the device's pace.
+// Each may throw bench::Stop.
 #pragma once
 
 #include "conformance/bench/bench.hpp"
@@ -10,5 +11,10 @@ namespace mrc::runner {
 void survey_requestor(bench::Bench& bench, bench::Knowledge& knowledge);
 /// The order of the QPNs, of the bitmap and of the reflected entropy, and the size of the EETH.
 void survey_responder(bench::Bench& bench, Readings& dialect);
+
+/// The round trip on each plane. The settling time is raised to twice the longest.
+void survey_round_trip(bench::Bench& bench, bench::Knowledge& knowledge);
+/// The size of the default EV set, and how long marks keep it out of use.
+void survey_evs(bench::Bench& bench, bench::Knowledge& knowledge);
 
 }  // namespace mrc::runner

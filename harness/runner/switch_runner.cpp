@@ -50,14 +50,16 @@ void run_one(SwitchStage& stage, RunResult& run, CaseResult& result, Seed seed) 
     bench::SwitchBench bench(stage.prepare(seed), profile, seed);
     record_attempt(
         bench, [&] { std::get<bench::SwitchRun>(into.spec->run)(bench); }, into);
-    into.notes = bench.notes();
+
     run.knowledge.habits.insert(bench.habits().begin(), bench.habits().end());
   };
   const auto check_link = [&] {
     bench::SwitchBench bench(stage.prepare(seed), profile, derive(seed, "link"));
     as_rig_check([&] { check_routes(bench); });
   };
-  run_case(run.environment, attempt, check_link, result);
+  // The path is the device, and only cables lead to it.
+  run_case({run.environment == Environment::live ? Wire::bare_cable : Wire::perfect, attempt, check_link},
+           result);
   if (result.trace.empty()) {
     return;
   }

@@ -56,8 +56,8 @@ TEST(SwitchRunnerSweep, AVariantIsLeftUnjudgedOnlyWhereItsLabCannotTell) {
     auto verdicts =
         not_passed(run_switch(variant.alteration, "*", devices::default_profile("variant:" + name)));
     if (name == "switch-no-brake") {
-      EXPECT_THAT(verdicts, ElementsAre(Pair("switch.ecn-lower-threshold", Verdict::inconclusive),
-                                        Pair("switch.ecn-upper-threshold", Verdict::inconclusive)));
+      EXPECT_THAT(verdicts, ElementsAre(Pair("switch.ecn-lower-threshold", Verdict::not_applicable),
+                                        Pair("switch.ecn-upper-threshold", Verdict::not_applicable)));
     } else if (name == "switch-last-hop-ecn-off") {
       EXPECT_THAT(verdicts, ElementsAre(Pair("switch.ecn-last-hop", Verdict::not_applicable)));
     } else if (name == "switch-no-trimming") {
@@ -99,6 +99,30 @@ TEST(SwitchRunner, ARareLossAmongManyFramesFailsNothing) {
   EXPECT_THAT(not_passed(run_switch({.egress = lose}, "switch.[eh][co][mp]*")), IsEmpty());
 }
 
+TEST(SwitchRunner, WhatARigCanNeverShowIsNotApplicable) {
+  const auto expect_left_out = [](const SwitchAlteration& lab, const std::string& id) {
+    EXPECT_THAT(not_passed(run_switch(lab, id)), ElementsAre(Pair(id, Verdict::not_applicable)));
+  };
+  expect_left_out(
+      {.arrange = [](bench::Layout& l) { l.inputs.resize(1); }, .brake = switching::Hold::nothing},
+      "switch.ecn-marks");
+  expect_left_out({.arrange = [](bench::Layout& l) { l.outputs.resize(1); }}, "switch.ua-f3216");
+}
+
+TEST(SwitchRunner, MarkingIsRequiredWhateverTheProfileClaims) {
+  bench::Profile unclaimed = reference_switch;
+  unclaimed.as_switch->ecn.reset();
+  const RunResult never =
+      run_switch(devices::find_switch("mutant:switch-no-ecn").value(), "switch.ecn-*", unclaimed);
+  EXPECT_THAT(not_passed(never), Contains(Pair("switch.ecn-marks", Verdict::fail)));
+  EXPECT_EQ(exit_code(never), ExitCode::failed);
+
+  const RunResult latched =
+      run_switch(devices::find_switch("mutant:switch-marks-after-congestion").value(), "switch.ecn-marks");
+  EXPECT_THAT(not_passed(latched), ElementsAre(Pair("switch.ecn-marks", Verdict::warn)));
+  EXPECT_EQ(exit_code(latched), ExitCode::nothing_judged);
+}
+
 TEST(SwitchRunner, WhatWasNeverSetUpOrCongestedIsInconclusive) {
   const auto expect_undecided = [](const RunResult& result, const std::string& id) {
     EXPECT_THAT(not_passed(result), Contains(Pair(id, Verdict::inconclusive)));
@@ -111,15 +135,13 @@ TEST(SwitchRunner, WhatWasNeverSetUpOrCongestedIsInconclusive) {
                                      s.queues.data_bytes = s.queues.retransmission_bytes = 1U << 30U;
                                    }}),
                    "switch.trim-on-overflow");
-  expect_undecided(run_switch({.arrange = [](bench::Layout& l) { l.inputs.resize(1); },
-                               .brake = switching::Hold::nothing}),
-                   "switch.ecn-marks");
+
   expect_undecided(run_switch({.arrange = [](bench::Layout& l) { l.sees_pause_frames = false; }}),
                    "switch.no-pause");
   expect_undecided(
       run_switch({.arrange = [](bench::Layout& l) { l.inputs.resize(1); }, .brake = switching::Hold::data}),
       "switch.trim-once");
-  expect_undecided(run_switch({.arrange = [](bench::Layout& l) { l.outputs.resize(1); }}), "switch.ua-f3216");
+
   expect_undecided(run_switch({.egress = [](Crossing& c) { c.set_ecn(wire::Ecn::ce); }}, "switch.ecn-marks"),
                    "switch.ecn-marks");
   expect_undecided(run_switch({.configure = [](switching::SwitchConfig& s) { s.queues.data_bytes = 38'000; }},

@@ -5,15 +5,22 @@
 
 namespace mrc::runner {
 
-bool has_violation(const Ledger& ledger);
-
 /// Runs `body` on `bench`, and fills `result`, which is empty but for its case. If the rig breaks or the user
 /// interrupts, `result` keeps the frames so far.
 void record_attempt(bench::Recorder& bench, const std::function<void()>& body, CaseResult& result);
 
-/// Attempts the case until its verdicts can be trusted. `check_link` throws RigError if the wire is dead.
-void run_case(Environment environment, const std::function<void(CaseResult&)>& attempt,
-              const std::function<void()>& check_link, CaseResult& result);
+/// How one case is tried.
+struct Trials {
+  Wire wire;
+  std::function<void(CaseResult&)> attempt;
+  /// Throws RigError if the wire is dead.
+  std::function<void()> check_link;
+  /// Loads the path as this trace did. Says what it does wrong, if anything. Empty if it cannot be measured.
+  std::function<std::optional<std::string>(const bench::Trace&)> find_path_fault;
+};
+
+/// Attempts the case until its verdicts can be trusted (docs/verdicts.md).
+void run_case(const Trials& trials, CaseResult& result);
 
 /// Runs `body`, and notes in `run` if the rig broke or the user interrupted. The first error is kept.
 void guard(RunResult& run, const std::function<void()>& body);

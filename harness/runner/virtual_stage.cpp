@@ -17,10 +17,11 @@ std::vector<MacAddress> macs_of(End end) {
 
 class VirtualStage : public Stage {
  public:
-  VirtualStage(DeviceFactory factory, const bench::Addressing& addressing)
-      : factory_(std::move(factory)), addressing_(addressing) {}
+  VirtualStage(DeviceFactory factory, const bench::Addressing& addressing, Wire kind)
+      : factory_(std::move(factory)), addressing_(addressing), kind_(kind) {}
 
   Environment environment() const override { return Environment::virtual_time; }
+  Wire wire() const override { return kind_; }
 
   const bench::Fixture& prepare(Seed seed) override {
     const std::vector<MacAddress> near = macs_of(End::tester);
@@ -41,6 +42,7 @@ class VirtualStage : public Stage {
  private:
   DeviceFactory factory_;
   bench::Addressing addressing_;
+  Wire kind_;
   std::unique_ptr<devices::Device> device_;
   std::optional<ports::VirtualWire> wire_;
   std::optional<bench::Fixture> fixture_;
@@ -59,8 +61,9 @@ DeviceFactory factory_for(const bench::Profile& profile) {
   };
 }
 
-std::unique_ptr<Stage> make_virtual_stage(DeviceFactory factory, const bench::Addressing& addressing) {
-  return std::make_unique<VirtualStage>(std::move(factory), addressing);
+std::unique_ptr<Stage> make_virtual_stage(DeviceFactory factory, const bench::Addressing& addressing,
+                                          Wire wire) {
+  return std::make_unique<VirtualStage>(std::move(factory), addressing, wire);
 }
 
 }  // namespace mrc::runner

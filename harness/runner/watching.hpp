@@ -1,13 +1,20 @@
 // The passive rules over a trace.
 #pragma once
 
+#include <functional>
+
 #include "conformance/bench/record.hpp"
 #include "conformance/rules/watch.hpp"
 
 namespace mrc::runner {
 
-inline void watch_trace(rules::Watch& watch, const bench::Trace& trace) {
+/// `before` sees each frame ahead of the rules.
+inline void watch_trace(rules::Watch& watch, const bench::Trace& trace,
+                        const std::function<void(const bench::Record&)>& before = {}) {
   for (const bench::Record& record : trace) {
+    if (before) {
+      before(record);
+    }
     if (!record.parsed) {
       continue;
     }
