@@ -140,6 +140,17 @@ TEST(Check, ALastHopTrimNeedsNoNack) {
   }
 }
 
+TEST(Check, AMarkInTheOuterHeaderNeedsASack) {
+  Story story({});
+  wire::Packet& write = story.write(14).packet;
+  write.bth.a = false;
+  write.outer = {write.ip};
+  story.remove(story.sack(14));
+  EXPECT_NE(verdict(check_shots(story.shots(), at_responder), "MRC-7.5.2-3"), Verdict::fail);
+  write.outer->ip.ecn = wire::Ecn::ce;
+  EXPECT_EQ(verdict(check_shots(story.shots(), at_responder), "MRC-7.5.2-3"), Verdict::fail);
+}
+
 TEST(Check, AnotherClassInTheOuterHeaderDoesNotPass) {
   Story story({});
   wire::Packet& sack = story.sack(1).packet;

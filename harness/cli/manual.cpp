@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::string_view purpose = "conformance suite for MRC, Multipath Reliable Connection";
 constexpr std::string_view exit_codes =
-    "0 something passed and nothing failed; 1 a FAIL; 2 bad usage or an ERROR; 3 nothing was judged.";
+    "0 something passed and nothing failed; 1 a FAIL; 2 bad usage or an ERROR; 3 nothing was judged, or a "
+    "MUST or FORMAT requirement stays undecided.";
 
 /// One line of roff that shows `text` as it is.
 std::string roff(std::string_view text) {

@@ -64,6 +64,14 @@ TEST_F(Mishap, AKilledTesterLeavesItsCapturesButNoAgentAndNoReport) {
   EXPECT_EQ(sh("mrc decode out/captures/responder.write.pcapng").code, 0);
 }
 
+TEST_F(Mishap, ASignalEndsTheWaitForASilentPipe) {
+  const Output run = sh(supervise + R"sh(mkfifo pipe; exec 3<>pipe
+MRC_TEST_FOLDER=$PWD mrc check - <pipe &
+within_20_s "[ \$(ls -l /proc/$!/fd | grep -c '/pipe$') = 3 ]"
+kill -TERM $!; finish)sh");
+  EXPECT_EQ(run.code, 2) << run.err;
+}
+
 /// The disk is a tmpfs in a private namespace. It fills at the first file, and then in the middle.
 class FullDisk : public NamespaceTest, public ::testing::WithParamInterface<const char*> {};
 

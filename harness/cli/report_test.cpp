@@ -23,8 +23,10 @@ struct Publishing : ProgramTest {
 
 TEST_F(Publishing, MergedShardsGiveTheResultOfOneRun) {
   for (const auto& [job, keys] : std::vector<std::pair<std::string, std::vector<std::string>>>{
-           {"run", {"cases", "requirements", "exit_code"}},
-           {"run --dut mutant:window-one-short", {"cases", "requirements", "exit_code"}},
+           {"run", {"cases", "requirements", "exit_code", "headline"}},
+           {"run --dut reference-switch --filter 'switch.e*'", {"cases", "exit_code", "headline"}},
+           {"run --dut variant:slow-replies --filter 'requestor.*'", {"exit_code", "headline"}},
+           {"run --dut mutant:window-one-short", {"cases", "requirements", "exit_code", "headline"}},
            {"run --dut variant:no-trim-nack --filter 'responder.*'", {"cases", "exit_code"}},
            {"interop reference variant:a1-4791 --filter one-write", {"pairs", "devices", "exit_code"}},
            {"health link-failure --node host0 --node host20 --node host40 --node host41",
@@ -151,6 +153,43 @@ TEST_F(Publishing, WhatIsNoReportIsRefusedByNameAndLeavesTheSiteAsItWas) {
   run("mkdir in; sed 's,\"captures/,\"../run/captures/,' run/report.json >in/report.json; mrc report in "
       "--out other");
   EXPECT_THAT(read("other/mrc-pages/run-1-failure-1.html"), HasSubstr("No capture came"));
+}
+
+TEST_F(Publishing, AFilePastALimitIsRefusedInLittleMemory) {
+  for (const auto& [python, message] :
+       {std::pair{"'[' + '[],' * 30_000_000 + '0]'", "more than 8,000,000 values"},
+        {"{str(n): 0 for n in range(1001)}.__repr__().replace(chr(39), chr(34))", "more than 1,000 keys"},
+        {"'[' * 100_000", "nested more than 16 deep"}}) {
+    write("make.py", std::string("print(") + python + ")");
+    expect_refusal("python3 make.py >big.json; ulimit -v 2000000; mrc report big.json", message);
+  }
+  expect_refusal("truncate -s 257M big.json; mrc report big.json", "larger than 256 MiB");
+}
+
+TEST_F(Publishing, RunsThatShareAFolderLoseNoFile) {
+  run("for seed in 1 2 3 4; do mrc run --filter '*.psn-wrap' --seed $seed --out out 2>/dev/null & done; "
+      "wait");
+  std::set<std::string> seeds;
+  for (const std::string folder : {"out/", "out/earlier/1/", "out/earlier/2/", "out/earlier/3/"}) {
+    const json report = json::parse(read(folder + "report.json"));
+    seeds.insert(report["seed"].get<std::string>());
+    run("rm -rf alone; mrc run --filter '*.psn-wrap' --out alone --seed " +
+        report["seed"].get<std::string>());
+    EXPECT_EQ(sh("diff -r alone/captures " + folder + "captures").code, 0) << folder;
+    EXPECT_TRUE(exists(folder + "report.html") && exists(folder + "junit.xml"));
+  }
+  EXPECT_EQ(seeds.size(), 4U);
+}
+
+TEST_F(Publishing, AnUndecidedMustIsInTheHeadlineAndTheExitCode) {
+  const Output output = sh("mrc run --dut variant:sack-only-on-demand --out run");
+  EXPECT_EQ(output.code, 3);
+  EXPECT_THAT(output.out, HasSubstr("INCONCLUSIVE: 1 MUST or FORMAT requirement is undecided"));
+  EXPECT_EQ(sh("mrc report run").code, 3);
+  // What the device lacks, and what the filter left out, were not tried.
+  const Output part = sh("mrc run --dut variant:no-trim-nack --filter 'responder.[tw]*'");
+  EXPECT_EQ(part.code, 0);
+  EXPECT_THAT(part.out, HasSubstr("NOT_APPLICABLE"));
 }
 
 TEST_F(Publishing, ARerunKeepsEarlierEvidenceUnlessItIsToldNotTo) {

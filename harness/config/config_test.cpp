@@ -111,6 +111,26 @@ TEST_F(Config, AFileOfAnotherKindOrVersionIsNamedAsSuch) {
   EXPECT_THAT(profile_error(std::string("\xFF\xFEs\0", 4)), StartsWith("1: the file is UTF-16"));
 }
 
+TEST_F(Config, AKeyOfTooManyPartsIsRefusedButDotsInTextAreNot) {
+  std::string dotted = "a";
+  for (int part = 0; part < 40'000; ++part) {
+    dotted += ".a";
+  }
+  for (const std::string& line : {dotted + " = 1", "[" + dotted + "]", "[[" + dotted + "]]",
+                                  "x = {" + dotted + " = 1}", "'#'.\"\\\"\"." + dotted + " = 1"}) {
+    EXPECT_THAT(profile_error(head + line), StartsWith("2: a dotted key has more than 16 parts"));
+  }
+  for (const std::string quote : {"'", "\"", "'''", "\"\"\""}) {
+    const std::string text = head + "# " + dotted + "\nname = " + quote + dotted + quote + "\n" + dscp;
+    EXPECT_EQ(load_profile(file(text), models).name, dotted);
+  }
+}
+
+TEST_F(Config, ARigIsABareCableOnlyIfItSaysSo) {
+  EXPECT_FALSE(load_rig(file(rig), host).bare_cable);
+  EXPECT_TRUE(load_rig(file(edited(rig, "[network]", "[network]\nbare_cable = true")), host).bare_cable);
+}
+
 TEST_F(Config, ARigIsReadWhole) {
   const Rig loaded = load_rig(
       file(rig +

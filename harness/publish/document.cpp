@@ -131,6 +131,13 @@ std::vector<std::uint32_t> Document::missing_shards() const {
   });
 }
 
+bool is_undecided(const Json& row) {
+  const std::optional<RequirementId> id = RequirementId::find(text(row, "id"));
+  return id && (*id)->binds() && std::ranges::any_of(items(row, "findings"), [](const Json& finding) {
+           return verdict_in(finding) == Verdict::inconclusive;
+         });
+}
+
 runner::Ending Document::ending() const {
   // The stored code is believed only as far as the rest agrees.
   return reading([&] {
@@ -138,12 +145,6 @@ runner::Ending Document::ending() const {
     const bool shows_failure = std::ranges::any_of(json.at(main_lists.at(raw(kind))), [&](const Json& entry) {
       return kind == Kind::health ? text(entry, "overall") == "ALERT" : verdict_in(entry) == Verdict::fail;
     });
-    const auto is_undecided = [](const Json& row) {
-      const std::optional<RequirementId> id = RequirementId::find(text(row, "id"));
-      return id && (*id)->binds() && std::ranges::any_of(items(row, "findings"), [](const Json& finding) {
-               return verdict_in(finding) == Verdict::inconclusive;
-             });
-    };
     return runner::Ending{.failed = stored == runner::ExitCode::failed || shows_failure,
                           .broke = stored == runner::ExitCode::error || !json.value("complete", true),
                           .passed = stored == runner::ExitCode::passed,

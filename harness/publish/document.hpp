@@ -47,6 +47,9 @@ struct Document {
   runner::ExitCode exit_code() const { return exit_code_of(ending()); }
 };
 
+/// Whether a row of a run is a MUST or FORMAT that was tried and not decided.
+bool is_undecided(const Json& row);
+
 /// These throw InputError, which names a schema that is unknown.
 Document parse_document(std::string_view content, const std::filesystem::path& source);
 Document read_document(const std::filesystem::path& file_or_folder, Kind kind);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "harness/publish/document.hpp"
+#include "harness/report/headline.hpp"
 #include "harness/runner/exit_code.hpp"
 
 namespace mrc::publish {
@@ -130,6 +131,26 @@ void merge_requirement(Json& row, const std::vector<const Json*>& parts,
   }
 }
 
+report::Standing standing_of(const Json& merged) {
+  using Scope = report::Standing::Scope;
+  report::Standing standing{.code = static_cast<runner::ExitCode>(whole(merged.at("exit_code"))),
+                            .complete = merged.at("complete"),
+                            .interrupted = merged.at("interrupted"),
+                            .lacks_a_shard = !merged.at("shards").at("missing").empty(),
+                            .scope = merged.at("filter").is_null() ? Scope::suite : Scope::selection};
+  const bool is_switch = std::ranges::any_of(
+      merged.at("cases"), [](const Json& one) { return text(one, "id").starts_with("switch."); });
+  for (const Json& row : merged.at("requirements")) {
+    const Verdict verdict = verdict_in(row);
+    if (verdict != Verdict::not_tested || (text(row, "role") == "switch") == is_switch) {
+      ++standing.counts[verdict];
+      standing.known_failures += verdict == Verdict::fail && !row.at("known_deviation").is_null() ? 1U : 0U;
+      standing.undecided += is_undecided(row) ? 1U : 0U;
+    }
+  }
+  return standing;
+}
+
 void merge_run(Json& merged, const std::vector<const Json*>& shards) {
   merged["cases"] = interleaved(shards, "cases");
   std::set<std::string> cases_run;
@@ -139,13 +160,12 @@ void merge_run(Json& merged, const std::vector<const Json*>& shards) {
     }
   }
   const bool whole_suite = merged.at("complete") && merged.at("filter").is_null();
-  std::map<Verdict, std::size_t> counts;
+
   for (std::size_t row = 0; row < merged.at("requirements").size(); ++row) {
     std::vector<const Json*> parts(shards.size());
     std::ranges::transform(shards, parts.begin(),
                            [&](const Json* shard) { return &shard->at("requirements").at(row); });
     merge_requirement(merged["requirements"][row], parts, cases_run, whole_suite);
-    ++counts[verdict_in(merged["requirements"][row])];
   }
   for (const Json* shard : shards) {
     for (const char* key : {"device", "error", "first_rqmsn"}) {
@@ -163,9 +183,7 @@ void merge_run(Json& merged, const std::vector<const Json*>& shards) {
       add_new(merged[key], lists);
     }
   }
-  merged["headline"] = fmt::format("{}Requirements failed: {}; warned: {}; passed: {}.",
-                                   merged.at("complete") ? "" : "Incomplete. ", counts[Verdict::fail],
-                                   counts[Verdict::warn], counts[Verdict::pass]);
+  merged["headline"] = headline_of(standing_of(merged));
 }
 
 void merge_interop(Json& merged, const std::vector<const Json*>& shards) {

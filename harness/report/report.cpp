@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/config/shell_word.hpp"
+#include "harness/report/headline.hpp"
 
 namespace mrc::report {
 
@@ -100,40 +101,21 @@ std::vector<const runner::RequirementResult*> Report::problems() const {
 }
 
 std::string Report::headline() const {
-  const auto count = [&](Verdict verdict) {
-    return std::count_if(requirements.begin(), requirements.end(),
-                         [&](const auto& r) { return r.verdict == verdict; });
-  };
-  const std::string_view early = run.interrupted ? "The run was interrupted" : "The rig broke";
-  const auto known = std::ranges::count_if(requirements, [&](const auto& r) {
-    return r.verdict == Verdict::fail && known_deviation(r.requirement);
-  });
-  switch (exit_code(run)) {
-    case runner::ExitCode::failed:
-      return fmt::format("FAIL: the device breaks {} requirement{}{}.{}", count(Verdict::fail),
-                         count(Verdict::fail) == 1 ? "" : "s",
-                         known > 0 ? fmt::format(" ({} known)", known) : "",
-                         run.complete() ? "" : fmt::format(" {}, so there may be more.", early));
-    case runner::ExitCode::error:
-      return fmt::format("ERROR: no verdict on the device. {}.",
-                         run.complete() ? "Some cases could not be carried out" : early);
-    case runner::ExitCode::nothing_judged:
-      if (const std::size_t rows = undecided_rows(run).size(); rows > 0) {
-        return fmt::format(
-            "INCONCLUSIVE: {} MUST or FORMAT requirement{} undecided, so the device may or may not conform. "
-            "Requirements passed: {}.",
-            rows, rows == 1 ? " is" : "s are", count(Verdict::pass));
-      }
-      return "Nothing could be judged.";
-    case runner::ExitCode::passed:
-      break;
+  using Scope = Standing::Scope;
+  const Scope part = invocation.filter || invocation.shard ? Scope::selection : Scope::suite;
+  Standing standing{.code = exit_code(run),
+                    .complete = run.complete(),
+                    .interrupted = run.interrupted,
+                    .undecided = undecided_rows(run).size(),
+                    .scope = invocation.is_replay ? Scope::replay : part};
+  for (const runner::RequirementResult& row : requirements) {
+    if (row.verdict != Verdict::not_tested ||
+        (row.requirement->role == "switch") == run.knowledge.profile.as_switch.has_value()) {
+      ++standing.counts[row.verdict];
+      standing.known_failures += row.verdict == Verdict::fail && known_deviation(row.requirement) ? 1U : 0U;
+    }
   }
-  const std::string_view part = invocation.filter || invocation.shard ? " in the cases selected" : "";
-  const std::string_view scope = invocation.is_replay ? " in the answers to this capture" : part;
-  const auto others = std::ssize(requirements) - count(Verdict::pass) - count(Verdict::warn);
-  return fmt::format(
-      "No failure{}. Requirements passed: {}{}; not tested or not decided: {}.", scope, count(Verdict::pass),
-      count(Verdict::warn) > 0 ? fmt::format("; warned: {}", count(Verdict::warn)) : "", others);
+  return headline_of(standing);
 }
 
 Verdict Report::outcome() const {
