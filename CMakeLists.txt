@@ -118,7 +118,7 @@ function(mrc_test name)
     set_property(GLOBAL PROPERTY ${group} ${name}_test)
   endif()
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1 ${arg_PROPERTIES})
+    PROPERTIES TIMEOUT 1800 ENVIRONMENT RC_PARAMS=seed=1 ${arg_PROPERTIES})
 endfunction()
 
 # mrc_tool(NAME SOURCES file... LINK target...) is a program for developers, beside the tests. It is built

@@ -92,14 +92,22 @@ void retransmission_window(Bench& bench) {
   for (const Record* write : waiting.part(0, refused)) {
     peer.send_nack(*write, NackReason::no_resource);
   }
-  if (!bench.wait_until([&] { return peer.writes().size() > before; })) {
-    throw Stop::silence("The NACKs brought no retransmission", "requestor.nack-reasons");
+  const auto has_sent = [&] { return peer.writes().size() > before; };
+  // A device may take the NACKs for losses, and cut its window by as much.
+  std::size_t room = refused;
+  for (; !bench.wait_until(has_sent, bench.now() + bench.profile().timing.reply / 4); room += refused) {
+    if (room + refused > waiting.size()) {
+      throw Stop::silence("The NACKs brought no retransmission", "requestor.nack-reasons");
+    }
+    for (const Record* write : waiting.part(room, refused)) {
+      peer.accept(*write);
+    }
   }
   peer.await_quiet();
   const std::size_t sent = peer.writes().size() - before;
-  bench.check("MRC-7.4.4-12", sent <= refused + 2,
+  bench.check("MRC-7.4.4-12", sent <= room + 2,
               {fmt::format("Packets sent, new and old, after {} NACKs made room in a full window", refused),
-               fmt::format("about {}", refused), fmt::to_string(sent), peer.writes().back()->number});
+               fmt::format("about {}", room), fmt::to_string(sent), peer.writes().back()->number});
 }
 
 void acknowledged_while_waiting(Bench& bench) {

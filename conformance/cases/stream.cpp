@@ -19,7 +19,12 @@ Stream::Stream(Bench& bench, std::initializer_list<Spell> spells, const QpOption
     packets += spell.packets;
   }
   peer_.post_packets(packets);
+  std::uint8_t penalty = 0;
   for (const Spell& spell : spells) {
+    // An older SACK that came late, on another plane, would end a penalty or start it again.
+    if (std::exchange(penalty, spell.penalty) != spell.penalty) {
+      bench.pause(lab_nscc.base_rtt / 2 + bench.knowledge().plane_skew);
+    }
     answer(spell);
   }
   peer_.edit_sacks({});

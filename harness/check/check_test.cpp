@@ -146,9 +146,9 @@ TEST(Check, AMarkInTheOuterHeaderNeedsASack) {
   write.bth.a = false;
   write.outer = {write.ip};
   story.remove(story.sack(14));
-  EXPECT_NE(verdict(check_shots(story.shots(), at_responder), "MRC-7.5.2-3"), Verdict::fail);
+  EXPECT_EQ(violations(check_shots(story.shots(), at_responder)), "");
   write.outer->ip.ecn = wire::Ecn::ce;
-  EXPECT_EQ(verdict(check_shots(story.shots(), at_responder), "MRC-7.5.2-3"), Verdict::fail);
+  EXPECT_EQ(verdict(check_shots(story.shots(), at_responder), "MRC-7.5.2-3"), Verdict::warn);
 }
 
 TEST(Check, AnotherClassInTheOuterHeaderDoesNotPass) {

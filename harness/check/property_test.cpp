@@ -136,6 +136,10 @@ topology = {planes = 2, leaves = 3, spines = 2, hosts_per_leaf = 2, forwarding =
       s.connection.peer_trim_nack = s.endpoint.trim_nack;
       s.connection.dynamic_mpr = s.endpoint.dynamic_mpr;
       s.connection.peer_service_time = s.endpoint.service_time;
+      // Every NACK of an incast counts against a QP's one counter.
+      if (s.endpoint.qp_retry_counter) {
+        s.connection.retry.exponential = RetryPolicy::forever;
+      }
       s.workloads.resize(s.endpoint.max_wimm > 0 ? 2 : 1);
 
       // At a host, on one cable, at one switch, and on every cable at once.

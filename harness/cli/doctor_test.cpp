@@ -100,9 +100,11 @@ TEST_F(Doctor, APathThatLosesOnlyTheDevicesLongFramesIsAnError) {
 
 TEST_F(Doctor, ARigThatWillLeaveVerdictsUndecidedIsNotReady) {
   write_rig();
-  const Output run = sh(
-      two_cables + "tc qdisc add dev d0 root tbf rate 20mbit burst 10k limit 32k\nmrc doctor --rig rig.toml",
-      in_namespace);
+  const Output run = sh(define_pair + R"sh(pair t0 s0; pair s1 d0; pair t1 d1
+ip link add hub type bridge; ip link set hub up; ip link set s0 master hub; ip link set s1 master hub
+tc qdisc add dev s0 root tbf rate 20mbit burst 10k limit 32k
+mrc doctor --rig rig.toml)sh",
+                        in_namespace);
   EXPECT_EQ(run.code, 3);
   EXPECT_THAT(run.out, ::testing::ContainsRegex("WARN  path .*the path loses frames.*The rig is not ready"));
 }

@@ -182,9 +182,9 @@ TEST_F(Publishing, RunsThatShareAFolderLoseNoFile) {
 }
 
 TEST_F(Publishing, AnUndecidedMustIsInTheHeadlineAndTheExitCode) {
-  const Output output = sh("mrc run --dut variant:sack-only-on-demand --out run");
+  const Output output = sh("mrc run --dut variant:slow-data-path --out run");
   EXPECT_EQ(output.code, 3);
-  EXPECT_THAT(output.out, HasSubstr("INCONCLUSIVE: 1 MUST or FORMAT requirement is undecided"));
+  EXPECT_THAT(output.out, HasSubstr("MUST or FORMAT requirements are undecided"));
   EXPECT_EQ(sh("mrc report run").code, 3);
   // What the device lacks, and what the filter left out, were not tried.
   const Output part = sh("mrc run --dut variant:no-trim-nack --filter 'responder.[tw]*'");

@@ -48,12 +48,15 @@ struct Delivery {
   const Record* last_reply = nullptr;
   const Record* last_ack = nullptr;
   const Record* nak = nullptr;
+  /// The latest NACK for lack of resources that was not the first for its packet.
+  const Record* repeated_refusal = nullptr;
   /// By the responder's QP: the PSNs that it has.
   std::map<Qpn, std::set<std::uint32_t>> psns;
 };
 
 Delivery delivery_of(const Exercise& exercise) {
   Delivery delivery;
+  std::set<std::pair<Qpn, std::uint32_t>> refused;
   for (const Record& record : exercise.traces[Side::responder]) {
     if (const wire::Write* write = whole_write(record, Direction::to_device)) {
       delivery.last_write = &record;
@@ -63,6 +66,11 @@ Delivery delivery_of(const Exercise& exercise) {
       delivery.last_reply = &record;
       delivery.last_ack = is_ack(record) ? &record : delivery.last_ack;
       delivery.nak = delivery.nak == nullptr && is_nak(record) ? &record : delivery.nak;
+      if (const auto* nack = record.as<wire::Neth>();
+          nack != nullptr && !is_trim(nack->nack_reason) &&
+          !refused.emplace(record.bth().dqp, raw(nack->nack_psn)).second) {
+        delivery.repeated_refusal = &record;
+      }
     }
   }
   return delivery;
@@ -149,6 +157,11 @@ Inquest hold_inquest(const Exercise& exercise, const Members& members) {
     return {sure(Side::responder), at(Side::responder, sack,
                                       "This bitmap has a packet that had not arrived whole, and the other "
                                       "bit order does not fit all SACKs either")};
+  }
+  if (delivery.repeated_refusal != nullptr) {
+    return {std::nullopt, at(Side::responder, delivery.repeated_refusal,
+                             "The responder refused this packet more than once, as it may. That can use up "
+                             "the requestor's retries")};
   }
   if (missing != nullptr) {
     // A requestor may wait for a responder that has fallen silent, or may have been stopped with packets

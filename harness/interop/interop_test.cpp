@@ -90,7 +90,11 @@ TEST(InteropSweep, NoVariantIsBlamedAndItsClashesAreThoseThatItsReportPredicts) 
         const bool is_cut_off = scenario->harm == Harm::plane && judgement.cause == Cause::undetermined &&
                                 !judgement.exhibits.empty() &&
                                 judgement.exhibits.front().message.ends_with("did not get through");
-        EXPECT_TRUE(judgement.verdict <= Verdict::pass || judgement.cause == Cause::open_point || is_cut_off)
+        // One that refuses packets for 2 ms is legal too, and outlasts the retries.
+        const bool is_refused = judgement.cause == Cause::undetermined && !judgement.exhibits.empty() &&
+                                judgement.exhibits.front().message.ends_with("the requestor's retries");
+        EXPECT_TRUE(judgement.verdict <= Verdict::pass || judgement.cause == Cause::open_point ||
+                    is_cut_off || is_refused)
             << variant.name << ", " << scenario->id << ": " << judgement.reason;
         met.insert(judgement.open_points.begin(), judgement.open_points.end());
       }

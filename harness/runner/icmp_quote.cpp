@@ -1,5 +1,7 @@
 #include "harness/runner/icmp_quote.hpp"
 
+#include "reference/wire/encode.hpp"
+#include "reference/wire/icrc.hpp"
 #include "reference/wire/ip.hpp"
 
 namespace mrc::runner {
@@ -37,6 +39,9 @@ std::vector<wire::IpHeader> quotes_of(bench::Bench& bench, wire::Packet packet) 
   // It is traceroute's, on which nothing listens.
   constexpr std::uint16_t closed_port = 33434;
   packet.udp.dport = closed_port;
+  // Over IPv6 a host drops a datagram without a checksum, and says nothing.
+  packet.udp.checksum =
+      wire::udp_checksum(packet.ip.src, packet.ip.dst, Bytes(encode(packet)).last(datagram_size(packet)));
   std::vector<wire::IpHeader> quotes;
   std::size_t looked_at = 0;
   bool is_answered = false;

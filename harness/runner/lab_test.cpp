@@ -210,6 +210,23 @@ TEST(Lab, AResendThatOvertakesItsOriginalIsNoFault) {
   EXPECT_EQ(behind({"slow-plane"}).run("requestor.static-range").cases.at(0).verdict(), Verdict::pass);
 }
 
+TEST(Lab, ASackThatIsOvertakenOnAnotherPlaneEndsNoPenalty) {
+  const auto lags = [](Hop& h) { h.delay += h.to_device && h.plane == Plane{1} ? 100us : 0us; };
+  // Once a penalty has ended without restore_cwnd, this device has nothing left to restore.
+  const auto forgets = devices::on_ingress<wire::Sack>(
+      [penalised = std::set<Qpn>(), ended = std::set<Qpn>()](Transit& t, wire::Sack& sack) mutable {
+        const Qpn qp = t.qp.connection.peer_qpn;
+        if (sack.rcv_cwnd_pen > 0) {
+          penalised.insert(qp);
+        } else if (!sack.r_c && penalised.contains(qp)) {
+          ended.insert(qp);
+        }
+        sack.r_c = sack.r_c && !ended.contains(qp);
+      });
+  const Lab lab{.alteration = forgets, .path = {lags}, .wire = Wire::perfect};
+  EXPECT_EQ(lab.run("requestor.window-penalty").cases.at(0).verdict(), Verdict::pass);
+}
+
 TEST(Lab, APathThatDuplicatesIsNamedAndHidesNoGhost) {
   const RunResult run = behind({"duplicates"}, "mutant:ghost-ack-accepted").run("requestor.ghost-ack");
   EXPECT_THAT(warnings(run), Contains(HasSubstr("repeats frames")));

@@ -8,6 +8,7 @@
 #include "harness/runner/icmp_quote.hpp"
 #include "harness/runner/path_load.hpp"
 #include "reference/wire/encode.hpp"
+#include "reference/wire/icrc.hpp"
 #include "reference/wire/trim.hpp"
 
 namespace mrc::runner {
@@ -377,13 +378,7 @@ bool has_true_udp_checksum(const Finding& finding, const Trace& trace) {
   }
   const Packet& packet = named->packet();
   const Bytes datagram = (*named->parsed)->inner.last(datagram_size(packet));
-  std::uint64_t sum = wire::protocol::udp + datagram.size();
-  for (const Bytes part : {packet.ip.src.octets(), packet.ip.dst.octets(), datagram}) {
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      sum += std::uint64_t{part[i]} << (i % 2 == 0 ? 8U : 0U);
-    }
-  }
-  return sum % 0xFFFF == 0;
+  return packet.udp.checksum == wire::udp_checksum(packet.ip.src, packet.ip.dst, datagram);
 }
 
 /// No exchange can clear the path of these: only the case itself sends such frames, or only the device knows

@@ -117,16 +117,22 @@ TEST(RunnerSweep, ALinkThatDiesAtAnyFrameOfAnyCaseFailsNothing) {
 }
 
 TEST(RunnerSweep, OnARealWireOneLostFrameFailsNothing) {
-  for (const bench::Case* spec : select_cases()) {
-    const std::size_t length = run(reference, std::string(spec->id)).cases.at(0).trace.size();
-    for (std::size_t victim = 0; victim < length; victim += 1 + victim / 3) {
-      std::size_t left = SIZE_MAX;
-      const auto lose = [&](Transit& t) { t.drop = left-- == 0; };
-      const RunResult result =
-          FaultyStage({.ingress = {lose}, .egress = {lose}}, Wire::bare_cable)
-              .run(std::string(spec->id), {.starting = [&](auto&&... /*unused*/) { left = victim; }});
-      EXPECT_FALSE(is_violation(result.cases.at(0).verdict())) << spec->id << " without frame " << victim + 1;
+  std::map<const bench::Case*, std::size_t> lengths;
+  for (const CaseResult& one : FaultyStage({}).run().cases) {
+    lengths[one.spec] = one.trace.size();
+  }
+  std::vector<const bench::Case*> cases = select_cases();
+  for (std::size_t victim = 0; !cases.empty(); victim += 1 + victim / 3) {
+    std::size_t left = SIZE_MAX;
+    const auto lose = [&](Transit& t) { t.drop = left-- == 0; };
+    FaultyStage stage({.ingress = {lose}, .egress = {lose}}, Wire::bare_cable);
+    const RunResult result = run_suite(stage, reference, cases, Seed{1},
+                                       {.starting = [&](auto&&... /*unused*/) { left = victim; }});
+    EXPECT_EQ(result.error, std::nullopt);
+    for (const CaseResult& one : result.cases) {
+      EXPECT_FALSE(is_violation(one.verdict())) << one.spec->id << " without frame " << victim + 1;
     }
+    std::erase_if(cases, [&](const bench::Case* spec) { return lengths[spec] <= victim + 1 + victim / 3; });
   }
 }
 

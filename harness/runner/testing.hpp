@@ -5,6 +5,7 @@
 
 #include "conformance/devices/altered_device.hpp"
 #include "harness/runner/runner.hpp"
+#include "reference/wire/icrc.hpp"
 #include "reference/wire/ip.hpp"
 #include "reference/wire/ip_frame.hpp"
 
@@ -158,14 +159,8 @@ inline Impairment tail_drop(bool to_device) {
 inline void fill_udp_checksum(Hop& hop) {
   const auto [envelope, at] = hop.head();
   const std::size_t udp = at.bth - wire::udp_header_size;
-  const Bytes datagram = Bytes(hop.frame).subspan(udp);
-  std::uint64_t sum = wire::protocol::udp + datagram.size();
-  for (const Bytes part : {envelope.ip.src.octets(), envelope.ip.dst.octets(), datagram}) {
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      sum += std::uint64_t{part[i]} << (i % 2 == 0 ? 8U : 0U);
-    }
-  }
-  wire::udp::Checksum::store(&hop.frame[udp], 0xFFFF - sum % 0xFFFF);
+  wire::udp::Checksum::store(
+      &hop.frame[udp], wire::udp_checksum(envelope.ip.src, envelope.ip.dst, Bytes(hop.frame).subspan(udp)));
 }
 
 /// What labs do to frames, by name.

@@ -54,4 +54,16 @@ void store_icrc(MutableBytes field, std::uint32_t icrc) {
   }
 }
 
+std::uint16_t udp_checksum(const IpAddress& source, const IpAddress& destination, Bytes datagram) {
+  constexpr std::size_t before_field = 6;
+  std::uint64_t sum = protocol::udp + datagram.size();
+  for (const Bytes part : {source.octets(), destination.octets(), datagram.first(before_field),
+                           datagram.subspan(udp_header_size)}) {
+    for (std::size_t i = 0; i < part.size(); ++i) {
+      sum += std::uint64_t{part[i]} << (i % 2 == 0 ? 8U : 0U);
+    }
+  }
+  return static_cast<std::uint16_t>(0xFFFF - sum % 0xFFFF);
+}
+
 }  // namespace mrc::wire
