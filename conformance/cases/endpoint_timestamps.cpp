@@ -1,4 +1,5 @@
 // The timestamp's clock, and service time in both roles (6.2.2.3, 7.3, 7.5.5.8).
+#include <cmath>
 #include "conformance/cases/stream.hpp"
 
 namespace mrc::cases {
@@ -6,47 +7,77 @@ namespace {
 
 constexpr std::string_view accuracy = "Accuracy: any service time above 0 and within the round trip passes.";
 
+/// From one write to the next.
+struct Interval {
+  std::uint16_t ticks;  ///< By their timestamps.
+  Duration time;        ///< By their arrivals.
+  /// The longer time from posting to arrival. Each write was stamped somewhere within its own.
+  Duration uncertainty;
+
+  /// Whether the timestamps are right to 100 us, 5 % of the pause, for a clock that runs `rate` times as fast
+  /// as it should. The difference wraps as the field does.
+  bool fits(double rate, Duration slack = {}) const {
+    const auto error =
+        static_cast<std::int16_t>(ticks - std::llround(rate * static_cast<double>(time / timestamp_unit)));
+    return std::abs(error) * timestamp_unit <= 100us + slack;
+  }
+};
+
+/// Arrivals that disagree with the timestamps may be jitter. It cannot go beyond the uncertainty, nor make
+/// most intervals wrong by one ratio.
+bool is_wrong_clock(const std::vector<Interval>& intervals) {
+  const auto most = [&](auto holds) {
+    return std::ranges::count_if(intervals, holds) * 3 >= std::ssize(intervals) * 2;
+  };
+  return most([](const Interval& each) { return !each.fits(1, each.uncertainty); }) ||
+         std::ranges::any_of(intervals, [&](const Interval& model) {
+           const double rate = model.ticks / static_cast<double>(model.time / timestamp_unit + 1);
+           return most([&](const Interval& each) { return each.fits(rate) && !each.fits(1); });
+         });
+}
+
 void timestamp_clock(Bench& bench) {
-  constexpr std::size_t samples = 25;
+  constexpr std::size_t samples = 24;
   ResponderPeer peer(bench);
   const Work first = peer.prepare(8);
-  Records writes;
-  while (writes.size() < samples) {
+  std::vector<Interval> intervals;
+  const Record* last = nullptr;
+  for (Duration last_latency{}; intervals.size() < samples;) {
     bench.pause(2ms + Duration(bench.random().below(500'000)));
-    writes.push_back(&peer.await_packet(peer.post_part(first, 8).first_psn));
-    if (!request_timestamp(writes.back()->packet())) {
+    const Instant posted = bench.now();
+    const Record& write = peer.await_packet(peer.post_part(first, 8).first_psn);
+    const std::optional<std::uint16_t> stamp = request_timestamp(write.packet());
+    if (!stamp) {
       throw Stop(Verdict::not_applicable, "The device sends no timestamps");
     }
-    if (has_private_timestamp(writes.back()->packet())) {
+    if (has_private_timestamp(write.packet())) {
       throw Stop(Verdict::not_applicable, "The timestamps are in the device's own units (tsr = 1)");
     }
+    if (last != nullptr) {
+      intervals.push_back({static_cast<std::uint16_t>(*stamp - *request_timestamp(last->packet())),
+                           write.time - last->time, std::max(last_latency, write.time - posted)});
+    }
+    last = &write;
+    last_latency = write.time - posted;
   }
 
-  std::size_t true_intervals = 0;
-  unsigned low_bits = 0;
-  for (std::size_t i = 1; i < samples; ++i) {
-    const auto ticks = static_cast<std::uint16_t>(*request_timestamp(writes[i]->packet()) -
-                                                  *request_timestamp(writes[i - 1]->packet()));
-    // 5 % of the pause. The difference wraps as the field does.
-    const auto error =
-        static_cast<std::int16_t>(ticks - (writes[i]->time - writes[i - 1]->time) / timestamp_unit);
-    true_intervals += std::abs(error) * timestamp_unit <= 100us ? 1U : 0U;
-    low_bits |= ticks & 1U;
-  }
-  bench.check("MRC-6.2.2.3-2", low_bits != 0,
+  bench.check("MRC-6.2.2.3-2",
+              std::ranges::any_of(intervals, [](const Interval& each) { return each.ticks % 2 == 1; }),
               {"Steps of tseth.tx_timestamp", "odd ones too, from a clock of 128 ns", "only even ones",
-               writes.back()->number});
-  if (true_intervals > 2 && true_intervals < samples / 2) {
+               last->number});
+  const auto agreeing = static_cast<std::size_t>(
+      std::ranges::count_if(intervals, [](const Interval& each) { return each.fits(1); }));
+  if (agreeing < samples / 2 && !is_wrong_clock(intervals)) {
     throw Stop(
         Verdict::inconclusive,
         fmt::format(
             "The arrival times are too jittery to compare with the timestamps: {} of {} intervals agree",
-            true_intervals, samples - 1));
+            agreeing, samples));
   }
   bench.check(
-      "MRC-6.2.2.3-2", true_intervals > 2,
+      "MRC-6.2.2.3-2", agreeing >= samples / 2,
       {"Intervals by tseth.tx_timestamp, in units of 128 ns", "those of the tester's clock, within 100 us",
-       fmt::format("{} of {} agree", true_intervals, samples - 1), writes.back()->number});
+       fmt::format("{} of {} agree", agreeing, samples), last->number});
 }
 
 /// `reply` answers a request that left at `asked` with `stamp`, or 0 for none. The service time is a part of
@@ -124,8 +155,11 @@ void endpoint_service_time(Bench& bench) {
                     .tx_timestamp = stamp,
                     .ftype = stamp != 0 ? ftype_timestamp : std::uint8_t{0}};
     const Instant asked = bench.now();
-    const Record* response = peer.ask(peer.make_endpoint_request(erth, stamp + 1),
-                                      [](const Record& r) { return r.as<Eeth>() != nullptr; });
+    // A late copy of the first response must not be taken for the second.
+    const auto id = static_cast<std::uint16_t>(stamp + 1);
+    const Record* response = peer.ask(peer.make_endpoint_request(erth, id), [&](const Record& r) {
+      return r.as<Eeth>() != nullptr && (raw(r.bth().psn) & 0xFFFFU) == id;
+    });
     if (response == nullptr) {
       throw Stop::silence("An endpoint request got no response", "responder.port-status");
     }

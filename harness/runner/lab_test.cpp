@@ -227,6 +227,25 @@ TEST(Lab, ASackThatIsOvertakenOnAnotherPlaneEndsNoPenalty) {
   EXPECT_EQ(lab.run("requestor.window-penalty").cases.at(0).verdict(), Verdict::pass);
 }
 
+TEST(Lab, JitterIsNotTakenForAWrongClock) {
+  const auto jitters = [](Hop& h) { h.delay += Duration(h.to_device ? 0 : h.random.below(8'000'000)); };
+  EXPECT_THAT(messages(Lab{.path = {jitters}}.run("requestor.timestamp-clock"), Verdict::inconclusive),
+              Contains(HasSubstr("too jittery")));
+
+  // A delay that hides the error of each interval does not hide their common ratio.
+  const auto lags = [](Hop& h) { h.delay += h.to_device ? 0ms : 3ms; };
+  const Lab wrong{.device = default_profile("mutant:timestamps-100-ns"), .path = {lags}};
+  EXPECT_EQ(wrong.run("requestor.timestamp-clock").cases.at(0).verdict(), Verdict::warn);
+}
+
+TEST(Lab, ALateCopyOfOneResponseIsNotTakenForTheNext) {
+  const auto repeats = devices::on_egress<wire::Eeth>([](Transit& t, wire::Eeth& /*eeth*/) {
+    t.extra.push_back({t.packet, 500ns});
+  });
+  EXPECT_EQ(Lab{.alteration = repeats}.run("responder.endpoint-service-time").cases.at(0).verdict(),
+            Verdict::pass);
+}
+
 TEST(Lab, APathThatDuplicatesIsNamedAndHidesNoGhost) {
   const RunResult run = behind({"duplicates"}, "mutant:ghost-ack-accepted").run("requestor.ghost-ack");
   EXPECT_THAT(warnings(run), Contains(HasSubstr("repeats frames")));
