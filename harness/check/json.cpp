@@ -123,7 +123,13 @@ Json capture(const Result& result) {
 
 std::string to_json(const Report& report) {
   const Result& result = report.result;
+  std::set<std::string> ports;
+  for (const rules::Statistics& each : result.connections) {
+    const bool is_usual = each.udp_port == wire::default_udp_port || each.udp_port == wire::roce_udp_port;
+    ports.insert(is_usual ? std::to_string(each.udp_port) : "other");
+  }
   Json readings = Json::object();
+  readings["A1"] = ports;
   for (const OpenPoint point : all_open_points()) {
     Json& seen = readings[to_string(point)] = Json::array();
     for (const Reading reading : readings_of(point)) {

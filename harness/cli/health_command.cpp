@@ -128,7 +128,7 @@ void measure_all(const Arguments& arguments, const Fabric& fabric, std::vector<S
     line.show(survey.sheets.size(), sheets.size(), node);
     sheet.time = utc_now();
     measure(pairing, fabric, survey.seed, sheet);
-    if (const State state = overall_state(survey.fleet, sheet);
+    if (const State state = overall_state(sheet);
         !arguments.has("json") && (state != State::baseline || !output_is_terminal())) {
       line.clear();
       std::cout << fmt::format("{:<12} {}: {} of {} paths are bad", name(state), node, sheet.bad_paths.size(),
@@ -200,7 +200,7 @@ Command health_command() {
           {{"fleet", "FILE", "Real nodes, their agents and their paths, in place of a simulated scenario"},
            {"at", "US", "The moment of the scenario to measure (default: when its first fault begins)"},
            {"node", "NAME", "Only this node; may be repeated", /*repeats=*/true},
-           {"probes", "N", "On each path (default 50)"},
+           {"probes", "N", "On each path, and more where they leave a doubt (default 50)"},
            {"threshold", "SIGNAL=WARNING,ALERT", "For loss_percent, rtt_us, flaps or errors; may be repeated",
             /*repeats=*/true},
            {"since", "FILE", "An earlier health.json, from which flaps and errors are counted"},

@@ -112,6 +112,35 @@ TEST_F(Publishing, APredictionNamesTheClashAndSaysWhatItCannotKnow) {
   EXPECT_EQ(sh("mrc interop --predict few b").code, 3);
 }
 
+TEST_F(Publishing, ACapturesPortIsAReading) {
+  run("for port in 4971 4791; do mrc run --dut $([ $port = 4791 ] && echo variant:a1-4791 || echo reference) "
+      "--filter responder.write --out run --overwrite; "
+      "mrc check run/captures/responder.write.pcapng --json >$port.json; done");
+  EXPECT_EQ(json::parse(read("4791.json"))["readings"]["A1"], json::array({"4791"}));
+  EXPECT_THAT(sh("mrc interop --predict 4971.json 4791.json").out,
+              ::testing::ContainsRegex("[Cc][Ll][Aa][Ss][Hh].* A1"));
+}
+
+TEST_F(Publishing, AResultClaimsNoMoreThanWasRun) {
+  const json once =
+      sh("mrc run --filter requestor.nscc --json --out run; mrc report run --out site >/dev/null").json();
+  EXPECT_EQ(once["encapsulations"], json::array({"ip"}));
+  EXPECT_EQ(sh("mrc run --filter responder.write --json").json()["encapsulations"].size(), 3U);
+  EXPECT_THAT(sh("cat site/mrc-pages/device-*.html").out, HasSubstr("requestor.nscc leaves out: "));
+  EXPECT_THAT(sh("mrc run --dut reference-switch").out,
+              HasSubstr("passed: 14; not tested or not decided: 0."));
+}
+
+TEST_F(Publishing, AMatrixCellNamesEachCauseTheCommonestFirst) {
+  run(R"(mrc interop --requestor reference --responder variant:a7-msb-first --out matrix >/dev/null; python3 -c '
+import json
+matrix = json.load(open("matrix/interop.json"))
+next(s for s in matrix["pairs"][0]["scenarios"] if s["verdict"] == "FAIL")["open_points"] = ["A11"]
+json.dump(matrix, open("matrix/interop.json", "w"))'; mrc report matrix --out site)");
+  EXPECT_THAT(read("site/index.html"),
+              ::testing::ContainsRegex("open point A7 in [0-9]+; open point A11 in 1<"));
+}
+
 TEST_F(Publishing, AReportWithoutTheLaterKeysOpensWhole) {
   run("mrc run --dut mutant:ack-credit-zero --out old");
   json report = json::parse(read("old/report.json"));
@@ -243,11 +272,12 @@ TEST_F(Publishing, TextStaysTextInMarkdownAndMetrics) {
 TEST_F(Publishing, HealthNamesTheOneBadLinkOfASimulatedFabric) {
   const Output output = sh("mrc health link-failure --json --occasion repair");
   EXPECT_EQ(output.code, 1);
-  EXPECT_EQ(output.json()["suspects"], json::parse(R"([{"links": ["plane0/leaf0/spine3"], "nodes": 64}])"));
+  EXPECT_EQ(output.json()["suspects"],
+            json::parse(R"([{"links": ["plane0/leaf0/spine3"], "nodes": 64, "state": "ALERT"}])"));
   EXPECT_EQ(
       output.json()["sheets"][0]["states"],
       json::parse(
-          R"({"network": "ALERT", "compute": "not measured", "thermal": "not measured", "storage": "not measured"})"));
+          R"({"network": "BASELINE", "compute": "not measured", "thermal": "not measured", "storage": "not measured"})"));
   EXPECT_EQ(sh("mrc health link-failure --at 2000 --node host0").code, 0);
   EXPECT_EQ(sh("mrc health link-failure --at 2000 --node host0 --threshold rtt_us=1,2").code, 1);
   expect_refusal("mrc health link-failure --threshold rtt_us=5,2", "write it like");

@@ -20,6 +20,13 @@ T percentile(std::vector<T> values, std::size_t percent) {
   return values.at((values.size() * percent + 99) / 100 - 1);
 }
 
+/// Of an even number, the mean of the middle two.
+template <class T>
+T median(std::vector<T> values) {
+  std::ranges::sort(values);
+  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
+}
+
 Figures measure(const fabric::Scenario& scenario, const fabric::Result& result, const WireTotals& wire) {
   std::vector<Duration> times;
   Duration first = Duration::max();
@@ -35,13 +42,13 @@ Figures measure(const fabric::Scenario& scenario, const fabric::Result& result, 
     return 100 * static_cast<double>(part) / static_cast<double>(whole);
   };
   return {.goodput = simulation::in_gbps(bytes, last - first),
-          .median_completion = in_us(percentile(times, 50)),
+          .median_completion = in_us(median(times)),
           .tail_completion = in_us(percentile(times, 99)),
           .header_overhead = percent(wire.headers, wire.payload),
           .control_overhead = percent(wire.control, bytes),
           .trims = static_cast<double>(result.counters.trim_nacks),
           .retransmissions = static_cast<double>(result.counters.retransmissions),
-          .recovery = wire.recoveries.empty() ? Figure() : in_us(percentile(wire.recoveries, 50))};
+          .recovery = wire.recoveries.empty() ? Figure() : in_us(median(wire.recoveries))};
 }
 
 }  // namespace
@@ -80,7 +87,7 @@ std::optional<Spread> Entrant::spread(const Metric& metric) const {
   if (values.empty()) {
     return std::nullopt;
   }
-  return Spread{std::ranges::min(values), percentile(values, 50), std::ranges::max(values)};
+  return Spread{std::ranges::min(values), median(values), std::ranges::max(values)};
 }
 
 std::string Entrant::fates() const {

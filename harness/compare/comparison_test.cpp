@@ -34,6 +34,21 @@ TEST(Comparison, OverheadsAreThoseOfTheHeaders) {
   }
 }
 
+TEST(Comparison, TheMedianOfAnEvenNumberIsBetweenTheMiddleTwo) {
+  Entrant entrant;
+  for (const double goodput : {4.0, 1.0, 10.0, 2.0}) {
+    entrant.runs.push_back({.figures = {.goodput = goodput}});
+  }
+  EXPECT_EQ(entrant.spread(*std::ranges::find(metrics, &Figures::goodput, &Metric::member)).value().median,
+            3.0);
+
+  fabric::Scenario scenario = load("uec-one");
+  scenario.workloads.push_back(scenario.workloads.at(0));
+  scenario.workloads[1].bytes = 1;
+  const Figures both = race(scenario).at(0).runs.at(0).figures;
+  EXPECT_GT(both.median_completion.value(), both.tail_completion.value() / 2);
+}
+
 TEST(Comparison, TheBaselineRecoversALostTailAfterItsTimeout) {
   fabric::Scenario scenario = load("uec-one");
   scenario.workloads[0].bytes = 100;

@@ -19,9 +19,11 @@ struct Path {
   const Node* peer = nullptr;
   EvFormat format{};
   Ev ev;
-  /// The cables that its probes are known to cross, such as "plane0/leaf1/spine2". Their answers may take
-  /// others.
+  /// The cables that its probes are known to cross, such as "plane0/leaf1/spine2", the node's own first.
+  /// Their answers may take others.
   std::vector<std::string> links;
+  /// It stays within a leaf.
+  bool is_local = false;
 };
 
 struct Probe {
@@ -74,7 +76,8 @@ class Pairing {
   explicit Pairing(const Fleet& fleet);
 
   const Fleet& fleet() const { return fleet_; }
-  /// One node of each other leaf, as far as the fleet's `peers` allows. Without other leaves, the next nodes.
+  /// One node of each other leaf, as far as the fleet's `peers` allows, and one of its own leaf, which tells
+  /// its cable from the leaf's links. Without other leaves, the next nodes.
   std::vector<const Node*> peers_of(const Node& node) const;
 
  private:

@@ -22,32 +22,34 @@ Json describe(const Fleet& fleet, const Measured& measured) {
           {"links", path.links},
           {"sent", measured.sent},
           {"lost", measured.lost},
-          {"rtt_us", measured.median_rtt ? Json(1e6 * report::seconds(*measured.median_rtt)) : Json()},
+          {"rtt_us", or_null(measured.rtt_us())},
           {"state", name(state_of(fleet, measured))}};
 }
 
 Json signals_of(const Fleet& fleet, const Sheet& sheet) {
   return list(names_of(Signal{}), [&](std::string_view key) -> Json {
     const Signal signal = *named<Signal>(key);
+    const auto found = sheet.signals.find(signal);
     const std::optional<double> value =
-        sheet.signals.contains(signal) ? std::optional(sheet.signals.at(signal)) : std::nullopt;
+        found != sheet.signals.end() ? std::optional(found->second.value) : std::nullopt;
     const bool judged = fleet.thresholds.contains(signal);
     return {{"name", key},
             {"value", or_null(value)},
             {"warning", judged ? Json(fleet.thresholds.at(signal).warning) : Json()},
             {"alert", judged ? Json(fleet.thresholds.at(signal).alert) : Json()},
-            {"state", value && !judged ? "no threshold" : name(state_of(fleet, signal, value))}};
+            {"state",
+             value && !judged ? "no threshold" : name(value ? found->second.state : State::not_measured)}};
   });
 }
 
 Json describe(const Survey& survey, const Sheet& sheet) {
   const Fleet& fleet = survey.fleet;
-  Json states{{"network", name(network_state(fleet, sheet))}};
+  Json states{{"network", name(network_state(sheet))}};
   for (const std::string_view part : names_of(Part{})) {
     const auto found = sheet.supplied.find(*named<Part>(part));
     states[part] = name(found == sheet.supplied.end() ? State::not_measured : found->second);
   }
-  const State overall = overall_state(fleet, sheet);
+  const State overall = overall_state(sheet);
   return {{"node", sheet.node->name},
           {"time", sheet.time},
           {"test", "MRC EV probe sweep"},
@@ -56,6 +58,7 @@ Json describe(const Survey& survey, const Sheet& sheet) {
           {"overall", name(overall)},
           {"colour", std::array{"grey", "green", "yellow", "red"}.at(raw(overall))},
           {"states", states},
+          {"fabric", name(sheet.fabric)},
           {"signals", signals_of(fleet, sheet)},
           {"counted_since_earlier_sheet", !sheet.earlier_ports.empty()},
           {"paths", sheet.paths},
@@ -66,10 +69,11 @@ Json describe(const Survey& survey, const Sheet& sheet) {
           {"bad_path_count", sheet.bad_paths.size()},
           {"bad_paths", list(std::span(sheet.bad_paths).first(std::min(sheet.bad_paths.size(), most_listed)),
                              [&](const Measured& path) { return describe(fleet, path); })},
-          {"suspects", list(sheet.suspects,
-                            [](const Suspect& one) {
-                              return Json{{"links", one.links}, {"bad_paths", one.bad_paths}};
-                            })},
+          {"suspects",
+           list(sheet.suspects,
+                [](const Suspect& one) {
+                  return Json{{"links", one.links}, {"bad_paths", one.bad_paths}, {"state", name(one.state)}};
+                })},
           {"ports", list(sheet.ports,
                          [](const PortCounters& port) {
                            return Json{{"interface", port.interface},

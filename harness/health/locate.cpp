@@ -1,168 +1,218 @@
 #include "harness/health/locate.hpp"
 
-#include <cmath>
-#include <set>
-
 namespace mrc::health {
 namespace {
 
-/// Natural logarithms of likelihood ratios. Chance reaches the first about once in ten million links. A link
-/// within the second of the best is not ruled out.
-constexpr double convincing = 14;
-constexpr double margin = 6;
+/// The paths to one peer in one plane. Their answers have the same ways back.
+using Group = std::vector<Measured*>;
 
-/// The paths to one peer in one plane.
-struct Group {
-  std::vector<const Measured*> paths;
-  bool is_explained = false;
-};
-
-struct Count {
-  double sent = 0;
-  double faulty = 0;
-
-  void add(const Measured& path) {
-    sent += path.sent;
-    faulty += path.lost + path.slow;
+Count sum_of(std::span<Measured* const> paths) {
+  Count sum;
+  for (const Measured* path : paths) {
+    sum = sum + path->count();
   }
-  double log_likelihood() const {
-    const auto term = [&](double part) { return part == 0 ? 0 : part * std::log(part / sent); };
-    return term(faulty) + term(sent - faulty);
-  }
-};
-
-bool crosses(const Measured* path, const std::string& link) {
-  return std::ranges::count(path->path.links, link) != 0;
+  return sum;
 }
 
-/// The probes that cross a link, and those of the same groups that do not.
-struct Split {
+/// The paths of one group that cross a link, and the group's other probes.
+struct Crossing {
+  Group paths;
   Count across;
   Count beside;
-  std::set<const Measured*> bad;
-
-  double evidence() const {
-    const Count all{across.sent + beside.sent, across.faulty + beside.faulty};
-    const bool worse = !bad.empty() && across.faulty * beside.sent > beside.faulty * across.sent;
-    return worse ? across.log_likelihood() + beside.log_likelihood() - all.log_likelihood() : 0;
-  }
 };
 
-std::map<std::string, Split> splits_of(const std::vector<Group>& groups) {
-  std::map<std::string, Split> splits;
-  for (const Group& group : groups) {
-    Count whole;
-    std::map<std::string_view, std::vector<const Measured*>> by_link;
-    for (const Measured* path : group.paths) {
-      whole.add(*path);
-      for (const std::string& link : path->path.links) {
-        by_link[link].push_back(path);
+struct Link {
+  std::map<Group*, Crossing> crossings;
+  Count across;
+  Count beside;
+
+  /// Such as a node's cable. Any other link is between a leaf and one of several spines.
+  bool is_common() const { return beside.sent == 0; }
+  Group paths() const {
+    Group all;
+    for (const auto& [group, crossing] : crossings) {
+      all.insert(all.end(), crossing.paths.begin(), crossing.paths.end());
+    }
+    return all;
+  }
+  /// Whether these paths are too good for a link on them to be as bad as this one.
+  bool is_cleared_by(const Crossing& other) const {
+    return across.above(other.across) >= convincing && 2 * other.across.rate() < across.rate() &&
+           (other.beside.sent == 0 || other.across.above(other.beside) < suggestive);
+  }
+  bool is_bad_throughout() const;
+};
+
+/// A link to a spine carries at most half of the answers, so the paths beside it lose at most half of the
+/// mean. A cable spares none.
+bool Link::is_bad_throughout() const {
+  Group sorted = paths();
+  std::ranges::sort(sorted, {}, [](const Measured* path) { return path->count().rate(); });
+  const Count better_half = sum_of(std::span(sorted).first((sorted.size() + 1) / 2));
+  return better_half.above(across.rate() / 1.5) >= suggestive &&
+         std::ranges::all_of(crossings, [&](const auto& entry) {
+           return entry.second.across.above(across.rate() / 2) >= suggestive;
+         });
+}
+
+class Search {
+ public:
+  Search(const Fleet& fleet, const std::vector<Measured*>& paths) : fleet_(fleet) {
+    for (Measured* path : paths) {
+      path->spoilt_by.reset();
+      groups_[{path->path.peer, path->path.ev.plane}].push_back(path);
+    }
+  }
+
+  Location run() {
+    for (const bool common : {false, true}) {
+      while (take_link(common)) {
       }
     }
-    for (const auto& [link, paths] : by_link) {
-      if (paths.size() == group.paths.size()) {
-        continue;
+    for (const auto& [name, link] : links_) {
+      if (!link.is_common() && link.across.above(link.beside) >= suggestive &&
+          may_cross_threshold(link.across)) {
+        found_.undecided.insert(link.paths().front()->path.ev.plane);
       }
-      Split& split = splits[std::string(link)];
-      Count part;
-      for (const Measured* path : paths) {
-        part.add(*path);
-        split.across.add(*path);
-        if (path->is_bad) {
-          split.bad.insert(path);
+    }
+    for (const auto& [key, group] : groups_) {
+      if (std::ranges::any_of(group, [&](const Measured* path) {
+            return !path->spoilt_by && may_cross_threshold(path->count());
+          })) {
+        found_.undecided.insert(key.second);
+      }
+    }
+    return found_;
+  }
+
+ private:
+  bool may_cross_threshold(const Count& count) const {
+    return count.faulty > 0 &&
+           state_of(fleet_, config::Signal::loss_percent, 100 * count.rate()) != State::baseline;
+  }
+
+  /// A common link cannot be judged by a group that another link spoils.
+  void list_links() {
+    links_.clear();
+    for (auto& [key, group] : groups_) {
+      std::map<std::string, Group> by_link;
+      for (Measured* path : group) {
+        for (const std::string& name : path->path.links) {
+          by_link[name].push_back(path);
+        }
+        if (!path->path.is_local) {
+          by_link[spines_of(key.second)].push_back(path);
         }
       }
-      split.beside.sent += whole.sent - part.sent;
-      split.beside.faulty += whole.faulty - part.faulty;
-    }
-  }
-  return splits;
-}
-
-/// Takes out the link that does worst beside its neighbours, with its paths.
-std::optional<Suspect> take_odd_link(std::vector<Group>& groups) {
-  const std::map<std::string, Split> splits = splits_of(groups);
-  const auto best =
-      std::ranges::max_element(splits, {}, [](const auto& entry) { return entry.second.evidence(); });
-  if (best == splits.end() || best->second.evidence() < convincing) {
-    return std::nullopt;
-  }
-  Suspect suspect{{best->first}, best->second.bad.size()};
-  for (const auto& [link, split] : splits) {
-    const bool overlaps =
-        std::ranges::any_of(split.bad, [&](const Measured* path) { return best->second.bad.contains(path); });
-    if (link != best->first && overlaps && split.evidence() > best->second.evidence() - margin) {
-      suspect.links.push_back(link);
-    }
-  }
-  for (Group& group : groups) {
-    group.is_explained =
-        std::erase_if(group.paths, [&](const Measured* path) { return crosses(path, best->first); }) > 0 ||
-        group.is_explained;
-  }
-  return suspect;
-}
-
-/// Takes out the link that is on all paths of the most groups which are bad as a whole, and on none of a
-/// better group.
-std::optional<Suspect> take_common_link(std::vector<Group>& groups) {
-  std::map<std::string, std::vector<Group*>> covers;
-  std::set<std::string> cleared;
-  for (Group& group : groups) {
-    if (group.is_explained) {
-      continue;
-    }
-    // A path may lose a probe or two to a neighbour's link, on the way back.
-    const auto is_surely_bad = [](const Measured* path) {
-      return path->is_bad && path->lost + path->slow >= 4;
-    };
-    const auto bad = static_cast<std::size_t>(std::ranges::count_if(group.paths, is_surely_bad));
-    for (const std::string& link : group.paths.front()->path.links) {
-      if (10 * bad < 9 * group.paths.size()) {
-        cleared.insert(link);
-      } else if (std::ranges::all_of(group.paths,
-                                     [&](const Measured* path) { return crosses(path, link); })) {
-        covers[link].push_back(&group);
+      const Count whole = sum_of(group);
+      for (const auto& [name, paths] : by_link) {
+        if (paths.size() < group.size() || !paths.front()->spoilt_by) {
+          const Count across = sum_of(paths);
+          Link& link = links_[name];
+          link.crossings[&group] = {paths, across, whole - across};
+          link.across = link.across + across;
+          link.beside = link.beside + whole - across;
+        }
       }
     }
   }
-  std::erase_if(covers, [&](const auto& entry) { return cleared.contains(entry.first); });
-  const auto best =
-      std::ranges::max_element(covers, {}, [](const auto& entry) { return entry.second.size(); });
-  if (best == covers.end()) {
-    return std::nullopt;
-  }
-  Suspect suspect;
-  for (const auto& [link, covered] : covers) {
-    if (covered == best->second) {
-      suspect.links.push_back(link);
+
+  /// All spines of a plane together. They rival a peer's cable, but are never named.
+  static std::string spines_of(Plane plane) { return "/" + std::to_string(raw(plane)); }
+
+  /// The links that share a path with this one, and are of its kind.
+  std::set<std::string> rivals_of(const Link& link) const {
+    std::set<std::string> names;
+    for (const Measured* path : link.paths()) {
+      names.insert(path->path.links.begin(), path->path.links.end());
+      if (!path->path.is_local) {
+        names.insert(spines_of(path->path.ev.plane));
+      }
     }
+    std::erase_if(names, [&](const std::string& name) {
+      return !links_.contains(name) || links_.at(name).is_common() != link.is_common();
+    });
+    return names;
   }
-  for (Group* group : best->second) {
-    group->is_explained = true;
-    suspect.bad_paths += static_cast<std::size_t>(std::ranges::count_if(group->paths, &Measured::is_bad));
+
+  /// Whether the probes show that it is `link`, and not `rival`, which has other paths.
+  static bool rules_out(const Link& link, const Link& rival) {
+    Count across = link.across;
+    Count beside = link.beside;
+    bool has_others = false;
+    for (const auto& [group, crossing] : rival.crossings) {
+      if (link.crossings.contains(group)) {
+        across = across - crossing.across;
+        beside = beside - crossing.beside;
+      } else if (link.is_cleared_by(crossing)) {
+        return true;
+      } else {
+        has_others = true;
+      }
+    }
+    return !has_others && (link.is_common() || across.above(beside) >= clear);
   }
-  return suspect;
-}
+
+  std::optional<Suspect> try_link(const Link& link) const {
+    const bool stands_out =
+        link.is_common() ? link.is_bad_throughout() : link.across.above(link.beside) >= convincing;
+    if (!stands_out || std::ranges::any_of(link.crossings, [&](const auto& entry) {
+          return link.is_cleared_by(entry.second);
+        })) {
+      return std::nullopt;
+    }
+    Suspect suspect;
+    const Group paths = link.paths();
+    for (const std::string& name : rivals_of(link)) {
+      if (const Link& rival = links_.at(name); rival.paths() != paths) {
+        if (!rules_out(link, rival)) {
+          return std::nullopt;
+        }
+      } else if (!name.starts_with('/')) {
+        suspect.links.push_back(name);
+      }
+    }
+    Count losses;
+    State delay = State::alert;
+    for (const Measured* path : paths) {
+      losses = losses + path->losses();
+      delay = std::min(delay, state_of(fleet_, config::Signal::rtt_us, path->rtt_us()));
+      suspect.bad_paths += state_of(fleet_, *path) > State::baseline ? 1U : 0U;
+    }
+    suspect.state = std::max(delay, state_of(fleet_, losses));
+    return suspect.state > State::baseline && !suspect.links.empty() ? std::optional(suspect) : std::nullopt;
+  }
+
+  /// Names one link, and takes out its paths.
+  bool take_link(bool common) {
+    list_links();
+    for (const auto& [name, link] : links_) {
+      if (const std::optional<Suspect> suspect = link.is_common() == common ? try_link(link) : std::nullopt) {
+        for (const auto& [group, crossing] : link.crossings) {
+          for (Measured* path : *group) {
+            path->spoilt_by = found_.suspects.size();
+          }
+          std::erase_if(*group, [&, &paths = crossing.paths](Measured* path) {
+            return std::ranges::count(paths, path) != 0;
+          });
+        }
+        found_.suspects.push_back(*suspect);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const Fleet& fleet_;
+  std::map<std::pair<const Node*, Plane>, Group> groups_;
+  std::map<std::string, Link> links_;
+  Location found_;
+};
 
 }  // namespace
 
-std::vector<Suspect> locate(const std::vector<Measured>& paths) {
-  std::map<std::pair<const Node*, Plane>, std::size_t> places;
-  std::vector<Group> groups;
-  for (const Measured& path : paths) {
-    const std::size_t place =
-        places.try_emplace({path.path.peer, path.path.ev.plane}, groups.size()).first->second;
-    groups.resize(places.size());
-    groups[place].paths.push_back(&path);
-  }
-  std::vector<Suspect> suspects;
-  for (const auto take : {take_odd_link, take_common_link}) {
-    while (std::optional<Suspect> suspect = take(groups)) {
-      suspects.push_back(std::move(*suspect));
-    }
-  }
-  return suspects;
+Location locate(const Fleet& fleet, const std::vector<Measured*>& paths) {
+  return Search(fleet, paths).run();
 }
 
 }  // namespace mrc::health

@@ -30,9 +30,13 @@ std::vector<const Node*> Pairing::peers_of(const Node& node) const {
   // Nodes at the same place on their leaves probe each other, so that every node is some other's peer.
   auto leaf = leaves_.find(node.leaf);
   const auto place = static_cast<std::size_t>(std::ranges::find(leaf->second, &node) - leaf->second.begin());
+  const Node* neighbour = leaf->second[(place + 1) % leaf->second.size()];
   while (peers.size() < std::min<std::size_t>(fleet_.peers, leaves_.size() - 1)) {
     leaf = std::next(leaf) == leaves_.end() ? leaves_.begin() : std::next(leaf);
     peers.push_back(leaf->second[place % leaf->second.size()]);
+  }
+  if (neighbour != &node) {
+    peers.push_back(neighbour);
   }
   return peers;
 }
@@ -45,8 +49,12 @@ std::vector<Path> paths_between(const Fleet& fleet, const Fabric& fabric, const 
   std::vector<Path> paths;
   for (std::uint32_t plane = 0; plane < fleet.planes; ++plane) {
     for (std::size_t way = 0; way < count; ++way) {
-      Path& path = paths.emplace_back(
-          Path{&to, fleet.format, {}, {cable(plane, from.leaf, from.name), cable(plane, to.leaf, to.name)}});
+      Path& path =
+          paths.emplace_back(Path{&to,
+                                  fleet.format,
+                                  {},
+                                  {cable(plane, from.leaf, from.name), cable(plane, to.leaf, to.name)},
+                                  from.leaf == to.leaf});
       if (hashed) {
         wire::Octets<0, 1>::store(path.ev.value.data(), wire::first_dynamic_port + way);
       } else {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "harness/report/units.hpp"
 #include "harness/runner/exit_code.hpp"
 
 namespace mrc::health {
@@ -10,57 +9,81 @@ namespace {
 
 using config::Signal;
 
-std::optional<double> median_us(const Measured& path) {
-  return path.median_rtt ? std::optional(report::in_us(*path.median_rtt)) : std::nullopt;
+void raise_signal(Sheet& sheet, Signal signal, Level level) {
+  Level& worst = sheet.signals[signal];
+  worst = {std::max(worst.value, level.value), std::max(worst.state, level.state)};
 }
 
-double loss_percent(const Measured& path) {
-  return 100.0 * path.lost / path.sent;
-}
-
-void raise_signal(Sheet& sheet, Signal signal, std::optional<double> value) {
-  if (value) {
-    sheet.signals[signal] = std::max(sheet.signals[signal], *value);
+/// A node's cable is on all its paths in a plane, so it is no worse than the best of them.
+void judge_plane(const Fleet& fleet, const Sweep& swept, Plane plane, Sheet& sheet) {
+  const auto is_own = [&](const Measured& path) {
+    return std::ranges::count(swept.suspects.at(*path.spoilt_by).links, path.path.links.front()) != 0;
+  };
+  const Measured* surest = nullptr;
+  std::optional<double> quickest;
+  Count named;
+  Count all;
+  State unexplained = State::baseline;
+  for (const Measured& path : swept.paths) {
+    if (path.path.ev.plane != plane || (path.spoilt_by && !is_own(path))) {
+      continue;
+    }
+    surest = surest == nullptr || path.lost < surest->lost ? &path : surest;
+    if (const std::optional<double> rtt = path.rtt_us()) {
+      quickest = std::min(quickest.value_or(*rtt), *rtt);
+    }
+    all = all + path.losses();
+    named = named + (path.spoilt_by ? path.losses() : Count{});
+    unexplained = std::max(unexplained, path.spoilt_by ? State::baseline : state_of(fleet, path));
+  }
+  // Where paths through the spines differ, even the best may lose its answers to another link.
+  if (surest != nullptr && named.sent == 0 && !surest->path.is_local && surest->lost > 0 &&
+      (all - surest->losses()).above(surest->losses()) >= suggestive) {
+    surest = nullptr;
+  }
+  const Count losses = named.sent > 0 || surest == nullptr ? named : surest->losses();
+  const State loss = state_of(fleet, losses);
+  const State delay = state_of(fleet, Signal::rtt_us, quickest);
+  if (surest != nullptr) {
+    raise_signal(sheet, Signal::loss_percent, {100 * losses.rate(), loss});
+  }
+  if (quickest) {
+    raise_signal(sheet, Signal::rtt_us, {*quickest, delay});
+  }
+  const char* why = fleet.format == EvFormat::udp_port
+                        ? "No link can be named: ECMP hides which ones a path crosses."
+                        : "No link stands out among the bad paths.";
+  if (unexplained > std::max(loss, delay)) {
+    sheet.fabric = std::max(sheet.fabric, unexplained);
+    if (std::ranges::count(sheet.notes, why) == 0) {
+      sheet.notes.emplace_back(why);
+    }
   }
 }
 
-/// Round by round, so that a short outage does not look like a few bad paths.
-void sweep(const Fleet& fleet, Prober& prober, std::vector<Measured>& paths, Seed seed) {
-  // No more at once, so that the probes do not queue behind each other for long.
-  constexpr std::size_t batch = 32;
-  Random random(seed);
-  auto id = static_cast<std::uint16_t>(random.next());
-  std::vector<std::vector<Duration>> times(paths.size());
-  std::vector<std::size_t> order(paths.size());
-  std::ranges::generate(order, [next = std::size_t{0}]() mutable { return next++; });
-  for (std::uint32_t round = 0; round < fleet.probes; ++round) {
-    // A peer may choose the way back by a probe's id, so no path keeps its turn.
-    for (std::size_t i = order.size(); i > 1; --i) {
-      std::swap(order[i - 1], order[random.below(static_cast<std::uint32_t>(i))]);
-    }
-    for (std::size_t first = 0; first < order.size(); first += batch) {
-      std::vector<Probe> probes;
-      for (std::size_t i = first; i < std::min(first + batch, order.size()); ++i) {
-        probes.push_back({&paths[order[i]].path, id++});
-      }
-      prober.probe(probes);
-      for (std::size_t i = 0; i < probes.size(); ++i) {
-        if (probes[i].rtt) {
-          times[order[first + i]].push_back(*probes[i].rtt);
-        }
-      }
+void judge_paths(const Fleet& fleet, const Sweep& swept, Sheet& sheet) {
+  sheet.paths = swept.paths.size();
+  sheet.suspects = swept.suspects;
+  sheet.planes.resize(fleet.planes);
+  std::set<std::string> own_cables;
+  for (const Measured& path : swept.paths) {
+    sheet.planes[raw(path.path.ev.plane)].first += path.sent;
+    sheet.planes[raw(path.path.ev.plane)].second += path.lost;
+    own_cables.insert(path.path.links.front());
+    if (state_of(fleet, path) > State::baseline) {
+      sheet.bad_paths.push_back(path);
     }
   }
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    Measured& path = paths[i];
-    std::ranges::sort(times[i]);
-    path.sent = fleet.probes;
-    path.lost = fleet.probes - static_cast<std::uint32_t>(times[i].size());
-    path.slow = static_cast<std::uint32_t>(std::ranges::count_if(times[i], [&](Duration rtt) {
-      return state_of(fleet, Signal::rtt_us, report::in_us(rtt)) > State::baseline;
-    }));
-    path.median_rtt = times[i].empty() ? std::nullopt : std::optional(times[i][times[i].size() / 2]);
-    path.is_bad = state_of(fleet, path) > State::baseline;
+  std::ranges::stable_sort(sheet.bad_paths, std::greater(),
+                           [](const Measured& path) { return path.count().rate(); });
+  for (const Suspect& suspect : swept.suspects) {
+    if (std::ranges::none_of(suspect.links,
+                             [&](const std::string& link) { return own_cables.contains(link); })) {
+      sheet.fabric = std::max(sheet.fabric, suspect.state);
+    }
+  }
+  for (std::uint32_t plane = 0; plane < fleet.planes; ++plane) {
+    judge_plane(fleet, swept, static_cast<Plane>(plane), sheet);
   }
 }
 
@@ -75,53 +98,29 @@ void measure_paths(const Pairing& pairing, const Fabric& fabric, Seed seed, Shee
   }
   const std::unique_ptr<Prober> prober = fabric.open(*sheet.node, peers, seed);
   sheet.device = prober->device();
-  sweep(fleet, *prober, paths, derive(seed, "sweep"));
-  const auto is_dead = [](const Measured& path) { return path.lost == path.sent; };
+  const Sweep swept = sweep(fleet, *prober, std::move(paths), derive(seed, "sweep"));
+  const bool is_cut_off = swept.silent.size() == peers.size();
   if (const std::string refusal = prober->refusal(); !refusal.empty()) {
-    if (std::ranges::all_of(paths, is_dead)) {
+    if (is_cut_off) {
       throw bench::RigError("the device would not send its probes: " + refusal);
     }
     sheet.notes.push_back(
         fmt::format("The device would not send some probes, which count as lost: {}.", refusal));
   }
-
-  // A peer that is silent on every path says nothing about this node. With one plane, its cable may be the
-  // cause.
-  std::set<const Node*> silent(peers.begin(), peers.end());
-  for (const Measured& path : paths) {
-    silent.erase(is_dead(path) ? nullptr : path.path.peer);
-  }
-  const auto is_to_silent = [&](const Measured& path) { return silent.contains(path.path.peer); };
-  if (fleet.planes > 1) {
-    std::erase_if(paths, is_to_silent);
-  }
-  sheet.suspects = locate(paths);
-  std::erase_if(paths, is_to_silent);
-  for (const Node* peer : silent) {
+  if (is_cut_off) {
     sheet.notes.push_back(
-        fmt::format("{} answered no probe. It may be cut off, or may not answer EV probes (open point A19).",
-                    peer->name));
+        fmt::format("{} got no answer from any peer. It is cut off, unless none of them answers EV probes "
+                    "(open point A19).",
+                    sheet.node->name));
+  } else {
+    sheet.fabric = swept.silent.empty() ? State::baseline : State::alert;
+    for (const Node* peer : swept.silent) {
+      sheet.notes.push_back(fmt::format(
+          "{} answered no probe. It is cut off, unless it does not answer EV probes (open point A19).",
+          peer->name));
+    }
   }
-  if (paths.empty()) {
-    throw bench::RigError("no peer answered any probe");
-  }
-
-  sheet.paths = paths.size();
-  sheet.planes.resize(fleet.planes);
-  for (const Measured& path : paths) {
-    sheet.planes[raw(path.path.ev.plane)].first += path.sent;
-    sheet.planes[raw(path.path.ev.plane)].second += path.lost;
-    raise_signal(sheet, Signal::loss_percent, loss_percent(path));
-    raise_signal(sheet, Signal::rtt_us, median_us(path));
-  }
-  std::ranges::copy_if(paths, std::back_inserter(sheet.bad_paths), &Measured::is_bad);
-  std::ranges::stable_sort(sheet.bad_paths, std::greater(),
-                           [](const Measured& path) { return path.lost + path.slow; });
-  if (!sheet.bad_paths.empty() && sheet.suspects.empty()) {
-    sheet.notes.emplace_back(fleet.format == EvFormat::udp_port
-                                 ? "No link can be named: ECMP hides which ones a path crosses."
-                                 : "No link stands out. More probes on each path may show one.");
-  }
+  judge_paths(fleet, swept, sheet);
 }
 
 void measure_ports(const Fleet& fleet, const Fabric& fabric, Sheet& sheet) {
@@ -138,8 +137,10 @@ void measure_ports(const Fleet& fleet, const Fabric& fabric, Sheet& sheet) {
   for (const PortCounters& port : sheet.ports) {
     const auto found = std::ranges::find(sheet.earlier_ports, port.interface, &PortCounters::interface);
     const PortCounters before = found == sheet.earlier_ports.end() ? PortCounters{} : *found;
-    raise_signal(sheet, Signal::flaps, since(port.flaps, before.flaps));
-    raise_signal(sheet, Signal::errors, since(port.errors, before.errors));
+    for (const auto& [signal, value] : {std::pair{Signal::flaps, since(port.flaps, before.flaps)},
+                                        {Signal::errors, since(port.errors, before.errors)}}) {
+      raise_signal(sheet, signal, {value, state_of(fleet, signal, value)});
+    }
   }
 }
 
@@ -159,33 +160,19 @@ void measure(const Pairing& pairing, const Fabric& fabric, Seed seed, Sheet& she
   attempt([&] { measure_ports(pairing.fleet(), fabric, sheet); });
 }
 
-State state_of(const Fleet& fleet, Signal signal, std::optional<double> value) {
-  const auto threshold = fleet.thresholds.find(signal);
-  if (!value || threshold == fleet.thresholds.end()) {
-    return State::not_measured;
-  }
-  if (*value >= threshold->second.alert) {
-    return State::alert;
-  }
-  return *value >= threshold->second.warning ? State::warning : State::baseline;
-}
-
-State state_of(const Fleet& fleet, const Measured& path) {
-  return std::max(state_of(fleet, Signal::loss_percent, loss_percent(path)),
-                  state_of(fleet, Signal::rtt_us, median_us(path)));
-}
-
-State network_state(const Fleet& fleet, const Sheet& sheet) {
+State network_state(const Sheet& sheet) {
   State state = std::ranges::all_of(sheet.ports, &PortCounters::is_up) ? State::not_measured : State::alert;
-  for (const auto& [signal, value] : sheet.signals) {
-    state = std::max(state, state_of(fleet, signal, value));
+  // All its paths may cross a bad link of the fabric, and so show nothing against it.
+  state = std::max(state, sheet.paths > 0 ? State::baseline : State::not_measured);
+  for (const auto& [signal, level] : sheet.signals) {
+    state = std::max(state, level.state);
   }
   // What was measured before an error can show trouble, but not its absence.
   return sheet.error && state == State::baseline ? State::not_measured : state;
 }
 
-State overall_state(const Fleet& fleet, const Sheet& sheet) {
-  State state = network_state(fleet, sheet);
+State overall_state(const Sheet& sheet) {
+  State state = network_state(sheet);
   for (const auto& [part, supplied] : sheet.supplied) {
     state = supplied > State::baseline ? std::max(state, supplied) : state;
   }
@@ -193,7 +180,9 @@ State overall_state(const Fleet& fleet, const Sheet& sheet) {
 }
 
 runner::ExitCode Survey::exit_code() const {
-  const auto alerts = [&](const Sheet& sheet) { return overall_state(fleet, sheet) == State::alert; };
+  const auto alerts = [](const Sheet& sheet) {
+    return std::max(overall_state(sheet), sheet.fabric) == State::alert;
+  };
   const auto has_error = [](const Sheet& sheet) { return sheet.error.has_value(); };
   return runner::exit_code_of({.failed = std::ranges::any_of(sheets, alerts),
                                .broke = interrupted || std::ranges::any_of(sheets, has_error),

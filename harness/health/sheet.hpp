@@ -1,16 +1,11 @@
 // A node's result sheet, in the manner of the Open Cluster Reliability proposal.
 #pragma once
 
-#include "harness/health/locate.hpp"
+#include "harness/health/sweep.hpp"
 #include "harness/report/json_parts.hpp"
 #include "harness/report/report.hpp"
 
 namespace mrc::health {
-
-enum class State : std::uint8_t { not_measured, baseline, warning, alert };
-constexpr auto names_of(State /*tag*/) {
-  return std::to_array<std::string_view>({"not measured", "BASELINE", "WARNING", "ALERT"});
-}
 
 /// Besides the network. Only the user can supply their states.
 enum class Part : std::uint8_t { compute, thermal, storage };
@@ -22,6 +17,11 @@ enum class Occasion : std::uint8_t { continuous, scheduled, repair, firmware, ac
 constexpr auto names_of(Occasion /*tag*/) {
   return std::to_array<std::string_view>({"continuous", "scheduled", "repair", "firmware", "acceptance"});
 }
+
+struct Level {
+  double value = 0;
+  State state{};
+};
 
 struct Sheet {
   const Node* node = nullptr;
@@ -37,8 +37,10 @@ struct Sheet {
   std::vector<Measured> bad_paths = {};  ///< The worst first.
   std::vector<Suspect> suspects = {};
   std::vector<PortCounters> ports = {};
-  /// Each is of the worst path or port. One that was not measured is absent.
-  std::map<config::Signal, double> signals = {};
+  /// The node's own, each of its worst port. One that was not measured is absent.
+  std::map<config::Signal, Level> signals = {};
+  /// Of what the probes met beyond the node's cables: links, peers, and bad paths that no link explains.
+  State fabric = State::not_measured;
   std::vector<std::string> notes = {};
   std::optional<std::string> error = {};
 };
@@ -46,12 +48,9 @@ struct Sheet {
 /// Fills the rest of a sheet, as far as the node can be reached. Throws bench::Interrupted.
 void measure(const Pairing& pairing, const Fabric& fabric, Seed seed, Sheet& sheet);
 
-/// `not_measured` also if the signal has no threshold.
-State state_of(const Fleet& fleet, config::Signal signal, std::optional<double> value);
-State state_of(const Fleet& fleet, const Measured& path);
-State network_state(const Fleet& fleet, const Sheet& sheet);
+State network_state(const Sheet& sheet);
 /// It is no better than `not_measured` if the network was not.
-State overall_state(const Fleet& fleet, const Sheet& sheet);
+State overall_state(const Sheet& sheet);
 
 struct Survey {
   const Fleet& fleet;

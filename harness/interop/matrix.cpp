@@ -171,8 +171,12 @@ void run_scenarios(Stage& stage, const Plan& plan, PairResult& pair) {
 }  // namespace
 
 const ScenarioResult& PairResult::worst() const {
-  return *std::ranges::max_element(scenarios, {},
-                                   [](const ScenarioResult& one) { return one.judgement.verdict; });
+  const auto kind = [](const ScenarioResult& one) {
+    return std::tie(one.judgement.verdict, one.judgement.cause, one.judgement.open_points);
+  };
+  return *std::ranges::max_element(scenarios, {}, [&](const ScenarioResult& one) {
+    return std::pair(one.judgement.verdict, std::ranges::count(scenarios, kind(one), kind));
+  });
 }
 
 Verdict PairResult::verdict() const {

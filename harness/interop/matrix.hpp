@@ -26,7 +26,7 @@ struct PairResult {
   /// Why it ended early, if the rig broke.
   std::optional<std::string> error = {};
 
-  /// The first with the greatest verdict.
+  /// Among those with the greatest verdict, the first with the commonest cause.
   const ScenarioResult& worst() const;
   Verdict verdict() const;
 };

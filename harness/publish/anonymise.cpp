@@ -19,7 +19,7 @@ constexpr auto fixed_keys = std::to_array<std::string_view>(
      "policy",      "kind",        "join",          "cause",    "side",
      "open_points", "differences", "readings",      "captures", "capabilities",
      "signals",     "state",       "states",        "overall",  "colour",
-     "occasion",    "notice",      "test"});
+     "occasion",    "notice",      "test",          "fabric"});
 
 bool is_alnum(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0;

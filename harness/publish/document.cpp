@@ -143,7 +143,8 @@ runner::Ending Document::ending() const {
   return reading([&] {
     const auto stored = static_cast<runner::ExitCode>(std::min(whole(json.at("exit_code")), 3U));
     const bool shows_failure = std::ranges::any_of(json.at(main_lists.at(raw(kind))), [&](const Json& entry) {
-      return kind == Kind::health ? text(entry, "overall") == "ALERT" : verdict_in(entry) == Verdict::fail;
+      return kind == Kind::health ? text(entry, "overall") == "ALERT" || text(entry, "fabric") == "ALERT"
+                                  : verdict_in(entry) == Verdict::fail;
     });
     return runner::Ending{.failed = stored == runner::ExitCode::failed || shows_failure,
                           .broke = stored == runner::ExitCode::error || !json.value("complete", true),

@@ -61,6 +61,8 @@ std::vector<Document> read_documents(const std::vector<std::string>& inputs,
 std::vector<Document> merge_shards(std::vector<Document> documents);
 /// Adds the key `suspects` to health sheets: the links that they name, and how many name each.
 void gather_suspects(Json& survey);
+/// The worst state that a node met beyond its own cables. Empty if no sheet says.
+std::string fabric_state(const Json& survey);
 
 /// Empty if the key is absent or null.
 std::string text(const Json& object, const char* key);

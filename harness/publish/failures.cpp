@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace mrc::publish {
 namespace {
 
@@ -62,6 +64,14 @@ Failure scenario_failure(const Document& document, const Roster& roster, const J
                              has_frame ? frame_in(findings.front()) : std::nullopt});
   }
   return failure;
+}
+
+std::string one_cause(const Json& result) {
+  const std::string cause = text(result, "cause");
+  return cause == "open_point"
+             ? fmt::format("open point {}",
+                           fmt::join(result.at("open_points").get<std::set<std::string>>(), ", "))
+             : cause;
 }
 
 }  // namespace
@@ -153,11 +163,20 @@ const Json& Roster::at(const std::string& name) const {
 }
 
 std::string cause_text(const Json& result) {
-  const std::string cause = text(result, "cause");
-  return cause == "open_point"
-             ? fmt::format("open point {}",
-                           fmt::join(result.at("open_points").get<std::set<std::string>>(), ", "))
-             : cause;
+  std::map<std::string, int> counts;
+  for (const Json& scenario : items(result, "scenarios")) {
+    if (verdict_in(scenario) == verdict_in(result) && !text(scenario, "cause").empty()) {
+      ++counts[one_cause(scenario)];
+    }
+  }
+  if (counts.size() < 2) {
+    return one_cause(result);
+  }
+  std::multimap<int, std::string, std::greater<>> ranked;
+  for (const auto& [cause, count] : counts) {
+    ranked.emplace(count, fmt::format("{} in {}", cause, count));
+  }
+  return fmt::to_string(fmt::join(ranked | std::views::values, "; "));
 }
 
 std::string links_text(const Json& suspect) {

@@ -56,6 +56,12 @@ std::string sheet_page(const Chapter& chapter, const Json& sheet) {
                                                  ? "Supplied by the operator."
                                                  : "")});
   }
+  if (const std::string fabric = text(sheet, "fabric"); !fabric.empty()) {
+    states +=
+        row({"fabric",
+             state_badge(fabric) +
+                 note("", "What its probes met beyond its own cables. It does not count against the node.")});
+  }
   std::string signals;
   for (const Json& signal : sheet.at("signals")) {
     signals += row({markup(text(signal, "name")) + "<br>" + state_badge(text(signal, "state")),
@@ -67,7 +73,7 @@ std::string sheet_page(const Chapter& chapter, const Json& sheet) {
                   number(port.at("flaps")), number(port.at("errors"))});
   }
   Facts facts{{"Time", text(sheet, "time")},
-              {"Test", fmt::format("{}: {} paths, {} probes each", text(sheet, "test"),
+              {"Test", fmt::format("{}: {} paths, at least {} probes each", text(sheet, "test"),
                                    number(sheet.at("paths")), number(chapter.document.json.at("probes")))},
               {"Occasion", text(sheet, "occasion")},
               {"Device", device_text(sheet)},
@@ -83,7 +89,7 @@ std::string sheet_page(const Chapter& chapter, const Json& sheet) {
   return fmt::format("<p class=\"headline {}\">{}</p>\n<p>{}</p>\n", style_of(overall), markup(overall),
                      markup(text(chapter.document.json, "notice"))) +
          definitions(facts) + section("States", {"Part", "State"}, states) +
-         section("Signals", {"Signal", "Worst", "Warning at", "Alert at"}, signals) +
+         section("Signals", {"Signal", "Worst port", "Warning at", "Alert at"}, signals) +
          note("", ports.empty()
                       ? ""
                       : fmt::format("Flaps and errors are counted since {}.",
@@ -98,7 +104,9 @@ std::string add_survey(Chapter& chapter) {
   const Json& json = chapter.document.json;
   std::string suspects;
   for (const Json& suspect : json.at("suspects")) {
-    suspects += row({"<b>" + markup(links_text(suspect)) + "</b>", number(suspect.at("nodes"))});
+    const std::string state = text(suspect, "state");
+    suspects += row({"<b>" + markup(links_text(suspect)) + "</b>", state.empty() ? "" : state_badge(state),
+                     number(suspect.at("nodes"))});
   }
   std::set<std::string> measured;
   std::multimap<std::ptrdiff_t, std::string> rows;
@@ -127,8 +135,11 @@ std::string add_survey(Chapter& chapter) {
   }
   return fmt::format(
       "<h2>Health of {}</h2>\n{}<p>{}</p>\n{}{}", markup(text(json, "fleet")),
-      chapter.preamble({{"Occasion", text(json, "occasion")}}), markup(text(json, "notice")),
-      suspects.empty() ? "" : table({"Link that bad paths share", "Nodes that name it"}, suspects) + "<br>\n",
+      chapter.preamble({{"Occasion", text(json, "occasion")}, {"Fabric", fabric_state(json)}}),
+      markup(text(json, "notice")),
+      suspects.empty()
+          ? ""
+          : table({"Link that bad paths share", "State", "Nodes that name it"}, suspects) + "<br>\n",
       table({"Node", "Overall", "Bad paths"}, nodes));
 }
 

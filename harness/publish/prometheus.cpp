@@ -13,8 +13,8 @@ constexpr auto metrics = std::to_array<std::pair<std::string_view, std::string_v
     {"measured", "1 if the node was swept to the end; 0 after an error, or if its shard is missing."},
     {"paths", "Paths that were probed."},
     {"bad_paths", "Paths at or beyond a threshold."},
-    {"loss_ratio", "The share of probes that the worst path lost."},
-    {"rtt_seconds", "The median round trip of the slowest path."},
+    {"loss_ratio", "The share of probes lost on the node's own worst port."},
+    {"rtt_seconds", "The median round trip of the quickest path from its slowest port."},
     {"flaps", "Of the worst port."},
     {"errors", "Of the worst port."},
     {"suspect_bad_paths", "Bad paths that share this link."},
@@ -45,6 +45,7 @@ std::string to_metrics(const Document& survey) {
     const std::string node = label("node", text(sheet, "node"));
     Json states = sheet.at("states");
     states["overall"] = sheet.at("overall");
+    states["fabric"] = text(sheet, "fabric");
     for (const auto& [part, state] : states.items()) {
       constexpr std::array judged{"BASELINE", "WARNING", "ALERT"};
       if (const auto* const found = std::ranges::find(judged, state.get<std::string>());

@@ -12,13 +12,22 @@ std::string requirement_rows(const Chapter& chapter, const std::function<bool(Ve
     }
   }
   std::ranges::stable_sort(chosen, std::greater(), [](const Json* entry) { return verdict_in(*entry); });
+  std::map<std::string, std::string> left_out;
+  for (const Json& one : chapter.document.json.at("cases")) {
+    left_out[text(one, "id")] = text(one, "leaves_out");
+  }
   std::string rows;
   for (const Json* entry : chosen) {
     const Json& findings = entry->at("findings");
+    std::string limits;
+    for (const std::string& id : entry->at("cases").get<std::vector<std::string>>()) {
+      limits += note(markup(id) + " leaves out: ", left_out[id]);
+    }
     rows += row({fmt::format(R"(<span class="key">{}</span><br>{})", markup(text(*entry, "id")),
                              chapter.verdict_of(*entry)),
                  markup(text(*entry, "statement")) +
-                     note("", findings.empty() ? text(*entry, "note") : text(findings.front(), "message"))});
+                     note("", findings.empty() ? text(*entry, "note") : text(findings.front(), "message")) +
+                     limits});
   }
   return rows.empty() ? "" : table({"Requirement", "Statement"}, rows);
 }

@@ -50,14 +50,20 @@ std::vector<std::string> sentences_of(const Document& document) {
     }
     lines.push_back(fmt::format("Nodes: {} ALERT, {} WARNING, {} BASELINE, {} not measured.", counts["ALERT"],
                                 counts["WARNING"], counts["BASELINE"], counts["not measured"]));
+    lines.push_back(fabric_state(json).empty() ? "" : fmt::format("Fabric: {}.", fabric_state(json)));
     for (const Json& suspect : json.at("suspects")) {
-      lines.push_back(fmt::format("Bad paths share the link {}. Nodes that name it: {}.", links_text(suspect),
+      const std::string state = text(suspect, "state");
+      lines.push_back(fmt::format("{}Bad paths share the link {}. Nodes that name it: {}.",
+                                  state.empty() ? "" : state + ": ", links_text(suspect),
                                   whole(suspect.at("nodes"))));
     }
     std::set<std::string> said(lines.begin(), lines.end());
     for (const Json& sheet : json.at("sheets")) {
       for (const Json& remark : sheet.at("notes")) {
-        if (said.insert(remark.get<std::string>()).second) {
+        // Another node may have named the link that this one could not.
+        const bool is_outdated =
+            remark.get<std::string>().starts_with("No link") && !json.at("suspects").empty();
+        if (!is_outdated && said.insert(remark.get<std::string>()).second) {
           lines.push_back(remark);
         }
       }

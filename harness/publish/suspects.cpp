@@ -25,11 +25,26 @@ const Links& narrowest_within(const Links& links, const NodesByLinks& all) {
 
 }  // namespace
 
+std::string fabric_state(const Json& survey) {
+  for (const char* state : {"ALERT", "WARNING", "BASELINE"}) {
+    if (std::ranges::any_of(survey.at("sheets"),
+                            [&](const Json& sheet) { return text(sheet, "fabric") == state; })) {
+      return state;
+    }
+  }
+  return {};
+}
+
 void gather_suspects(Json& survey) {
   NodesByLinks all;
+  std::map<Links, std::string> states;
   for (const Json& sheet : survey.at("sheets")) {
     for (const Json& suspect : sheet.at("suspects")) {
       ++all[suspect.at("links").get<Links>()];
+      if (const std::string state = text(suspect, "state"); !state.empty()) {
+        std::string& worst = states[suspect.at("links").get<Links>()];
+        worst = worst == "ALERT" ? worst : state;
+      }
     }
   }
   // A node that cannot tell some links apart agrees with another that names one of them.
@@ -39,8 +54,9 @@ void gather_suspects(Json& survey) {
   }
   std::vector<std::pair<Links, std::size_t>> ranked(agreed.begin(), agreed.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
-  survey["suspects"] = report::list(ranked, [](const auto& entry) {
-    return Json{{"links", entry.first}, {"nodes", entry.second}};
+  survey["suspects"] = report::list(ranked, [&](const auto& entry) {
+    return Json{
+        {"links", entry.first}, {"nodes", entry.second}, {"state", report::or_null(states[entry.first])}};
   });
 }
 

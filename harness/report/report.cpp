@@ -71,7 +71,16 @@ std::map<int, std::vector<bench::HabitInfo>> Report::readings() const {
 std::vector<std::string_view> Report::encapsulations() const {
   std::vector<std::string_view> names;
   for (const bench::Encapsulation form : run.knowledge.encapsulations) {
-    if (!run.knowledge.blocked.contains(form)) {
+    const auto has_form = [form](const bench::Record& record) {
+      return record.parsed && *record.parsed && record.packet().outer &&
+             record.packet().outer->srh.has_value() == (form == bench::Encapsulation::srv6_srh);
+    };
+    // An endpoint's case may choose its own, as a replay does.
+    const bool was_used = form == bench::Encapsulation::ip || run.knowledge.profile.as_switch ||
+                          std::ranges::any_of(run.cases, [&](const runner::CaseResult& one) {
+                            return std::ranges::any_of(one.trace, has_form);
+                          });
+    if (was_used && !run.knowledge.blocked.contains(form)) {
       names.push_back(name(form));
     }
   }
