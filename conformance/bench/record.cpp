@@ -11,6 +11,18 @@ bool is_probe_answer(const Record& record) {
   return sack != nullptr && sack->pr;
 }
 
+std::vector<FrameNumber> put_in_order(Trace& trace) {
+  std::stable_sort(trace.begin(), trace.end(),
+                   [](const Record& a, const Record& b) { return a.time < b.time; });
+  std::vector<FrameNumber> numbers(trace.size());
+  std::uint32_t count = 0;
+  for (Record& record : trace) {
+    FrameNumber& number = numbers.at(raw(record.number) - 1);
+    record.number = number = FrameNumber{++count};
+  }
+  return numbers;
+}
+
 bool is_ack(const Record& record) {
   const auto* aeth = record.as<wire::Aeth>();
   return aeth != nullptr && is_positive(aeth->syndrome);

@@ -38,6 +38,10 @@ struct Record {
 /// Frame n is element n - 1.
 using Trace = std::deque<Record>;
 
+/// A live port hands over a frame some time after it came. This sorts by time and numbers the frames anew.
+/// Returns each one's new number, by its old one less 1.
+std::vector<FrameNumber> put_in_order(Trace& trace);
+
 /// Kinds of reply, for a record that was parsed.
 bool is_ack(const Record& record);
 /// A NAK or an RNR NAK. A sequence NAK is left out: it ends nothing, and a passive rule reports it.

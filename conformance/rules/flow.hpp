@@ -4,6 +4,7 @@
 #include "conformance/rules/awaited.hpp"
 #include "conformance/rules/history.hpp"
 #include "conformance/rules/identifiers.hpp"
+#include "conformance/rules/psn_set.hpp"
 #include "conformance/rules/statistics.hpp"
 
 namespace mrc::rules {
@@ -27,6 +28,28 @@ class Choices {
   Readings open_;
 };
 
+/// Finds a mirror's copies of packets that have no PSN of their own.
+class RecentIcrcs {
+ public:
+  bool is_repeat(const Sighting& seen) {
+    if (seen.cut || seen.trimmed) {
+      return false;
+    }
+    const std::uint32_t icrc = seen.parsed.carried_icrc();
+    if (count_ > 0 && std::ranges::count(icrcs_, icrc) != 0 && seen.time - latest_ < skew) {
+      return true;
+    }
+    icrcs_[count_++ % icrcs_.size()] = icrc;
+    latest_ = seen.time;
+    return false;
+  }
+
+ private:
+  std::array<std::uint32_t, 8> icrcs_{};
+  std::size_t count_ = 0;
+  Instant latest_;
+};
+
 /// One life of a requestor's QP. It starts afresh when the QP is connected again.
 struct Progress {
   Index highest = no_index;
@@ -34,6 +57,9 @@ struct Progress {
   /// Every copy of a later PSN passes the capture while it runs. It is known from the first SACK that names
   /// all that has arrived.
   std::optional<Index> frontier;
+  PsnSet whole;
+  /// What `acknowledged` was at two recent times, the older first.
+  std::array<std::pair<Instant, Index>, 2> acknowledged_then{{{{}, no_index}, {{}, no_index}}};
   Instant last_write;
   Index before_pause = no_index;  ///< The highest PSN before the latest pause.
 
@@ -106,6 +132,12 @@ struct Flow : Progress {
   Statistics statistics;
   Choices choices;
   History history;
+  /// First transmissions, those of them that were seen again, and those that came long after their
+  /// neighbours.
+  std::uint64_t originals = 0;
+  std::uint64_t repeated_originals = 0;
+  std::uint64_t late_originals = 0;
+  RecentIcrcs recent_probes;
 };
 
 /// The ACKs, SACKs and NACKs to one QP.
@@ -118,7 +150,8 @@ struct Replies {
   std::uint64_t tries_to_pair = 0;
   std::optional<Instant> last_unpaired;
   std::optional<std::pair<Instant, wire::Sack>> last_sack;
-  std::array<std::uint32_t, 8> recent_icrcs{};
+  RecentIcrcs recent_sacks;
+  RecentIcrcs recent_others;
 };
 
 }  // namespace mrc::rules

@@ -60,7 +60,10 @@ std::optional<Request> request_of(const Sighting& seen) {
 }
 
 /// Only fields that no switch changes are compared. A PSN has one first transmission, however late its copy.
-Copy* find_twin(Slot& slot, const Copy& copy) {
+Copy* find_twin(Slot& slot, const Copy& copy, const std::optional<Request>& request) {
+  if (request && slot.request && !first_difference(*slot.request, *request).empty()) {
+    return nullptr;
+  }
   for (Copy& earlier : std::span(slot.copies).first(slot.kept().size())) {
     const bool stamps_agree = earlier.timestamp == copy.timestamp || earlier.stamp == Copy::Stamp::cut_off ||
                               copy.stamp == Copy::Stamp::cut_off;
@@ -110,8 +113,44 @@ void note_arrival(const Sighting& seen, Slot* slot, Flow& flow) {
     slot->udp_length = length;
   }
   slot->trimmed_udp_length = seen.trimmed ? length : slot->trimmed_udp_length;
+  slot->shortened_length = seen.trimmed ? seen.shortened_length : slot->shortened_length;
   slot->maybe_trimmed = slot->maybe_trimmed || seen.trimmed || seen.trim_in_doubt;
   slot->asked_for_ack = slot->asked_for_ack || seen.bth().a;
+}
+
+/// An ACK cannot come before its request, so either the responder is wrong or two clocks differ.
+void note_lateness(const Sighting& seen, Index index, Flow& flow) {
+  auto& [older, newer] = flow.acknowledged_then;
+  if (seen.time - newer.first > skew / 2) {
+    older = std::exchange(newer, {seen.time, flow.acknowledged});
+  }
+  flow.late_originals += !seen.bth().rtx && index <= older.second ? 1U : 0U;
+}
+
+/// Whether a higher PSN, after a pause, is of a new connection. `ahead` is its distance from `top`.
+bool breaks_off(const Sighting& write, const Request& request, const Request& top, Index ahead, Duration idle,
+                Tally& tally) {
+  using namespace std::chrono_literals;
+  const std::int32_t messages = Msn(request.msn) - Msn(top.msn);
+  const bool between_messages = ends_message(top.opcode) && starts_message(request.opcode);
+  const bool within_message = !ends_message(top.opcode) && !starts_message(request.opcode);
+  const bool goes_on = messages == 0
+                           ? within_message && request.dmalen == top.dmalen && request.r_key == top.r_key
+                           : messages == 1 && ahead == 1 && between_messages;
+  // A capture that lacks frames may show any part of the new connection first.
+  const bool may_be_any_part = !tally.premises().complete && idle > 1s;
+  const bool breaks = !goes_on && (messages < 0 || may_be_any_part || (messages == 0 && request.msn <= 1) ||
+                                   (ahead > 1 && messages > ahead));
+  if (breaks && ahead == 1 && tally.applies("msn", write)) {
+    constexpr std::string_view reason =
+        "After a pause, the next PSN does not follow on from the last. Either that is wrong, or the QP was "
+        "connected anew";
+    tally.doubt("msn", reason);
+    if (!between_messages && !within_message) {
+      tally.doubt("opcode-order", reason);
+    }
+  }
+  return breaks;
 }
 
 }  // namespace
@@ -137,10 +176,7 @@ bool starts_anew(const Sighting& write, Flow& flow, Tally& tally) {
     if (!request || top == nullptr || !top->request) {
       return index > flow.highest + 1 && idle > 1s;
     }
-    const std::int32_t messages = Msn(request->msn) - Msn(top->request->msn);
-    const bool is_next = index == flow.highest + 1;
-    return messages < 0 || (is_next ? messages == 0 && request->msn <= 1 && starts_message(request->opcode)
-                                    : messages > index - flow.highest);
+    return breaks_off(write, *request, *top->request, index - flow.highest, idle, tally);
   }
   const Slot* slot = flow.history.find(index);
   const bool comparable = request && slot != nullptr && slot->request;
@@ -152,6 +188,15 @@ bool starts_anew(const Sighting& write, Flow& flow, Tally& tally) {
     tally.doubt("rtx-set",
                 "After a pause, a request came again without rtx. Either it was resent so, or the QP was "
                 "connected anew");
+  }
+  // It may as well fill a hole, from a file whose clock is behind.
+  flow.late_originals += flow.history.never_seen(index) && flow.whole.spans(index) ? 1U : 0U;
+  // A new connection would have started its MSNs again.
+  if (comparable && Msn(request->msn) - Msn(slot->request->msn) > 0 && tally.applies("same-request", write)) {
+    tally.doubt(
+        "same-request",
+        "After a pause, a PSN came again with a later message. Either two requests share it, or the QP was "
+        "connected anew");
   }
   return true;
 }
@@ -170,7 +215,7 @@ const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget&
       budget);
   const Copy copy = copy_of(seen);
   const std::optional<Request> request = request_of(seen);
-  Copy* twin = slot != nullptr ? find_twin(*slot, copy) : nullptr;
+  Copy* twin = slot != nullptr ? find_twin(*slot, copy, request) : nullptr;
 
   Statistics& statistics = flow.statistics;
   const auto count = [&](std::uint64_t Counts::*member, std::uint64_t amount) {
@@ -192,6 +237,13 @@ const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget&
     statistics.reordering =
         copy.rtx ? statistics.reordering : std::max(statistics.reordering, flow.highest - index);
   }
+  if (!copy.rtx) {
+    ++(twin == nullptr ? flow.originals : flow.repeated_originals);
+  }
+  if (request && flow.whole.insert(index)) {
+    count(&Counts::payload_bytes, request->payload);
+    note_lateness(seen, index, flow);
+  }
   note_arrival(seen, slot, flow);
   flow.highest = std::max(flow.highest, index);
   flow.last_write = seen.time;
@@ -212,7 +264,6 @@ const Slot* follow_write(const Sighting& seen, Flow& flow, Tally& tally, Budget&
   }
   if (request && !slot->request) {
     slot->request = request;
-    count(&Counts::payload_bytes, request->payload);
     check_message(seen, *slot, flow, tally);
   }
   return twin == nullptr ? slot : nullptr;

@@ -56,6 +56,7 @@ struct Slot {
   bool arrived = false;        ///< A copy may have been whole.
   bool maybe_trimmed = false;  ///< A copy may have been trimmed.
   bool asked_for_ack = false;
+  bool shortened_length = false;  ///< As in `Sighting`.
 
   std::span<const Copy> kept() const { return std::span(copies).first(std::min<std::size_t>(count, 2)); }
 };

@@ -87,6 +87,12 @@ void check_trimmed(const Sighting& seen, Tally& tally) {
                                                   (has_immediate(bth.opcode) ? wire::ImmDt::size : 0));
   const bool original = ends_message(bth.opcode) ? length == headers + trimmed->reth->dmalen + bth.pad
                                                  : is_valid_pmtu(length - headers);
+  if (!original && (seen.rewrote_headers || seen.filled_checksum) &&
+      tally.applies("trim-keeps-length", seen)) {
+    tally.doubt("trim-keeps-length",
+                "The capture system has changed UDP headers, and so maybe a trim's length");
+    return;
+  }
   tally.expect("trim-keeps-length", seen, original, [&] {
     return Claim{"UDP length of a trimmed packet", "that of the whole packet", fmt::to_string(length)};
   });
@@ -185,9 +191,9 @@ void check_body(const Sighting& seen, const wire::Eeth& eeth, Tally& tally) {
 void check_body(const Sighting& /*seen*/, const auto& /*other*/, Tally& /*tally*/) {}
 
 bool check_icrc(const Sighting& seen, Tally& tally) {
-  if (seen.cut) {
+  if (seen.cut || (seen.rewrote_headers && !seen.icrc_valid)) {
     if (tally.applies("icrc", seen)) {
-      tally.doubt("icrc", "The capture lacks the end of some frames; no whole frame broke it");
+      tally.doubt("icrc", seen.cut ? cut_hides_icrc : rewriting_hides_icrc);
     }
     return true;
   }
@@ -215,7 +221,11 @@ bool check_packet(const Sighting& seen, Tally& tally) {
     });
     return false;
   }
-  tally.expect_equal("udp-checksum", seen, "UDP checksum", 0, packet.udp.checksum);
+  if (!seen.filled_checksum) {
+    tally.expect_equal("udp-checksum", seen, "UDP checksum", 0, packet.udp.checksum);
+  } else if (tally.applies("udp-checksum", seen)) {
+    tally.doubt("udp-checksum", filling_hides_checksum);
+  }
   if (packet.outer) {
     tally.expect("one-srh", seen, packet.outer->further_srhs == 0, [&] {
       return Claim{"Segment routing headers", "at most 1", fmt::to_string(1 + packet.outer->further_srhs)};

@@ -16,7 +16,7 @@ struct Echo {
 };
 
 bool port_fits(const Echo& echo, const Copy& copy) {
-  return reflects_port(echo.entropy, copy.entropy);
+  return reflects_port(echo.entropy, copy.entropy) || echo.seen.rewrote_headers;
 }
 
 /// Under SRv6 either flow label will do (open point A8).
@@ -25,8 +25,12 @@ bool entropy_fits(const Echo& echo, const Copy& copy, Reading halves) {
          echo.entropy == wire::reflect({copy.outer_label, copy.entropy.udp_port}, halves);
 }
 
-bool fits_either_way(const Echo& echo, const Copy& copy) {
+bool has_its_entropy(const Echo& echo, const Copy& copy) {
   return entropy_fits(echo, copy, Reading::label_high) || entropy_fits(echo, copy, Reading::port_high);
+}
+
+bool fits_either_way(const Echo& echo, const Copy& copy) {
+  return has_its_entropy(echo, copy) || echo.seen.rewrote_headers;
 }
 
 /// False if the entropy fits no reading that the connection still has open.
@@ -48,7 +52,7 @@ bool timestamp_fits(const Echo& echo, const Copy& copy, const Premises& premises
 
 /// How well a copy explains the reply. The order is that of how little each could agree by chance.
 auto rank(const Echo& echo, const Copy& copy) {
-  return std::tuple(port_fits(echo, copy), copy.rtx == echo.seen.bth().rtx, fits_either_way(echo, copy),
+  return std::tuple(port_fits(echo, copy), copy.rtx == echo.seen.bth().rtx, has_its_entropy(echo, copy),
                     echo.timestamp == copy.timestamp, !copy.marked);
 }
 
@@ -77,6 +81,17 @@ Claim entropy_claim(const Echo& echo, const Copy& copy, std::string what) {
 bool check_entropy(const Echo& echo, const Copy& copy, Flow& flow, Tally& tally) {
   const Sighting& seen = echo.seen;
   constexpr const char* what = "The entropy in a SACK or NACK, which is its request's";
+  if (seen.rewrote_headers && !has_its_entropy(echo, copy)) {
+    for (const RuleId rule :
+         {RuleId("entropy-reflected"), RuleId("entropy-of-trigger"), RuleId("trigger-named")}) {
+      if (tally.applies(rule, seen)) {
+        tally.doubt(rule,
+                    "A reply has another entropy than its request, but the capture system seems to have "
+                    "changed the headers that carry it");
+      }
+    }
+    return copy.timestamp == echo.timestamp;
+  }
   if (port_fits(echo, copy)) {
     const bool fits = narrow_halves(echo, copy, flow);
     tally.expect("entropy-reflected", seen, fits, [&] { return entropy_claim(echo, copy, what); });
@@ -144,6 +159,25 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, Tally& t
   }
 }
 
+void check_nack_length(const Sighting& nack, const Slot& slot, Tally& tally) {
+  const std::uint16_t length = udp_length(nack.packet());
+  // Had the switch shortened the trim's length, the NACK would repeat that.
+  if (length != slot.trimmed_udp_length && (slot.shortened_length || nack.rewrote_headers)) {
+    constexpr std::string_view reason =
+        "A trim and its NACK differ in their UDP length, and the capture system seems to have corrected such "
+        "lengths";
+    if (slot.shortened_length) {
+      tally.excuse("trim-keeps-length", reason);
+    }
+    if (tally.applies("nack-length", nack)) {
+      tally.doubt("nack-length", reason);
+    }
+    return;
+  }
+  tally.expect_equal("nack-length", nack, "UDP length of a trim NACK, which is the trimmed packet's",
+                     slot.trimmed_udp_length, length);
+}
+
 /// Notes, for each rule that the reply could exercise, that it met one.
 void note_meeting(const Echo& echo, Tally& tally) {
   const Sighting& seen = echo.seen;
@@ -175,8 +209,7 @@ bool check_reflection(const Sighting& seen, Flow& flow, Tally& tally, Patience p
   if (slot != nullptr) {
     copy = &*std::ranges::max_element(slot->kept(), {}, [&](const Copy& each) { return rank(echo, each); });
     if (nack != nullptr && is_trim(nack->nack_reason) && slot->trimmed_udp_length != 0) {
-      tally.expect_equal("nack-length", seen, "UDP length of a trim NACK, which is the trimmed packet's",
-                         slot->trimmed_udp_length, udp_length(seen.packet()));
+      check_nack_length(seen, *slot, tally);
     }
   }
   const bool same_kind = copy != nullptr && copy->rtx == seen.bth().rtx;

@@ -148,6 +148,9 @@ class RuleId {
     }
   }
 
+  /// Requires an element of `all_rules`.
+  explicit RuleId(const Rule& rule) : index_(static_cast<std::size_t>(&rule - all_rules.data())) {}
+
   constexpr std::size_t index() const { return index_; }
   constexpr const Rule* operator->() const { return &all_rules[index_]; }
 

@@ -71,7 +71,9 @@ void check_repeat(const Sighting& seen, const Copy& copy, const std::optional<Re
       tally.applies("other-entropy", seen)) {
     flow.last_nacked.reset();
     flow.paths_reused = copy.path == slot.kept().back().path ? flow.paths_reused + 1 : 0;
-    if (flow.paths_reused == 0 || flow.paths_reused >= reuses_that_count) {
+    if (flow.paths_reused > 0 && seen.rewrote_headers) {
+      tally.doubt("other-entropy", "The capture system seems to have changed the headers that choose a path");
+    } else if (flow.paths_reused == 0 || flow.paths_reused >= reuses_that_count) {
       tally.expect("other-entropy", seen, flow.paths_reused == 0, [&] {
         return Claim{"Entropy of a packet that is sent again after a NACK", "another than before",
                      fmt::format("the same, {} times in a row", flow.paths_reused)};

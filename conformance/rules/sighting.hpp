@@ -11,7 +11,7 @@ namespace mrc::rules {
 struct Origin {
   FrameNumber frame{};
   /// When several files are merged.
-  std::uint16_t file = 0;
+  std::uint32_t file = 0;
   FrameNumber in_file{};
 };
 
@@ -21,6 +21,8 @@ struct Sighting {
   Origin origin;
   Instant time;
   std::uint16_t interface = 0;
+  /// Tells apart VLANs that use the same addresses.
+  std::uint16_t network = 0;
   /// With an `error`, only the envelope and the opcode are set.
   wire::Parsed parsed;
   std::optional<wire::ParseError> error;
@@ -32,6 +34,13 @@ struct Sighting {
   bool trim_in_doubt = false;  ///< `trimmed` is only a guess.
   bool icrc_valid = false;     ///< Already found so, which saves computing it again.
   bool stale_length = false;   ///< Open point A13.
+
+  /// What the capture system seems to have done. If it `rewrote_headers`, those before the BTH may not be the
+  /// sender's, and the iCRC shows nothing.
+  bool rewrote_headers = false;
+  bool filled_checksum = false;
+  /// Of a trim: its UDP length is that of what is left, whoever made it so.
+  bool shortened_length = false;
 
   /// `Watch` fills these.
   Vantage vantage = Vantage::path;
@@ -45,6 +54,16 @@ struct Sighting {
     return error ? nullptr : parsed.packet.as<Body>();
   }
 };
+
+inline constexpr std::string_view cut_hides_icrc =
+    "The capture lacks the end of some frames; no whole frame broke it";
+inline constexpr std::string_view rewriting_hides_icrc =
+    "The capture system seems to have changed headers that the iCRC covers. A capture from a plain tap "
+    "decides it";
+inline constexpr std::string_view filling_hides_checksum =
+    "Neither host has a whole frame without a UDP checksum. Either they send one, or the capture system "
+    "filled it "
+    "in. A capture from a plain tap decides it";
 
 struct Premises {
   /// Empty without a profile.

@@ -92,6 +92,9 @@ Conclusion Tally::conclude(const Rule& rule, const Count& count) const {
   if (needs.complete && !gap_.empty()) {
     return doubted("It needs a complete capture, but " + gap_, gap_is_doubt_);
   }
+  if (!count.excuse.empty()) {
+    return doubted(std::string(count.excuse), false);
+  }
   if (!count.offences.empty()) {
     return {&rule, violation_of(rule.requirement), count.held, count.offences};
   }

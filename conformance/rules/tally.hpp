@@ -78,7 +78,9 @@ class Tally {
 
   /// Keeps the rule from passing. `reason` is a literal.
   void doubt(RuleId rule, std::string_view reason) { counts_[rule.index()].doubt = reason; }
-  /// The same for every rule that needs a complete capture.
+  /// The same, and the rule's violations do not count.
+  void excuse(RuleId rule, std::string_view reason) { counts_[rule.index()].excuse = reason; }
+  /// Like doubt(), for every rule that needs a complete capture.
   void doubt_complete(std::string_view reason) { doubt_complete_ = reason; }
   /// The capture is not complete, whatever was claimed. Only the first reason is kept. `seen` shows it.
   void note_gap(const std::string& reason, const Sighting* seen = nullptr);
@@ -97,6 +99,7 @@ class Tally {
     std::uint64_t held = 0;
     bool unmet = false;
     std::string_view doubt;
+    std::string_view excuse;
     std::vector<Offence> offences;
   };
 

@@ -40,18 +40,14 @@ Index distance(const Flow& flow, Psn psn) {
   return flow.highest == no_index ? near : std::abs(flow.index_of(psn) - flow.highest);
 }
 
-/// A SACK with the iCRC of a recent one is a mirror's copy.
-bool is_repeat(const Sighting& seen, Replies& replies) {
-  if (seen.cut || seen.bth().opcode != Opcode::sack) {
-    return false;
+/// A responder may well send the same ACK or NACK twice, so it is a copy only where others are.
+bool is_copy(const Sighting& seen, Replies& replies) {
+  if (seen.bth().opcode == Opcode::sack) {
+    return replies.recent_sacks.is_repeat(seen);
   }
-  const std::uint32_t icrc = seen.parsed.carried_icrc();
-  if (replies.statistics.sacks > 0 && std::ranges::count(replies.recent_icrcs, icrc) != 0 &&
-      seen.time - replies.statistics.last < skew) {
-    return true;
-  }
-  replies.recent_icrcs[replies.statistics.sacks % replies.recent_icrcs.size()] = icrc;
-  return false;
+  return replies.recent_others.is_repeat(seen) &&
+         (replies.statistics.mirror_duplicates > 0 ||
+          (replies.flow != nullptr && replies.flow->repeated_originals > 0));
 }
 
 void count_reply(const Sighting& seen, Statistics& statistics) {
@@ -91,7 +87,8 @@ std::size_t Watch::Hash::operator()(const Key& key) const {
                     : std::memcpy(words.data(), address.octets().data(), 16);
     return words[0] * 0x9E3779B97F4A7C15U + words[1] * 0xBF58476D1CE4E5B9U;
   };
-  return mix(key.from) ^ std::rotl(mix(key.to), 29) ^ key.qp * 0x94D049BB133111EBU;
+  return mix(key.from) ^ std::rotl(mix(key.to), 29) ^
+         (key.qp ^ std::uint64_t{key.network} << 24U) * 0x94D049BB133111EBU;
 }
 
 Vantage Watch::vantage_of(const IpAddress& requestor, const IpAddress& responder) {
@@ -110,8 +107,9 @@ Vantage Watch::vantage_of(const IpAddress& requestor, const IpAddress& responder
   return premises_.vantage;
 }
 
-Flow& Watch::flow_of(const wire::Packet& request) {
-  const Key key{request.ip.src, request.ip.dst, raw(request.bth.dqp)};
+Flow& Watch::flow_of(const Sighting& seen) {
+  const wire::Packet& request = seen.packet();
+  const Key key{request.ip.src, request.ip.dst, raw(request.bth.dqp), seen.network};
   if (const auto found = flows_by_qp_.find(key); found != flows_by_qp_.end()) {
     return *found->second;
   }
@@ -119,13 +117,14 @@ Flow& Watch::flow_of(const wire::Packet& request) {
   Flow& flow = flows_.emplace_back(Ends{key.from, key.to, std::nullopt, request.bth.dqp}, premises_.readings);
   flow.statistics.udp_port = request.udp.dport;
   flows_by_qp_.emplace(key, &flow);
-  flows_by_pdcid_[{key.from, key.to, wire::pdcid(request.bth.dqp)}].push_back(&flow);
-  flows_by_hosts_[{key.from, key.to, 0}].push_back(&flow);
+  flows_by_pdcid_[{key.from, key.to, wire::pdcid(request.bth.dqp), key.network}].push_back(&flow);
+  flows_by_hosts_[{key.from, key.to, 0, key.network}].push_back(&flow);
   return flow;
 }
 
-Replies& Watch::replies_of(const wire::Packet& reply) {
-  const Key key{reply.ip.src, reply.ip.dst, raw(reply.bth.dqp)};
+Replies& Watch::replies_of(const Sighting& seen) {
+  const wire::Packet& reply = seen.packet();
+  const Key key{reply.ip.src, reply.ip.dst, raw(reply.bth.dqp), seen.network};
   if (const auto found = replies_by_qp_.find(key); found != replies_by_qp_.end()) {
     return *found->second;
   }
@@ -148,6 +147,7 @@ void Watch::start_anew(Flow& flow, Instant now) {
     tally_.doubt_complete("A frame that looks wrong came just before its QP was connected anew");
   }
   finish_waiting(flow, tally_);
+  ended_.add(flow);
   static_cast<Progress&>(flow) = {.blind_until = now + skew};
   flow.history.clear();
 }
@@ -167,7 +167,7 @@ void Watch::pair(const Sighting& reply, Replies& replies) {
   }
   const Ends& ends = replies.statistics.ends;
   const auto& flows = pdcid ? flows_by_pdcid_ : flows_by_hosts_;
-  const auto candidates = flows.find({ends.requestor, ends.responder, pdcid.value_or(0)});
+  const auto candidates = flows.find({ends.requestor, ends.responder, pdcid.value_or(0), reply.network});
   if (candidates == flows.end() || candidates->second.size() > 4096) {
     return;
   }
@@ -231,9 +231,11 @@ void Watch::release(Flow& flow, std::optional<Instant> now) {
 }
 
 void Watch::handle_reply(const Sighting& seen) {
-  Replies& replies = replies_of(seen.packet());
-  if (!premises_.active && is_repeat(seen, replies)) {
-    ++replies.statistics.mirror_duplicates;
+  Replies& replies = replies_of(seen);
+  const bool copied = !premises_.active && is_copy(seen, replies);
+  replies.statistics.mirror_duplicates += copied ? 1U : 0U;
+  // An ACK or NACK that only looks like a copy may still be the answer that a resend waits for.
+  if (copied && seen.bth().opcode == Opcode::sack) {
     return;
   }
   const bool was_paired = replies.flow != nullptr;
@@ -244,7 +246,9 @@ void Watch::handle_reply(const Sighting& seen) {
                  "requests here");
   }
   replies.last_unpaired = replies.flow == nullptr ? seen.time : replies.last_unpaired;
-  count_reply(seen, replies.statistics);
+  if (!copied) {
+    count_reply(seen, replies.statistics);
+  }
   check_pdcids(seen, replies, tally_);
   if (const auto* sack = seen.as<wire::Sack>()) {
     check_sack(seen, *sack, replies, tally_);
@@ -265,8 +269,8 @@ void Watch::handle_reply(const Sighting& seen) {
 
 void Watch::handle_operation(const Sighting& seen) {
   const wire::IpHeader& ip = seen.packet().ip;
-  const Key key =
-      seen.bth().opcode == Opcode::endpoint_request ? Key{ip.src, ip.dst, 0} : Key{ip.dst, ip.src, 0};
+  const Key key = seen.bth().opcode == Opcode::endpoint_request ? Key{ip.src, ip.dst, 0, seen.network}
+                                                                : Key{ip.dst, ip.src, 0, seen.network};
   if (!operations_.contains(key)) {
     expect_room(operations_.size());
   }
@@ -274,7 +278,8 @@ void Watch::handle_operation(const Sighting& seen) {
 }
 
 void Watch::handle_probe(const Sighting& seen, Flow& flow) {
-  ++flow.statistics.probes;
+  ++(!premises_.active && flow.recent_probes.is_repeat(seen) ? flow.statistics.mirror_duplicates
+                                                             : flow.statistics.probes);
   flow.statistics.note_time(seen.time);
   flow.probe_bytes += nominal_size(seen.packet());
   const std::optional<Qpn>& own = flow.statistics.ends.requestor_qpn;
@@ -305,7 +310,7 @@ void Watch::handle(Sighting& seen) {
       tally_.note_gap(fmt::format("frame {} is damaged or malformed", raw(seen.origin.frame)), &seen);
     }
   } else if (is_request) {
-    Flow& flow = flow_of(packet);
+    Flow& flow = flow_of(seen);
     if (opcode == Opcode::probe) {
       handle_probe(seen, flow);
       return;
@@ -332,11 +337,26 @@ std::vector<Conclusion> Watch::finish() {
   for (Flow& flow : flows_) {
     release(flow, std::nullopt);
     finish_waiting(flow, tally_);
+    if (!premises_.active && flow.repeated_originals > 0 && 2 * flow.repeated_originals < flow.originals &&
+        premises_.device.value_or(flow.statistics.ends.requestor) == flow.statistics.ends.requestor) {
+      tally_.doubt("rtx-set",
+                   "A few requests came twice without rtx. Either they were resent so, or the capture "
+                   "has some frames twice");
+    }
   }
   for (const auto& [hosts, identifiers] : operations_) {
     identifiers.finish(tally_);
   }
   return tally_.conclude();
+}
+
+Coverage Watch::coverage() const {
+  Coverage all = ended_;
+  for (const Flow& flow : flows_) {
+    all.add(flow);
+    all.late_originals += flow.late_originals;
+  }
+  return all;
 }
 
 std::vector<Statistics> Watch::take_connections() {

@@ -13,6 +13,19 @@ class TooManyConnections : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Signs that frames are missing, or that their clocks differ.
+struct Coverage {
+  std::int64_t psns = 0;
+  std::int64_t holes = 0;  ///< PSNs among those that were never seen whole.
+  std::uint64_t late_originals =
+      0;  ///< First transmissions that came long after their ACK or their neighbours.
+
+  void add(const Progress& life) {
+    psns += life.whole.size();
+    holes += life.whole.holes();
+  }
+};
+
 class Watch {
  public:
   static constexpr std::size_t max_connections = 65'536;
@@ -27,9 +40,12 @@ class Watch {
   void end_connection(const IpAddress& host, const IpAddress& peer, Qpn qpn);
   /// For what is known of the capture as a whole.
   Tally& tally() { return tally_; }
+  const Tally& tally() const { return tally_; }
 
   /// Over all connections so far. Only what writes show is counted.
   const Counts& totals() const { return totals_; }
+
+  Coverage coverage() const;
 
   /// After the last frame.
   std::vector<Conclusion> finish();
@@ -41,6 +57,7 @@ class Watch {
     IpAddress from;
     IpAddress to;
     std::uint32_t qp;
+    std::uint16_t network = 0;
 
     bool operator==(const Key&) const = default;
   };
@@ -49,8 +66,8 @@ class Watch {
   };
 
   Vantage vantage_of(const IpAddress& requestor, const IpAddress& responder);
-  Flow& flow_of(const wire::Packet& request);
-  Replies& replies_of(const wire::Packet& reply);
+  Flow& flow_of(const Sighting& seen);
+  Replies& replies_of(const Sighting& seen);
   void start_anew(Flow& flow, Instant now);
   void pair(const Sighting& reply, Replies& replies);
   void handle_probe(const Sighting& seen, Flow& flow);
@@ -64,6 +81,7 @@ class Watch {
   Tally tally_{premises_};
   Budget budget_;
   Counts totals_;
+  Coverage ended_;  ///< Of the earlier lives of QPs that were connected anew.
   std::optional<IpAddress> local_host_;
 
   /// In the order in which they appeared.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 namespace mrc::capture {
 namespace {
@@ -72,6 +73,21 @@ Producer from_file(const std::string& path, std::uint64_t& bytes_read,
     bytes_read += static_cast<std::size_t>(count);
     return static_cast<std::size_t>(count);
   };
+}
+
+Input file_input(const std::string& path, std::uint64_t& bytes_read,
+                 const std::function<bool()>& should_stop) {
+  std::error_code unknown;
+  if (path == "-" || !std::filesystem::is_regular_file(path, unknown)) {
+    return {path == "-" ? "standard input" : path, from_file(path, bytes_read, should_stop),
+            /*is_pipe=*/true};
+  }
+  return {path, [path, &bytes_read, opened = Producer()](MutableBytes room) mutable {
+            if (!opened) {
+              opened = from_file(path, bytes_read);
+            }
+            return opened(room);
+          }};
 }
 
 Producer from_memory(Bytes bytes) {

@@ -42,7 +42,17 @@ Producer from_file(const std::string& path, std::uint64_t& bytes_read,
                    const std::function<bool()>& should_stop = {});
 Producer from_memory(Bytes bytes);
 
-/// `source` itself or, if that is gzip or zstd, what it holds.
+/// One capture. A copy that is made before the first read starts at the beginning, unless it `is_pipe`.
+struct Input {
+  std::string name;
+  Producer producer;
+  bool is_pipe = false;
+};
+/// Like from_file(), but a plain file is open only from the first read on.
+Input file_input(const std::string& path, std::uint64_t& bytes_read,
+                 const std::function<bool()>& should_stop = {});
+
+/// What `source` holds, in any compression that libarchive knows, or in none. Throws Unreadable.
 ByteSource decompressed(ByteSource source);
 
 }  // namespace mrc::capture

@@ -33,6 +33,7 @@ struct Interface {
   long double ns_per_tick = 1000;
   long double offset_ns = 0;
   std::uint64_t dropped = 0;
+  std::uint16_t number = 0;  ///< In the whole file.
 };
 
 class PcapngReader : public Reader {
@@ -53,6 +54,10 @@ class PcapngReader : public Reader {
     return std::accumulate(
         interfaces_.begin(), interfaces_.end(), dropped_,
         [](std::uint64_t sum, const Interface& interface) { return sum + interface.dropped; });
+  }
+
+  std::string interface_name(std::uint16_t interface) const override {
+    return interface < names_.size() ? names_[interface].second : "";
   }
 
  private:
@@ -144,15 +149,21 @@ class PcapngReader : public Reader {
   }
 
   void read_interface(Bytes body) {
-    if (interfaces_.size() == max_interfaces) {
-      throw Unreadable(
-          fmt::format("a section has more than {} interfaces, which is the limit", max_interfaces));
+    const std::pair identity{interfaces_.size(), text_option(body.subspan(8), Option::interface_name)};
+    const auto number = static_cast<std::size_t>(std::ranges::find(names_, identity) - names_.begin());
+    if (number == max_interfaces) {
+      throw Unreadable(fmt::format("it has more than {} interfaces, which is the limit", max_interfaces));
+    }
+    if (number == names_.size()) {
+      names_.push_back(identity);
+      if (notes_ != nullptr) {
+        notes_->interfaces.push_back(identity.second);
+      }
     }
     Interface& interface =
-        interfaces_.emplace_back(Interface{LinkType{order_.load<std::uint16_t>(body, 0)}, word(body, 4)});
-    if (notes_ != nullptr) {
-      notes_->interfaces.push_back(text_option(body.subspan(8), Option::interface_name));
-    }
+        interfaces_.emplace_back(Interface{.link = LinkType{order_.load<std::uint16_t>(body, 0)},
+                                           .snap_length = word(body, 4),
+                                           .number = static_cast<std::uint16_t>(number)});
     read_options(body.subspan(8), [&](Option code, Bytes value) {
       if (code == Option::time_resolution && value.size() == 1) {
         const int exponent = value[0] & 0x7F;
@@ -197,7 +208,7 @@ class PcapngReader : public Reader {
     const auto ns = static_cast<Duration::rep>(
         std::clamp(ticks * interface.ns_per_tick + interface.offset_ns, 0.0L, latest));
     record = {body.subspan(20, captured), std::max(captured, word(body, 16)), Instant(Duration(ns)),
-              interface.link, static_cast<std::uint16_t>(index)};
+              interface.link, interface.number};
     read_options(body.subspan(20 + padded(captured)), [&](Option code, Bytes value) {
       dropped_ +=
           code == Option::packet_drop_count && value.size() == 8 ? order_.load<std::uint64_t>(value, 0) : 0;
@@ -216,7 +227,7 @@ class PcapngReader : public Reader {
     const auto captured = std::min<std::size_t>(
         {length, body.size() - 4, interface.snap_length == 0 ? length : interface.snap_length});
     check_frame_size(captured);
-    record = {body.subspan(4, captured), length, last_time_, interface.link};
+    record = {body.subspan(4, captured), length, last_time_, interface.link, interface.number};
   }
 
   ByteSource source_;
@@ -225,6 +236,8 @@ class PcapngReader : public Reader {
   std::vector<Interface> interfaces_;  ///< Of this section.
   std::uint64_t dropped_ = 0;          ///< Apart from what `interfaces_` hold.
   Instant last_time_;
+  /// Interfaces of two sections are one if they have the same place and name.
+  std::vector<std::pair<std::size_t, std::string>> names_;
 };
 
 }  // namespace

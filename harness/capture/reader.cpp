@@ -9,14 +9,23 @@ namespace {
 
 using namespace std::string_view_literals;
 
+/// ERF has no magic number. A record has its type in byte 8, and its length in bytes 10 and 11.
+bool seems_erf(Bytes start) {
+  constexpr std::array ethernet_or_metadata{2, 11, 16, 20, 27};
+  return start.size() >= 16 && std::ranges::count(ethernet_or_metadata, start[8] & 0x7F) != 0 &&
+         ByteOrder{true}.load<std::uint16_t>(start, 10) >= 16;
+}
+
+std::unique_ptr<Reader> open_plain(ByteSource& source) {
+  if (source.peek(4).size() < 4) {
+    return nullptr;
+  }
+  std::unique_ptr<Reader> reader = open_pcap(source);
+  return reader ? std::move(reader) : open_pcapng(source);
+}
+
 std::string describe_foreign(Bytes start) {
   constexpr auto known = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"\xFD"
-       "7zXZ",
-       "it is compressed with xz; pipe it in through xzcat"},
-      {"BZh", "it is compressed with bzip2; pipe it in through bzcat"},
-      {"\x04\x22\x4D\x18", "it is compressed with lz4; pipe it in through lz4cat"},
-      {"\x1F\x8B", "it is compressed twice; unpack it once"},
       {"PK\x03\x04", "it is a zip archive; unpack it"},
       {"snoop\0"sv, "it is a snoop capture; convert it with editcap -F pcapng"},
       {"GMBU", "it is a Network Monitor capture; convert it with editcap -F pcapng"},
@@ -35,6 +44,9 @@ std::string describe_foreign(Bytes start) {
                           [](std::uint8_t c) { return std::isprint(c) != 0 || std::isspace(c) != 0; })) {
     return "it is text, not pcap or pcapng; capture with tcpdump -w, or convert a hex dump with text2pcap";
   }
+  if (seems_erf(start)) {
+    return "it seems to be an ERF file; convert it with editcap -F pcap -T ether";
+  }
   return fmt::format("it is neither pcap nor pcapng; it starts with the bytes {:02x}",
                      fmt::join(start.first(std::min<std::size_t>(start.size(), 4)), " "));
 }
@@ -42,14 +54,16 @@ std::string describe_foreign(Bytes start) {
 }  // namespace
 
 std::unique_ptr<Reader> open_reader(Producer producer) {
-  ByteSource source = decompressed(ByteSource(std::move(producer)));
+  ByteSource source(std::move(producer));
   if (source.peek(1).empty()) {
     throw Unreadable("it is empty");
   }
-  for (const auto open : {open_pcap, open_pcapng}) {
-    if (std::unique_ptr<Reader> reader = source.peek(4).size() == 4 ? open(source) : nullptr) {
-      return reader;
-    }
+  if (std::unique_ptr<Reader> reader = open_plain(source)) {
+    return reader;
+  }
+  source = decompressed(std::move(source));
+  if (std::unique_ptr<Reader> reader = open_plain(source)) {
+    return reader;
   }
   throw Unreadable(describe_foreign(source.peek(512)));
 }

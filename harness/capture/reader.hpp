@@ -16,6 +16,8 @@ class Reader {
   virtual bool next(Record& record) = 0;
   /// How many frames the file says, so far, that the capturing host lost.
   virtual std::uint64_t dropped() const { return 0; }
+  /// Of a record's interface. Empty if the file gives none.
+  virtual std::string interface_name(std::uint16_t /*interface*/) const { return {}; }
 };
 
 /// Throws Unreadable, with a guess at what the bytes are instead.

@@ -1,4 +1,4 @@
-// Any bytes as a file: pcap, pcapng, gzip and zstd.
+// Any bytes as a file: pcap or pcapng, compressed or not.
 #include <cstdlib>
 
 #include "harness/capture/reader.hpp"

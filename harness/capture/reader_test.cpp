@@ -60,6 +60,8 @@ struct Read {
   std::vector<std::string> warnings;
   std::vector<std::string> errors;
   std::uint64_t dropped;
+  RecordRange overlap;
+  std::vector<std::string> interfaces;
 };
 
 /// A few bytes at a time, as from a pipe.
@@ -78,7 +80,8 @@ Read read(const std::vector<std::string>& files) {
     result.records.push_back(*record);
     result.frames.emplace_back(record->bytes.begin(), record->bytes.end());
   }
-  return {result.records, result.frames, merger.warnings(), merger.errors(), merger.dropped()};
+  return {result.records,   result.frames,    merger.warnings(),       merger.errors(),
+          merger.dropped(), merger.overlap(), merger.interface_names()};
 }
 
 std::string refusal(const std::string& file) {
@@ -128,10 +131,39 @@ TEST(Reader, FilesMergeByTimeAndSayWhenAllOfThemRun) {
                          b.pcap() + b.record(2, 0, "b") + b.record(4, 0, "d"), b.pcap()});
   ASSERT_THAT(got.frames, ElementsAre("a", "b", "c", "d", "e"));
   for (std::size_t i = 0; i < 5; ++i) {
-    EXPECT_EQ(got.records[i].covered, i >= 1 && i <= 3) << i;
+    EXPECT_EQ(got.overlap.has(got.records[i].number), i >= 1 && i <= 3) << i;
     EXPECT_EQ(got.records[i].interface, i % 2);
     EXPECT_EQ(got.records[i].number_in_file, i / 2 + 1);
   }
+}
+
+TEST(Reader, RotatedFilesAreOneInterfaceAndAllRun) {
+  const Builder b;
+  std::vector<std::string> files;
+  for (std::uint32_t second = 3000; second > 0; --second) {
+    files.push_back(b.pcap() + b.record(second, 0, "a") + b.record(second, 9, "b"));
+  }
+  const Read got = read(files);
+  ASSERT_EQ(got.records.size(), 6000U);
+  EXPECT_TRUE(std::ranges::is_sorted(got.records, {}, &Record::time));
+  EXPECT_THAT(got.interfaces, ElementsAre("f2999"));
+  EXPECT_TRUE(got.overlap.has(1) && got.overlap.has(6000));
+}
+
+TEST(Reader, PcapsMayFollowOneAnother) {
+  const Builder big{true};
+  const Read got = read({Builder{}.pcap() + Builder{}.record(1, 0, "a") + big.pcap() +
+                         big.pcap(0xA1B23C4D, 101) + big.record(2, 5, "b")});
+  ASSERT_THAT(got.frames, ElementsAre("a", "b"));
+  EXPECT_EQ(got.records[1].time, Instant(2s + 5ns));
+  EXPECT_EQ(got.records[1].link, LinkType::raw);
+}
+
+TEST(Reader, AnInterfaceHasItsNameInEverySection) {
+  const Builder b;
+  const std::string named = b.section() + b.interface(1, b.option(2, "eth7"));
+  const Read got = read({named + b.interface(1) + b.packet(0, 1) + b.packet(1, 2) + named + b.packet(0, 3)});
+  EXPECT_THAT(got.interfaces, ElementsAre("eth7", "f0, interface 1"));
 }
 
 TEST(Reader, AFileCutAnywhereGivesItsWholeFrames) {
@@ -164,13 +196,15 @@ TEST(Reader, DamageEndsAFileWithItsCause) {
 TEST(Reader, WhatIsNoCaptureIsNamed) {
   EXPECT_EQ(refusal(""), "f0: it is empty");
   EXPECT_THAT(refusal("12:00:01 IP6 2001:db8::1 > ..."), HasSubstr("it is text"));
-  EXPECT_THAT(refusal("BZh91AY"), HasSubstr("bzcat"));
+  EXPECT_THAT(refusal(std::string("\7\6\5\4\1\2\3\4\2\4\0\x50\0\0\0\x3C", 16)),
+              HasSubstr("editcap -F pcap -T ether"));
   EXPECT_THAT(refusal("\x7F"
                       "ELF\x02"),
               HasSubstr("7f 45 4c 46"));
   EXPECT_THAT(refusal(Builder{}.pcap().substr(0, 10)), HasSubstr("inside its pcap header"));
   EXPECT_THAT(refusal(Builder{}.pcap(0xA1B2C3D4, 105)), HasSubstr("its link type is 105"));
-  EXPECT_THAT(refusal("\x1F\x8B not really"), HasSubstr("gzip stream is damaged"));
+  EXPECT_THAT(refusal(std::string("\x1F\x8B\x08\0\0\0\0\0\0\3", 10) + std::string(20'000, '\xFF')),
+              HasSubstr("cannot be decompressed"));
 }
 
 TEST(Unwrap, NestingHasALimit) {

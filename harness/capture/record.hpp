@@ -27,8 +27,12 @@ inline constexpr std::size_t max_interfaces = 1024;
 /// The LINKTYPE_ numbers that can be read. A record can hold any other value too.
 enum class LinkType : std::uint16_t {
   ethernet = 1,
+  raw_12 = 12,  ///< DLT_RAW, which some writers put in files.
+  raw_14 = 14,  ///< DLT_RAW of OpenBSD.
   raw = 101,
   cooked = 113,
+  ppi = 192,
+  erf = 197,
   ipv4 = 228,
   ipv6 = 229,
   cooked2 = 276

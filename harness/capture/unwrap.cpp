@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "harness/capture/reader.hpp"
 #include "reference/wire/ip.hpp"
 
 namespace mrc::capture {
@@ -17,6 +18,38 @@ constexpr std::uint16_t type_ethernet = 0x6558;
 constexpr std::uint16_t type_erspan = 0x88BE;
 constexpr std::uint16_t type_erspan3 = 0x22EB;
 constexpr std::uint16_t type_spectrum = 0x8949;
+constexpr std::uint16_t type_mpls = 0x8847;
+constexpr std::uint16_t type_timestamp = 0xD28B;
+
+enum class TunnelPort : std::uint16_t {
+  gre = 4754,
+  vxlan = 4789,
+  geneve = 6081,
+  linux_vxlan = 8472,
+  tzsp = 37008
+};
+
+bool is_tunnel(TunnelPort port) {
+  using enum TunnelPort;
+  return port == gre || port == vxlan || port == geneve || port == linux_vxlan || port == tzsp;
+}
+
+/// A header of a fixed size that a switch or a tap puts before the real EtherType.
+struct Shim {
+  std::uint16_t type;
+  std::size_t size;
+  Wrapper wrapper;
+};
+/// Arista's and Cisco's timestamps, VN-Tag, and the E-TAG of 802.1BR.
+constexpr auto shims = std::to_array<Shim>({{type_timestamp, 12, Wrapper::timestamp},
+                                            {0x8988, 6, Wrapper::timestamp},
+                                            {0x8926, 4, Wrapper::port_tag},
+                                            {0x893F, 6, Wrapper::port_tag}});
+
+bool is_raw_ip(LinkType link) {
+  using enum LinkType;
+  return link == raw || link == raw_12 || link == raw_14 || link == ipv4 || link == ipv6;
+}
 
 template <std::size_t Size>
 Kind look_up(const std::array<std::pair<std::uint16_t, std::string_view>, Size>& names, std::uint16_t number,
@@ -43,14 +76,25 @@ class Unwrapper {
   explicit Unwrapper(Unwrapped& out) : out_(out) {}
 
   void read_link(LinkType link) {
-    if (link == LinkType::cooked || link == LinkType::cooked2) {
+    if (link == LinkType::ppi && has(8)) {
+      link = static_cast<LinkType>(ByteOrder{}.load<std::uint16_t>(out_.frame, 4));
+      at_ = ByteOrder{}.load<std::uint16_t>(out_.frame, 2);
+      out_.wrappers.set(raw(Wrapper::ppi));
+      start_here();
+    }
+    if (out_.other) {
+      return;
+    }
+    if (link == LinkType::erf) {
+      read_erf();
+    } else if (link == LinkType::cooked || link == LinkType::cooked2) {
       const bool second = link == LinkType::cooked2;
       if (has(second ? 20 : 16)) {
         type_ = half(second ? 0 : 14);
         at_ = second ? 20 : 16;
         out_.wrappers.set(raw(Wrapper::cooked));
       }
-    } else if (link == LinkType::raw || link == LinkType::ipv4 || link == LinkType::ipv6) {
+    } else if (is_raw_ip(link)) {
       out_.wrappers.set(raw(Wrapper::raw_ip));
       expect_ip();
     } else if (link != LinkType::ethernet) {
@@ -61,7 +105,7 @@ class Unwrapper {
   void read_rest() {
     for (int tunnels = 0; !out_.other; ++tunnels) {
       read_ethernet();
-      if (!out_.other && !enter_gre()) {
+      if (!out_.other && !enter_tunnel()) {
         out_.network = at_;
         return;
       }
@@ -90,6 +134,78 @@ class Unwrapper {
     }
   }
 
+  /// Drops all before `at_`.
+  void start_here() {
+    if (has(0)) {
+      out_.frame = out_.frame.subspan(at_);
+      out_.length -= at_;
+      out_.ethernet.reset();
+      at_ = 0;
+    }
+  }
+
+  void add_to_segment(std::uint64_t id) { out_.segment = out_.segment * 0x100'0001B3U + id; }
+
+  /// A record may be padded, and has the frame's true length.
+  void read_erf() {
+    constexpr std::size_t header_size = 16;
+    if (!has(header_size)) {
+      return;
+    }
+    const unsigned type = here()[8] & 0x7FU;
+    const std::size_t length = half(14);
+    bool extended = here()[8] >= 0x80;
+    for (at_ = header_size; extended && has(8); at_ += 8) {
+      extended = *here() >= 0x80;
+    }
+    const bool holds_ip = type == 22 || type == 23;
+    if (!holds_ip && type != 2 && type != 11 && type != 16 && type != 20) {
+      out_.other = Kind{"ERF type", static_cast<std::uint16_t>(type)};
+    }
+    at_ += holds_ip ? 0 : 2;
+    start_here();
+    out_.length = length;
+    out_.frame = out_.frame.first(std::min(length, out_.frame.size()));
+    out_.wrappers.set(raw(Wrapper::erf));
+    if (holds_ip) {
+      expect_ip();
+    }
+  }
+
+  void read_vlan_tag() {
+    out_.wrappers.set(raw(vlan_tags_++ == 0 ? Wrapper::vlan : Wrapper::qinq));
+    const VlanTag tag{from_raw<std::uint8_t>(Bits<0, 7, 3>::load(here())), Bits<0, 4, 1>::load(here()) != 0,
+                      from_raw<std::uint16_t>(Bits<0, 3, 12>::load(here()))};
+    if (out_.ethernet) {
+      out_.ethernet->vlan = tag;
+    }
+    add_to_segment(tag.id);
+    type_ = half(2);
+    at_ += ether::tag_size;
+  }
+
+  void read_shim(const Shim& shim) {
+    // Version 0x20 of Arista's has a stamp of 48 bits.
+    at_ += shim.size - (type_ == type_timestamp && here()[3] == 0x20 ? 2 : 0);
+    if (has(2)) {
+      type_ = half(0);
+      at_ += 2;
+    }
+    out_.wrappers.set(raw(shim.wrapper));
+  }
+
+  /// Nothing says what follows the last label, but an IP version shows.
+  void read_mpls_label() {
+    const bool is_last = Bits<2, 0, 1>::load(here()) != 0;
+    at_ += 4;
+    if (is_last && has(1) && (IpVersion::load(here()) == 4 || IpVersion::load(here()) == 6)) {
+      out_.wrappers.set(raw(Wrapper::mpls));
+      expect_ip();
+    } else if (is_last) {
+      out_.other = kind_of_type(type_mpls);
+    }
+  }
+
   void read_ethernet() {
     if (type_ == type_ethernet && has(ether::size)) {
       Ethernet& ethernet = out_.ethernet.emplace();
@@ -98,49 +214,61 @@ class Unwrapper {
       type_ = half(12);
       at_ += ether::size;
     }
-    for (int tags = 0;
-         (type_ == ether::type_vlan || type_ == 0x88A8 || type_ == 0x9100) && has(ether::tag_size); ++tags) {
-      out_.other = tags == max_tags ? std::optional(too_deep) : std::nullopt;
-      out_.wrappers.set(raw(tags == 0 ? Wrapper::vlan : Wrapper::qinq));
-      if (out_.ethernet) {
-        out_.ethernet->vlan =
-            VlanTag{from_raw<std::uint8_t>(Bits<0, 7, 3>::load(here())), Bits<0, 4, 1>::load(here()) != 0,
-                    from_raw<std::uint16_t>(Bits<0, 3, 12>::load(here()))};
+    vlan_tags_ = 0;
+    for (int tags = 0; !out_.other && type_ != ether::type_ipv4 && type_ != ether::type_ipv6; ++tags) {
+      const auto* const shim = std::ranges::find(shims, type_, &Shim::type);
+      const bool is_vlan = type_ == ether::type_vlan || type_ == 0x88A8 || type_ == 0x9100;
+      if (!is_vlan && type_ != type_mpls && shim == shims.end()) {
+        out_.other = kind_of_type(type_);
+      } else if (tags == max_tags) {
+        out_.other = type_ == type_mpls ? kind_of_type(type_) : too_deep;
+      } else if (has(ether::tag_size)) {
+        is_vlan ? read_vlan_tag() : (type_ == type_mpls ? read_mpls_label() : read_shim(*shim));
       }
-      type_ = half(2);
-      at_ += ether::tag_size;
-    }
-    if (!out_.other && type_ != ether::type_ipv4 && type_ != ether::type_ipv6) {
-      out_.other = kind_of_type(type_);
     }
   }
 
   /// False if the IP packet here is no tunnel, and so the one that is wanted.
-  bool enter_gre() {
+  bool enter_tunnel() {
     const bool v4 = type_ == ether::type_ipv4;
-    if (!has(v4 ? ipv4::size : ipv6::size) ||
-        (v4 ? ipv4::Protocol::load(here()) : ipv6::NextHeader::load(here())) != protocol_gre) {
+    // A mirror's first fragment is a cut frame.
+    if (!has(v4 ? ipv4::size : ipv6::size) || (v4 && ipv4::FragmentOffset::load(here()) != 0)) {
       return false;
     }
-    // A mirror's first fragment is a cut frame.
-    if (v4 && ipv4::FragmentOffset::load(here()) != 0) {
+    const std::uint64_t next = v4 ? ipv4::Protocol::load(here()) : ipv6::NextHeader::load(here());
+    const std::size_t size = v4 ? 4 * ipv4::HeaderWords::load(here()) : ipv6::size;
+    const bool has_port = next == protocol::udp && at_ + size + udp_header_size <= out_.frame.size();
+    const TunnelPort port{has_port ? half(size + 2) : std::uint16_t{0}};
+    if (next != protocol_gre && !is_tunnel(port)) {
       return false;
     }
     const std::size_t end =
         at_ + (v4 ? ipv4::TotalLength::load(here()) : ipv6::size + ipv6::PayloadLength::load(here()));
-    at_ += v4 ? 4 * ipv4::HeaderWords::load(here()) : ipv6::size;
+    at_ += size + (has_port ? udp_header_size : 0);
     out_.length = std::min(out_.length, end);
     out_.frame = out_.frame.first(std::min(out_.frame.size(), end));
     if (has(4)) {
-      read_gre();
+      has_port&& port != TunnelPort::gre ? read_udp_tunnel(port) : read_gre();
     }
-    if (has(0)) {
-      out_.frame = out_.frame.subspan(at_);
-      out_.length -= at_;
-      out_.ethernet.reset();
-      at_ = 0;
-    }
+    start_here();
     return true;
+  }
+
+  /// RFC 7348, RFC 8926, and TZSP.
+  void read_udp_tunnel(TunnelPort port) {
+    type_ = port == TunnelPort::geneve ? half(2) : type_ethernet;
+    if (port == TunnelPort::tzsp) {
+      // Fields of type and length follow. Type 0 is padding and type 1 ends them; neither has a length.
+      for (at_ += 4; has(2) && *here() != 1;) {
+        at_ += *here() == 0 ? 1U : 2U + here()[1];
+      }
+      ++at_;
+      out_.wrappers.set(raw(Wrapper::tzsp));
+    } else if (has(8)) {
+      add_to_segment(Octets<4, 6>::load(here()));
+      at_ += 8 + (port == TunnelPort::geneve ? 4 * Bits<0, 5, 6>::load(here()) : 0);
+      out_.wrappers.set(raw(port == TunnelPort::geneve ? Wrapper::geneve : Wrapper::vxlan));
+    }
   }
 
   /// RFC 2890, and draft-foschiano-erspan.
@@ -177,6 +305,7 @@ class Unwrapper {
 
   Unwrapped& out_;
   std::size_t at_ = 0;
+  int vlan_tags_ = 0;
   std::uint16_t type_ = type_ethernet;  ///< Of the header at `at_`.
 };
 
@@ -195,6 +324,7 @@ void unwrap(const Record& record, Unwrapped& out) {
   out.frame = record.bytes;
   out.length = std::max<std::size_t>(record.length, record.bytes.size());
   out.network = 0;
+  out.segment = 0;
   out.cut_by_mirror = false;
   out.ethernet.reset();
   out.wrappers.reset();
@@ -234,7 +364,7 @@ Kind kind_of_ip(Bytes packet) {
     }
     const std::uint8_t* header = packet.data();
     if (is_ip && IpVersion::load(header) != (v4 ? 4U : 6U)) {
-      return {"malformed IP"};
+      return {source_routed ? "malformed SRH" : "malformed IP"};
     }
     if (v4 && ipv4::Fragment::load(header) != 0) {
       return {"IP fragment"};
@@ -255,12 +385,13 @@ Kind kind_of_ip(Bytes packet) {
 
 bool is_known(LinkType link) {
   using enum LinkType;
-  return std::ranges::count(std::array{ethernet, raw, cooked, ipv4, ipv6, cooked2}, link) != 0;
+  return is_raw_ip(link) || std::ranges::count(std::array{ethernet, cooked, cooked2, ppi, erf}, link) != 0;
 }
 
 std::string describe_unknown(LinkType link) {
   return fmt::format(
-      "its link type is {}; Ethernet (1), raw IP (101, 228, 229) and Linux cooked (113, 276) can be read",
+      "its link type is {}; Ethernet (1), raw IP (12, 14, 101, 228, 229), Linux cooked (113, 276), PPI (192) "
+      "and ERF (197) can be read",
       raw(link));
 }
 

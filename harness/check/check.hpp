@@ -1,7 +1,7 @@
 // Judges captures (docs/captures.md). Each report is a function from a `Result` to text.
 //
-// This folder prints nothing and writes no file, and the rules are in conformance/rules. Read `Frames` and
-// rules::Watch next: check() joins the two.
+// This folder prints nothing and writes no file, and the rules are in conformance/rules. Read `Pass` next,
+// which joins `Frames` and rules::Watch.
 #pragma once
 
 #include "conformance/bench/profile.hpp"
@@ -57,7 +57,7 @@ struct Result {
 
 /// `progress` is called now and then with the number of frames so far, and stops the check by returning
 /// false. Throws capture::Unreadable if an input is no capture.
-Result check(std::vector<capture::Input> inputs, const Request& request,
+Result check(const std::vector<capture::Input>& inputs, const Request& request,
              const std::function<bool(std::uint64_t)>& progress = {});
 
 }  // namespace mrc::check

@@ -311,6 +311,63 @@ TEST(Check, AnotherPortIsPointedOut) {
   EXPECT_EQ(check_shots(story.shots(), {.ports = {5000}}).census.mrc_frames, story.lines.size());
 }
 
+TEST(Check, AMalformedSrhIsNamedAndHidesNothing) {
+  static const IpAddress segment = *IpAddress::parse("fcbb:bbbb:1001::");
+  for (const std::size_t field : {1U, 4U}) {
+    Story story({});
+    story.ack(2).packet.as<wire::Aeth>()->syndrome = {};
+    for (Story::Line& line : story.lines) {
+      line.packet.outer = {line.packet.ip, wire::Srh{.segments = segment.octets()}};
+      line.rewrite = [field](Buffer& frame) { ++frame.at(14 + 40 + field); };
+    }
+    const Result result = check_shots(story.shots());
+    EXPECT_EQ(result.census.malformed_srhs, story.lines.size());
+    EXPECT_EQ(verdict(result, "MRC-6.4-1"), Verdict::fail);
+  }
+}
+
+TEST(Check, AFrameThatSeemsToHoldMrcAndIsNotReadIsAGap) {
+  samples::Shots shots = Story({}).shots();
+  shots.push_back(shots.back());
+  shots.back().frame.insert(shots.back().frame.begin() + 12, {0x99, 0x99, 1, 2});
+  const Result result = check_shots(shots, at_responder);
+  EXPECT_THAT(result.warnings, ::testing::ElementsAre(HasSubstr("EtherType 0x9999")));
+  EXPECT_THAT(reason(result, "MRC-7.5-2"), HasSubstr("could not be read"));
+}
+
+TEST(Check, TwoRequestsWithOnePsnAreNotAMirrorsCopies) {
+  Story story({});
+  Story::Line other = story.write(15);
+  other.packet.as<wire::Write>()->reth.va += 4096;
+  story.lines.push_back(other);
+  EXPECT_EQ(verdict(check_shots(story.shots()), "MRC-7.4.4-12"), Verdict::fail);
+  story.lines.back() = story.write(15);
+  EXPECT_EQ(verdict(check_shots(story.shots()), "MRC-7.4.4-1"), Verdict::inconclusive);
+}
+
+TEST(Check, AQpThatIsUsedAgainInASampledCaptureIsNotBlamed) {
+  const auto job = [](Seed seed, Duration start, Random& random) {
+    samples::Exchange exchange("reference", {.pmtu = 256U << random.below(3)}, /*ipv4=*/false, seed);
+    for (std::uint32_t left = 1 + random.below(4); left > 0; --left) {
+      exchange.write(random.below(3000), random.chance(0.5));
+    }
+    exchange.run_until(1s);
+    samples::Shots kept;
+    for (const samples::Shot& shot : exchange.seen_at(Vantage::path)) {
+      if (random.chance(0.3)) {
+        kept.push_back({shot.time + start, shot.frame});
+      }
+    }
+    return kept;
+  };
+  Random random(Seed{1});
+  for (int i = 0; i < 500; ++i) {
+    samples::Shots shots = job(Seed{1}, 0s, random);
+    std::ranges::copy(job(Seed{1}, 60s, random), std::back_inserter(shots));
+    EXPECT_EQ(violations(check_shots(shots)), "") << i;
+  }
+}
+
 TEST(Check, TooManyConnectionsEndTheCheckWithTheLimit) {
   wire::Packet packet;
   set_write(packet, wire::Opcode::write_only, {});

@@ -11,7 +11,8 @@ namespace {
 
 std::string_view icrc_of(const Frame& frame) {
   const rules::Sighting& seen = frame.seen;
-  if (seen.trimmed || seen.cut || frame.nature == Nature::joined || seen.error) {
+  if (seen.trimmed || seen.cut || frame.nature == Nature::joined || frame.nature == Nature::resized ||
+      seen.error) {
     return "absent";
   }
   return seen.icrc_valid ? "valid" : "invalid";
@@ -22,6 +23,8 @@ std::string problem_of(const Frame& frame) {
   switch (frame.nature) {
     case Nature::stub:
       return "cut inside its headers";
+    case Nature::resized:
+      return "its lengths were changed";
     case Nature::joined:
       return "several datagrams joined";
     case Nature::damaged:

@@ -3,22 +3,24 @@
 #include <zlib.h>
 
 #include "reference/wire/icrc.hpp"
+#include "reference/wire/ip.hpp"
 
 namespace mrc::check {
 namespace {
 
 using wire::Opcode;
 
-constexpr std::size_t fcs_size = 4;
 constexpr Opcode congestion_notification{0x81};
 constexpr std::size_t most_kinds = 256;
+constexpr capture::Kind roce_kind{"RoCEv2"};
+constexpr capture::Kind cnp_kind{"RoCEv2 CNP"};
+constexpr capture::Kind foreign_kind{"RoCEv2 with a manufacturer's opcode"};
 
-Dscp outer_dscp(const wire::Packet& packet) {
-  return (packet.outer ? packet.outer->ip : packet.ip).dscp;
-}
-
-bool is_trimmable(Opcode opcode) {
-  return is_write(opcode) || opcode == Opcode::probe || opcode == Opcode::endpoint_request;
+/// A client of DNS or NTP may happen to have an MRC port, and the reply may happen to start like MRC.
+bool is_a_services_reply(const Layout& layout, const rules::Sighting& seen) {
+  const wire::Udp& udp = seen.packet().udp;
+  return !seen.icrc_valid && udp.checksum != 0 && (udp.sport < 1024 || udp.sport == 5353) &&
+         !shows_mrc(layout, seen);
 }
 
 /// A second BTH for the same QP lies where the datagram should have ended.
@@ -40,24 +42,50 @@ bool fcs_matches(Bytes frame) {
          wire::load_icrc(frame.last(fcs_size));
 }
 
+/// Whether a NACK would have a right iCRC with the UDP length of some write, which a tool has then corrected.
+bool had_another_length(Bytes inner, std::size_t udp_offset) {
+  Buffer packet(inner.begin(), inner.end() - wire::icrc_size);
+  const std::uint32_t carried = wire::load_icrc(inner.last(wire::icrc_size));
+  for (std::uint32_t length = wire::write_datagram_size(0, /*tseth=*/false);
+       length <= wire::write_datagram_size(4096, /*tseth=*/true) + wire::ImmDt::size; length += 4) {
+    wire::udp::Length::store(&packet[udp_offset], length);
+    if (wire::compute_icrc(packet) == carried) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Whether a UDP header with one of `ports` and no checksum, and then an MRC opcode, lie anywhere near the
+/// start.
+bool seems_to_hold_mrc(Bytes frame, const std::vector<std::uint16_t>& ports) {
+  constexpr std::size_t reach = 256;
+  for (std::size_t at = 0; at + wire::udp_header_size < std::min(frame.size(), reach); ++at) {
+    const std::uint8_t* udp = &frame[at];
+    if (is_mrc(Opcode{udp[wire::udp_header_size]}) && wire::udp::Checksum::load(udp) == 0 &&
+        std::ranges::count(ports, wire::udp::DestinationPort::load(udp)) != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-/// Empty for an MRC frame, of which it reads the envelope and the opcode.
-std::optional<capture::Kind> Dissector::locate(const capture::Record& record, Layout& layout, Frame& frame) {
-  unwrap(record, layout.link);
+/// Empty for a frame to an MRC port with an opcode of MRC's block. If that is whole, it is parsed.
+std::optional<capture::Kind> Dissector::locate(const capture::Record& record, Frame& frame) {
+  Layout& layout = layout_;
+  rules::Sighting& seen = frame.seen;
+  wire::Packet& packet = seen.parsed.packet;
+  seen.time = record.time;
+  seen.interface = record.interface;
   frame.uet.reset();
+  if (const std::optional<capture::Kind> other = find_layers(record, layout, packet, stripped_)) {
+    return other;
+  }
   const capture::Unwrapped& link = layout.link;
-  if (link.other) {
-    return link.other;
-  }
-  wire::Packet& packet = frame.seen.parsed.packet;
-  if (const auto failure = parse_network(link.frame, link.network, packet, layout.at)) {
-    return failure->problem == wire::Problem::short_frame
-               ? capture::cut_in_headers
-               : capture::kind_of_ip(link.frame.subspan(link.network));
-  }
   if (std::ranges::count(ports_, packet.udp.dport) == 0 || layout.at.bth >= layout.end()) {
-    look_for_port(layout, frame.seen.parsed);
+    look_for_port(seen.parsed);
     frame.uet = packet.udp.dport == uet::udp_port ? uet::parse(link.frame, link.network) : std::nullopt;
     return frame.uet ? uet_kind : capture::Kind{"UDP"};
   }
@@ -66,198 +94,249 @@ std::optional<capture::Kind> Dissector::locate(const capture::Record& record, La
   }
   packet.bth = {Opcode{link.frame[layout.at.bth]}};
   if (!is_mrc(packet.bth.opcode)) {
-    return capture::Kind{packet.bth.opcode == congestion_notification ? "RoCEv2 CNP" : "RoCEv2"};
-  }
-  if (layout.at.bth + wire::Bth::size <= link.frame.size()) {
-    packet.bth = wire::read_header<wire::Bth>(&link.frame[layout.at.bth]);
+    return packet.bth.opcode == congestion_notification ? cnp_kind : roce_kind;
   }
   packet.ethernet = link.ethernet.value_or(wire::Ethernet{});
   frame.has_ethernet = link.ethernet.has_value();
   layout.shortened =
-      is_trimmable(packet.bth.opcode) &&
-      (layout.at.end > layout.at.outer_end ||
+      layout.at.end > layout.at.outer_end ||
+      (packet.bth.opcode != Opcode::nack &&
        layout.at.bth + packet.udp.stated_length.value_or(0) > layout.at.end + wire::udp_header_size);
+  seen.error.reset();
+  seen.icrc_valid = false;
+  if (layout.is_whole()) {
+    seen.error = parse_transport(link.frame, layout.at, /*trimmed=*/false, seen.parsed);
+  }
+  if (layout.is_whole() && (!seen.error || seen.error->problem == wire::Problem::body_size)) {
+    const Bytes inner = seen.parsed.inner;
+    seen.icrc_valid =
+        wire::compute_icrc(inner.first(inner.size() - wire::icrc_size)) == seen.parsed.carried_icrc();
+  } else if (layout.at.bth + wire::Bth::size <= link.frame.size()) {
+    packet.bth = wire::read_header<wire::Bth>(&link.frame[layout.at.bth]);
+  }
+  // Only a packet that has lost nothing has a valid iCRC.
+  layout.shortened = layout.shortened && !seen.icrc_valid;
   return std::nullopt;
 }
 
-void Dissector::look_for_port(const Layout& layout, wire::Parsed& parsed) {
+void Dissector::look_for_port(wire::Parsed& parsed) {
   constexpr std::uint32_t most_tries = 10'000;
-  if (!census_.other_port && ports_tried_ < most_tries && layout.is_whole()) {
+  if (!census_.other_port && ports_tried_ < most_tries && layout_.is_whole()) {
     ++ports_tried_;
-    if (!parse_transport(layout.link.frame, layout.at, /*trimmed=*/false, parsed) &&
+    if (!parse_transport(layout_.link.frame, layout_.at, /*trimmed=*/false, parsed) &&
         is_mrc(parsed.packet.bth.opcode) && parsed.icrc() == wire::IcrcStatus::valid) {
       census_.other_port = parsed.packet.udp.dport;
     }
   }
 }
 
-void Dissector::note_lengths(const Layout& layout, const wire::Packet& packet) {
-  longest_ = std::max(longest_, layout.link.length - layout.link.network);
-  if (!is_write(packet.bth.opcode)) {
+void Dissector::learn(HostPair& pair, const rules::Sighting& seen) {
+  pair.speaks_mrc =
+      pair.speaks_mrc || shows_mrc(layout_, seen) || (purpose_ == Purpose::show && seen.icrc_valid);
+  if (is_a_services_reply(layout_, seen)) {
     return;
   }
-  const auto dscp = raw(outer_dscp(packet));
-  if (layout.shortened) {
-    trim_dscps_.set(dscp);
-  } else if (!layout.is_short()) {
-    data_dscps_.set(dscp);
-  } else if (!packet.bth.rtx) {
-    ++short_dscps_[dscp];
+
+  cuts_.learn(layout_, seen);
+  pair.learn(layout_, seen, seen.icrc_valid ? layout_.end() : cuts_.genuine_end(layout_));
+  const Bytes frame = layout_.link.frame;
+  has_fcs_ =
+      has_fcs_ || (layout_.link.ethernet && frame.size() == layout_.end() + fcs_size && fcs_matches(frame));
+}
+
+void Dissector::learn(const capture::Record& record) {
+  if (Frame frame; !locate(record, frame)) {
+    learn(hosts_.pair_of(frame.seen.packet()), frame.seen);
   }
 }
 
-/// Of a short frame. A switch gives a trim another DSCP, while a mirror cuts every long frame to one size.
-bool Dissector::seems_trimmed(const Layout& layout, const wire::Packet& packet) const {
-  constexpr std::size_t room_for_tags = 16;
-  const auto dscp = raw(outer_dscp(packet));
-  if (!is_trimmable(packet.bth.opcode) || data_dscps_[dscp]) {
-    return false;
-  }
-  if (longest_ > layout.link.length - layout.link.network + room_for_tags && !layout.link.cut_by_mirror) {
-    return true;
-  }
-  // Retransmissions may have a DSCP of their own.
-  const bool is_commonest = short_dscps_[dscp] == std::ranges::max(short_dscps_);
-  return !is_commonest && (!packet.bth.rtx || trim_dscps_[dscp] || short_dscps_[dscp] > 0);
+bool Dissector::needs_later_frames(const HostPair& pair, const rules::Sighting& seen) const {
+  constexpr std::uint64_t enough_to_go_by = 4096;
+  const bool is_plain = seen.icrc_valid && pair.speaks_mrc && seen.packet().udp.checksum == 0;
+  return pair.frames_in_segment(layout_) < enough_to_go_by && (!is_plain || pair.has_other_segments(layout_));
 }
 
-void Dissector::decide_trim(const Layout& layout, rules::Sighting& seen) {
+void Dissector::decide_trim(const HostPair& pair, rules::Sighting& seen) {
+  const Layout& layout = layout_;
   const wire::Packet& packet = seen.packet();
   const bool marked = codepoints_ && codepoints_->trim_mark(packet);
-  // Only a packet that has lost nothing has a valid iCRC.
-  const bool intact = (marked || layout.shortened) && layout.is_whole() &&
-                      !parse_transport(layout.link.frame, layout.at, /*trimmed=*/false, seen.parsed) &&
-                      seen.parsed.icrc() == wire::IcrcStatus::valid;
-  const bool guessed = !codepoints_ && layout.is_short() && !layout.shortened;
-  seen.trimmed = intact ? marked && is_trimmable(packet.bth.opcode)
-                        : marked || layout.shortened || (guessed && seems_trimmed(layout, packet));
-  seen.trim_in_doubt = guessed || (intact && seen.trimmed);
+  const bool lacks_its_end = layout.is_short() || layout.shortened;
+  if (marked && !seen.icrc_valid) {
+    seen.trimmed = true;
+    // With its iCRC spoilt, a packet that was only marked looks like one whose lengths were corrected.
+    seen.trim_in_doubt = !lacks_its_end && pair.has_rewritten_headers(layout, packet);
+  } else if (marked) {
+    seen.trimmed = seen.trim_in_doubt = is_trimmable(packet.bth.opcode);
+  } else {
+    seen.trimmed = lacks_its_end && cuts_.seems_trimmed(layout, packet);
+    seen.trim_in_doubt = seen.trimmed ? !layout.shortened : lacks_its_end && !codepoints_;
+  }
   seen.stale_length = seen.trimmed && layout.is_short() && !layout.link.cut_by_mirror;
   census_.unmarked_trims += seen.trimmed && codepoints_ && !marked ? 1U : 0U;
 }
 
-Nature Dissector::read_whole(const Layout& layout, rules::Sighting& seen) {
+Nature Dissector::read_trimmed(rules::Sighting& seen) const {
+  const capture::Unwrapped& link = layout_.link;
+  // A mirror may have cut a trim too, and then appended its trailer.
+  const std::size_t trailer =
+      layout_.is_short() || cuts_.seems_refilled(layout_) ? cuts_.trailer(layout_) : 0;
+  const std::size_t end = std::min(link.frame.size(), link.length - std::min(trailer, link.length));
+  seen.cut = link.cut_by_mirror || link.frame.size() < std::min(layout_.end(), link.length);
+  seen.shortened_length = !seen.icrc_valid && !layout_.shortened && !layout_.is_short();
+  seen.error = parse_transport(link.frame.first(std::max(end, layout_.at.bth)), layout_.at, /*trimmed=*/true,
+                               seen.parsed);
+  const auto* trimmed = seen.as<wire::Trimmed>();
+  seen.cut = seen.cut || (trailer > 0 && (trimmed == nullptr || (seen.bth().ts && !trimmed->tseth)));
+  return seen.error && seen.cut ? Nature::stub : Nature::packet;
+}
+
+/// Of a frame that looks whole, and has no right iCRC.
+Nature Dissector::read_unsound(rules::Sighting& seen) {
+  const Layout& layout = layout_;
   const Bytes frame = layout.link.frame;
-  seen.error = parse_transport(frame, layout.at, /*trimmed=*/false, seen.parsed);
-  seen.icrc_valid = !seen.error && seen.parsed.icrc() == wire::IcrcStatus::valid;
-  const bool may_have_fcs = layout.link.ethernet && frame.size() == layout.end() + fcs_size;
-  has_fcs_ = has_fcs_ || (may_have_fcs && fcs_matches(frame));
-  const auto dscp = raw(outer_dscp(seen.packet()));
-  if (seen.icrc_valid) {
-    intact_dscps_[dscp] = intact_dscps_[dscp] || is_write(seen.bth().opcode);
-    return Nature::packet;
-  }
-  if (may_have_fcs && has_fcs_ && !fcs_matches(frame)) {
+  if (has_fcs_ && layout.link.ethernet && frame.size() == layout.end() + fcs_size && !fcs_matches(frame)) {
     return Nature::damaged;
+  }
+  if (cuts_.seems_refilled(layout)) {
+    return read_cut(seen);
   }
   if (holds_another(frame.subspan(layout.at.bth, layout.end() - layout.at.bth))) {
     return Nature::joined;
   }
-  // A switch or a replay tool may have mended all the lengths of a trim. Its DSCP and its size still tell.
-  const auto* write = seen.as<wire::Write>();
-  if (!codepoints_ && is_write(seen.bth().opcode) && intact_dscps_.any() && !intact_dscps_[dscp] &&
-      (write == nullptr || !lengths_fit(seen.bth().opcode, write->payload.size(), write->reth.dmalen))) {
+  if (cuts_.seems_resized_trim(layout, seen) && !cuts_.seems_resized(layout, seen)) {
     seen.trimmed = seen.trim_in_doubt = true;
-    seen.error = parse_transport(frame, layout.at, /*trimmed=*/true, seen.parsed);
+    return read_trimmed(seen);
   }
+  if (cuts_.seems_resized(layout, seen) ||
+      (seen.rewrote_headers && (seen.error || !lengths_fit(seen.packet())))) {
+    return Nature::resized;
+  }
+  seen.rewrote_headers =
+      seen.rewrote_headers ||
+      (seen.as<wire::Neth>() != nullptr && !seen.packet().udp.stated_length &&
+       had_another_length(seen.parsed.inner, layout.at.bth - wire::udp_header_size - layout.at.ip));
   return Nature::packet;
 }
 
 /// The frame is parsed with zeros in place of what is missing.
-Nature Dissector::read_cut(const Layout& layout, rules::Sighting& seen) {
+Nature Dissector::read_cut(rules::Sighting& seen) {
+  const Layout& layout = layout_;
+  const Bytes kept = layout.link.frame.first(std::max(cuts_.genuine_end(layout), layout.at.bth));
+  wire::Offsets at = layout.at;
+  if (layout.shortened) {
+    at.end = at.outer_end = std::max(at.end, at.bth - wire::udp_header_size + layout.udp_length());
+    seen.parsed.packet.udp.stated_length.reset();
+  }
+  const std::size_t end = std::min(at.end, at.outer_end);
   const wire::Bth& bth = seen.bth();
-  const std::size_t write_headers = wire::write_datagram_size(0, bth.ts) - wire::udp_header_size -
-                                    wire::icrc_size + (has_immediate(bth.opcode) ? wire::ImmDt::size : 0);
-  const std::size_t headers_end = is_write(bth.opcode)
-                                      ? layout.at.bth + write_headers
-                                      : layout.end() - std::min(layout.end(), wire::icrc_size);
-  // A mirror may put a new FCS on what it has cut.
-  const bool ends_at_cut = layout.link.frame.size() == layout.link.length;
-  const Bytes kept = layout.link.frame.first(
-      std::min(layout.end(), layout.link.frame.size() - (ends_at_cut ? fcs_size : 0)));
-  if (kept.size() < headers_end) {
+  const std::size_t write_headers = write_headers_size(bth);
+  seen.cut = true;
+  if (kept.size() < (is_write(bth.opcode) ? at.bth + write_headers : end - std::min(end, wire::icrc_size))) {
     seen.error = parse_transport(kept, layout.at, /*trimmed=*/true, seen.parsed);
     return Nature::stub;
   }
-  scratch_.resize(std::max(scratch_.size(), layout.end()));
+  scratch_.resize(std::max(scratch_.size(), end));
   std::fill_n(std::copy(kept.begin(), kept.end(), scratch_.begin()),
-              std::min<std::size_t>(8, layout.end() - kept.size()), 0);
-  seen.error =
-      parse_transport(Bytes(scratch_).first(layout.end()), layout.at, /*trimmed=*/false, seen.parsed);
-  // Without the payload, only the length can show that datagrams were joined.
+              std::min<std::size_t>(8, end - kept.size()), 0);
+  seen.error = parse_transport(Bytes(scratch_).first(end), at, /*trimmed=*/false, seen.parsed);
   const auto* write = seen.as<wire::Write>();
-  const bool too_long =
-      write != nullptr && write->payload.size() >= 256 + write_headers &&
-      (write->payload.size() > 4096 || !lengths_fit(bth.opcode, write->payload.size(), write->reth.dmalen));
-  return too_long ? Nature::joined : Nature::packet;
+  // Without the payload, only the length can show that datagrams were joined.
+  if (write != nullptr && write->payload.size() >= 256 + write_headers &&
+      (write->payload.size() > 4096 || !lengths_fit(seen.packet()))) {
+    return Nature::joined;
+  }
+  // A tool that corrected the lengths of a cut frame or a trim is known only by the result.
+  const bool may_be_resized = seen.rewrote_headers || layout.end() <= layout.link.length;
+  return may_be_resized && write != nullptr && !lengths_fit(seen.packet()) && !layout.shortened
+             ? Nature::resized
+             : Nature::packet;
 }
 
-void Dissector::count(const Layout& layout, const Frame& frame) {
+void Dissector::count(HostPair& pair, const Frame& frame) {
+  const rules::Sighting& seen = frame.seen;
+  const Layout& layout = layout_;
   ++census_.mrc_frames;
-  census_.trimmed += frame.seen.trimmed ? 1U : 0U;
-  if (frame.seen.cut) {
-    ++(layout.link.cut_by_mirror || (layout.is_short() && !frame.seen.trimmed) ? census_.cut_by_mirror
-                                                                               : census_.snapped);
+  census_.trimmed += seen.trimmed ? 1U : 0U;
+  if (seen.cut) {
+    const bool is_snapped = layout.link.frame.size() < std::min(layout.end(), layout.link.length);
+    const bool was_cut_before =
+        layout.link.cut_by_mirror || (!seen.trimmed && (layout.is_short() || layout.shortened));
+    ++(is_snapped && !was_cut_before ? census_.snapped : census_.cut_by_mirror);
   }
+  const std::optional<wire::Srv6>& outer = seen.packet().outer;
+  const bool has_too_many_left =
+      outer && outer->srh &&
+      outer->srh->segments_left > outer->srh->segments.size() / wire::Srh::segment_size;
+  census_.malformed_srhs += layout.stripped.mended_srh || has_too_many_left ? 1U : 0U;
   census_.stubs += frame.nature == Nature::stub ? 1U : 0U;
+  census_.resized += frame.nature == Nature::resized ? 1U : 0U;
   census_.joined += frame.nature == Nature::joined ? 1U : 0U;
   census_.damaged += frame.nature == Nature::damaged ? 1U : 0U;
-}
-
-bool Dissector::is_puzzling(const Layout& layout, rules::Sighting& seen) const {
-  constexpr std::uint64_t enough_to_go_by = 256;
-  if (layout.is_short()) {
-    return !codepoints_;
+  census_.filled_checksums += seen.filled_checksum ? 1U : 0U;
+  pair.blamed_for_checksum =
+      pair.blamed_for_checksum || (seen.packet().udp.checksum != 0 && !seen.filled_checksum);
+  if (frame.nature != Nature::packet || seen.icrc_valid || seen.trimmed || seen.cut) {
+    return;
   }
-  return census_.mrc_frames < enough_to_go_by && layout.is_whole() && !layout.shortened &&
-         (parse_transport(layout.link.frame, layout.at, /*trimmed=*/false, seen.parsed) ||
-          seen.parsed.icrc() != wire::IcrcStatus::valid);
+  if (!seen.rewrote_headers) {
+    pair.blamed_for_icrc = true;
+  } else if (++census_.rewritten == 1 || census_.rewritten_port != pair.only_port()) {
+    census_.rewritten_port = census_.rewritten == 1 ? pair.only_port() : std::nullopt;
+  }
 }
 
-void Dissector::learn(const capture::Record& record) {
-  Layout layout;
-  Frame frame;
-  if (!locate(record, layout, frame)) {
-    note_lengths(layout, frame.seen.packet());
-    if (layout.is_whole() && !layout.shortened) {
-      read_whole(layout, frame.seen);
+void Dissector::count_other(const capture::Kind& kind, const capture::Record& record) {
+  const capture::Kind counted =
+      census_.others.size() < most_kinds || census_.others.contains(kind) ? kind : capture::Kind{kind.name};
+  ++census_.others[counted];
+  // An ICMP error quotes a packet that is in the capture already.
+  const bool is_known = kind == roce_kind || kind == cnp_kind || kind == foreign_kind || kind == uet_kind ||
+                        kind.name == "TCP" || kind.name.starts_with("ICMP") || kind == capture::too_deep;
+  if (!is_known && seems_to_hold_mrc(record.bytes, ports_)) {
+    ++census_.unread[counted];
+  }
+}
+
+bool Dissector::dissect(const capture::Record& record, Context context, Frame& frame) {
+  rules::Sighting& seen = frame.seen;
+  std::optional<capture::Kind> other = locate(record, frame);
+  HostPair* pair = other ? nullptr : &hosts_.pair_of(seen.packet());
+  if (pair != nullptr) {
+    if (context == Context::unlearnt) {
+      learn(*pair, seen);
+    }
+    if (context != Context::learnt_with_later_frames && needs_later_frames(*pair, seen)) {
+      return false;
+    }
+    const bool is_other_udp =
+        seen.packet().udp.checksum != 0 && !seen.icrc_valid && !shows_mrc(layout_, seen) &&
+        !pair->has_filled_checksums(layout_, seen.packet()) && !cuts_.seems_resized(layout_, seen);
+    if (!pair->speaks_mrc || is_other_udp || is_a_services_reply(layout_, seen)) {
+      other = seen.icrc_valid ? foreign_kind : capture::Kind{"UDP"};
     }
   }
-}
-
-bool Dissector::dissect(const capture::Record& record, Frame& frame) {
-  Layout& layout = layout_;
-  const std::optional<capture::Kind> other = locate(record, layout, frame);
-  if (!other && !has_looked_ahead_ && is_puzzling(layout, frame.seen)) {
-    has_looked_ahead_ = true;
-    return false;
-  }
   ++census_.frames;
-  frame.seen.time = record.time;
-  frame.seen.interface = record.interface;
-  census_.wrappers |= layout.link.wrappers;
+  census_.wrappers |= layout_.link.wrappers;
   if (other) {
-    ++census_.others[census_.others.size() < most_kinds || census_.others.contains(*other)
-                         ? *other
-                         : capture::Kind{other->name}];
+    count_other(*other, record);
     frame.nature = Nature::other;
     return true;
   }
 
-  rules::Sighting& seen = frame.seen;
-  seen.icrc_valid = false;
-  note_lengths(layout, seen.packet());
-  decide_trim(layout, seen);
+  const wire::Packet& packet = seen.packet();
+  seen.network = pair->network_of(layout_);
+  seen.rewrote_headers = !seen.icrc_valid && pair->has_rewritten_headers(layout_, packet);
+  seen.filled_checksum = packet.udp.checksum != 0 && pair->has_filled_checksums(layout_, packet);
+  seen.cut = seen.shortened_length = false;
+  decide_trim(*pair, seen);
   if (seen.trimmed) {
-    seen.cut =
-        layout.link.cut_by_mirror || layout.link.frame.size() < std::min(layout.end(), layout.link.length);
-    seen.error = parse_transport(layout.link.frame, layout.at, /*trimmed=*/true, seen.parsed);
-    frame.nature = seen.error && seen.cut ? Nature::stub : Nature::packet;
+    frame.nature = read_trimmed(seen);
+  } else if (!layout_.is_whole() || layout_.shortened) {
+    frame.nature = read_cut(seen);
   } else {
-    seen.cut = !layout.is_whole();
-    frame.nature = seen.cut ? read_cut(layout, seen) : read_whole(layout, seen);
+    frame.nature = seen.icrc_valid ? Nature::packet : read_unsound(seen);
   }
-  count(layout, frame);
+  count(*pair, frame);
   return true;
 }
 

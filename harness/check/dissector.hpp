@@ -4,17 +4,18 @@
 
 #include <map>
 
-#include "conformance/rules/sighting.hpp"
-#include "harness/capture/unwrap.hpp"
+#include "harness/check/cuts.hpp"
+#include "harness/check/hosts.hpp"
 #include "reference/uet/packet.hpp"
 
 namespace mrc::check {
 
-/// Only a `packet` can be judged. The last three are MRC frames too.
+/// Only a `packet` can be judged. The last four are MRC frames too.
 enum class Nature : std::uint8_t {
   other,
   packet,
   stub,     ///< The capture cut it inside its MRC headers. What is left reads as a trimmed packet.
+  resized,  ///< A tool has changed its lengths, so that it is no longer a possible packet.
   joined,   ///< A receive offload made it from several datagrams.
   damaged,  ///< Its Ethernet FCS is wrong.
 };
@@ -41,65 +42,68 @@ struct Census {
   std::uint64_t stubs = 0;
   std::uint64_t joined = 0;
   std::uint64_t damaged = 0;
+  std::uint64_t resized = 0;
+  std::uint64_t rewritten = 0;         ///< Their wrong iCRC is put down to the capture system.
+  std::uint64_t filled_checksums = 0;  ///< Likewise their UDP checksum.
+  std::uint64_t malformed_srhs = 0;
+  /// The source port of all frames that were rewritten, if they have the same.
+  std::optional<std::uint16_t> rewritten_port;
 
   std::map<capture::Kind, std::uint64_t> others;
+  /// Those of the `others` that hold what looks like an MRC packet.
+  std::map<capture::Kind, std::uint64_t> unread;
   /// Over all frames.
   decltype(capture::Unwrapped::wrappers) wrappers;
   /// A UDP port that was not asked for, but has MRC packets with a valid iCRC.
   std::optional<std::uint16_t> other_port;
 };
 
+/// A packet with a right iCRC is worth showing, even if nothing else says that its sender speaks MRC.
+enum class Purpose : bool { show, judge };
+
 class Dissector {
  public:
-  Dissector(std::vector<std::uint16_t> ports, std::optional<wire::Codepoints> codepoints)
-      : ports_(std::move(ports)), codepoints_(codepoints) {}
+  Dissector(std::vector<std::uint16_t> ports, std::optional<wire::Codepoints> codepoints, Purpose purpose)
+      : ports_(std::move(ports)), codepoints_(codepoints), purpose_(purpose), cuts_(codepoints) {}
 
-  /// Takes any bytes. `frame` is valid while the record is, and until the next call. False, with nothing
-  /// counted, the first time that only other frames can tell what happened to one: then learn() from those
-  /// that follow.
-  bool dissect(const capture::Record& record, Frame& frame);
+  /// Each record is learnt from once: by learn() ahead of its turn, or else by dissect().
   void learn(const capture::Record& record);
+  enum class Context : std::uint8_t {
+    unlearnt,
+    learnt,
+    learnt_with_later_frames,
+  };
+  /// Takes any bytes. `frame` is valid while the record is, and until the next call. False, with the record
+  /// learnt and nothing counted, if only later frames can tell what happened to it.
+  bool dissect(const capture::Record& record, Context context, Frame& frame);
 
   const Census& census() const { return census_; }
+  const Hosts& hosts() const { return hosts_; }
 
  private:
-  struct Layout {
-    capture::Unwrapped link;
-    wire::Offsets at;
-    /// The UDP length, or the inner IP length, is that of a longer packet.
-    bool shortened = false;
-
-    std::size_t end() const { return std::min(at.end, at.outer_end); }
-    /// It reached the capturing host shorter than its IP length: a stale trim, or a mirror's cut.
-    bool is_short() const { return link.length < end(); }
-    bool is_whole() const { return link.frame.size() >= end() && !link.cut_by_mirror; }
-  };
-
-  std::optional<capture::Kind> locate(const capture::Record& record, Layout& layout, Frame& frame);
-  void look_for_port(const Layout& layout, wire::Parsed& parsed);
-  void note_lengths(const Layout& layout, const wire::Packet& packet);
-  bool seems_trimmed(const Layout& layout, const wire::Packet& packet) const;
-  bool is_puzzling(const Layout& layout, rules::Sighting& seen) const;
-  void decide_trim(const Layout& layout, rules::Sighting& seen);
-  Nature read_whole(const Layout& layout, rules::Sighting& seen);
-  Nature read_cut(const Layout& layout, rules::Sighting& seen);
-  void count(const Layout& layout, const Frame& frame);
+  std::optional<capture::Kind> locate(const capture::Record& record, Frame& frame);
+  void look_for_port(wire::Parsed& parsed);
+  void learn(HostPair& pair, const rules::Sighting& seen);
+  bool needs_later_frames(const HostPair& pair, const rules::Sighting& seen) const;
+  void count_other(const capture::Kind& kind, const capture::Record& record);
+  void decide_trim(const HostPair& pair, rules::Sighting& seen);
+  Nature read_trimmed(rules::Sighting& seen) const;
+  Nature read_unsound(rules::Sighting& seen);
+  Nature read_cut(rules::Sighting& seen);
+  void count(HostPair& pair, const Frame& frame);
 
   std::vector<std::uint16_t> ports_;
   std::optional<wire::Codepoints> codepoints_;
+  Purpose purpose_;
   Census census_;
+  Cuts cuts_;
+  Hosts hosts_;
   Layout layout_;  ///< Of the latest frame. Clearing a new one each time would show in the profile.
+  Buffer stripped_;
   Buffer scratch_;
 
-  bool has_looked_ahead_ = false;
   bool has_fcs_ = false;
   std::uint32_t ports_tried_ = 0;
-  std::size_t longest_ = 0;  ///< From the IP header on, as it reached the capturing host.
-  /// The DSCPs of writes that were whole and of those that were surely trimmed, and how many others had each.
-  std::bitset<64> data_dscps_;
-  std::bitset<64> trim_dscps_;
-  std::bitset<64> intact_dscps_;  ///< Of writes with a valid iCRC.
-  std::array<std::uint64_t, 64> short_dscps_{};
 };
 
 }  // namespace mrc::check

@@ -5,7 +5,7 @@
 namespace mrc::check {
 namespace {
 
-constexpr std::size_t frames_ahead = 256;
+constexpr std::size_t frames_ahead = 1024;
 
 std::vector<std::uint16_t> with_defaults(std::vector<std::uint16_t> ports) {
   ports.insert(ports.end(), {wire::roce_udp_port, wire::default_udp_port});
@@ -15,40 +15,69 @@ std::vector<std::uint16_t> with_defaults(std::vector<std::uint16_t> ports) {
 }  // namespace
 
 Frames::Frames(std::vector<capture::Input> inputs, std::vector<std::uint16_t> ports,
-               std::optional<wire::Codepoints> codepoints)
+               std::optional<wire::Codepoints> codepoints, Purpose purpose, Sorting sorting)
     : merger_(std::move(inputs)),
-      dissector_(with_defaults(std::move(ports)), codepoints),
-      has_profile_(codepoints) {}
-
-const capture::MergedRecord* Frames::next_record() {
-  if (ahead_.empty()) {
-    return merger_.next();
+      dissector_(with_defaults(std::move(ports)), codepoints, purpose),
+      has_profile_(codepoints) {
+  if (sorting == Sorting::by_time) {
+    sorter_.emplace();
   }
-  current_ = std::move(ahead_.front());
-  ahead_.pop_front();
-  current_.record.bytes = current_.bytes;
-  return &current_.record;
 }
 
-void Frames::look_ahead(const capture::MergedRecord& first) {
-  for (const capture::MergedRecord* record = &first; record != nullptr;
-       record = ahead_.size() < frames_ahead ? merger_.next() : nullptr) {
+const capture::MergedRecord* Frames::read() {
+  if (!sorter_) {
+    return merger_.next();
+  }
+  while (!sorter_->is_ready()) {
+    const capture::MergedRecord* record = merger_.next();
+    if (record == nullptr) {
+      break;
+    }
+    order_.add(*record);
+    sorter_->push(*record);
+  }
+  if (sorter_->empty()) {
+    return nullptr;
+  }
+  sorted_ = sorter_->pop();
+  return &sorted_.record;
+}
+
+void Frames::look_ahead() {
+  while (ahead_.size() < frames_ahead) {
+    const capture::MergedRecord* record = read();
+    if (record == nullptr) {
+      return;
+    }
     dissector_.learn(*record);
-    ahead_.push_back({*record, Buffer(record->bytes.begin(), record->bytes.end())});
+    ahead_.emplace_back(*record);
   }
 }
 
 Frame* Frames::next() {
-  const capture::MergedRecord* record = census().frames < UINT32_MAX ? next_record() : nullptr;
+  using enum Dissector::Context;
+  if (census().frames == UINT32_MAX) {
+    return nullptr;
+  }
+  const capture::MergedRecord* record = &current_.record;
+  Dissector::Context context = ahead_.size() > frames_ahead / 2 ? learnt_with_later_frames : learnt;
+  if (ahead_.empty()) {
+    record = read();
+    context = unlearnt;
+  } else {
+    current_ = std::move(ahead_.front());
+    ahead_.pop_front();
+  }
   if (record == nullptr) {
     return nullptr;
   }
-  while (!dissector_.dissect(*record, frame_)) {
-    look_ahead(*record);
-    record = next_record();
+  if (!dissector_.dissect(*record, context, frame_)) {
+    current_ = capture::KeptRecord(*record);
+    record = &current_.record;
+    look_ahead();
+    dissector_.dissect(*record, learnt_with_later_frames, frame_);
   }
-  covered_ = record->covered;
-  frame_.seen.origin = {static_cast<FrameNumber>(census().frames), record->file,
+  frame_.seen.origin = {static_cast<FrameNumber>(record->number), record->file,
                         FrameNumber{record->number_in_file}};
   return &frame_;
 }
@@ -78,6 +107,33 @@ std::vector<std::string> Frames::warnings() const {
   add(all.joined,
       "joined from several datagrams and not judged; turn receive offloads off: ethtool -K IF gro off lro "
       "off");
+  add(all.resized,
+      "cut and then given new lengths by a tool, and not judged; use the capture as it was taken");
+  add(all.rewritten,
+      all.rewritten_port
+          ? fmt::format(
+                "changed by the capture system, it seems: all have the UDP source port {}, and none has a "
+                "right iCRC. The iCRC and the entropy are not judged there",
+                *all.rewritten_port)
+          : "changed by the capture system, it seems: the wrong iCRCs are those that new addresses, ports or "
+            "lengths would cause. The iCRC is not judged there");
+  add(all.filled_checksums,
+      "given a UDP checksum by the capture system, it seems: neither host has a whole frame without one");
+  add(all.malformed_srhs,
+      "read in spite of a malformed SRH, whose Last Entry, Segments Left and length do not agree (RFC 8754)");
+  for (const auto& [kind, count] : all.unread) {
+    add(count, fmt::format("not read, but seem{} to hold MRC: {}", count == 1 ? "s" : "", to_string(kind)));
+  }
+  if (const std::optional<Duration> offset = order_.clock_offset()) {
+    list.push_back(
+        fmt::format("The two directions seem to be stamped by two clocks, {:.6g} s apart. Capture both "
+                    "with one clock: tcpdump -j host.",
+                    std::chrono::duration<double>(*offset).count()));
+  } else {
+    add(order_.late_frames(), fmt::format("out of the order of time. Up to {} ms, that is read as if sorted; "
+                                          "reordercap sorts a file wholly",
+                                          capture::Sorter::reach.count() / 1'000'000));
+  }
   add(all.damaged, "damaged on the way, by the Ethernet FCS, and not judged");
   add(all.unmarked_trims,
       "trimmed without a trimmed DSCP of the profile; check the profile, or see open point A14");

@@ -3,44 +3,48 @@
 
 #include <deque>
 
-#include "harness/capture/merger.hpp"
+#include "harness/capture/sorter.hpp"
 #include "harness/check/dissector.hpp"
+#include "harness/check/order.hpp"
 
 namespace mrc::check {
+
+enum class Sorting : bool { as_in_the_files, by_time };
 
 class Frames {
  public:
   /// `ports` come on top of 4791 and 4971. Throws capture::Unreadable.
   Frames(std::vector<capture::Input> inputs, std::vector<std::uint16_t> ports,
-         std::optional<wire::Codepoints> codepoints);
+         std::optional<wire::Codepoints> codepoints, Purpose purpose = Purpose::show,
+         Sorting sorting = Sorting::as_in_the_files);
 
-  /// Any frame, MRC or not. Null at the end. It is valid until the next call.
+  /// Any frame, MRC or not. Null at the end. It is valid until the next call. Its number is its place in the
+  /// files, however it is sorted.
   Frame* next();
-  /// Of the latest frame: every file had begun, and none had ended.
-  bool covered() const { return covered_; }
 
   const Census& census() const { return dissector_.census(); }
+  const Hosts& hosts() const { return dissector_.hosts(); }
   const capture::Merger& files() const { return merger_; }
+  /// It is filled only while sorting.
+  const Order& order() const { return order_; }
   /// Sentences on what the reader should know, and on why reading stopped.
   std::vector<std::string> warnings() const;
   std::vector<std::string> errors() const;
 
  private:
-  struct Kept {
-    capture::MergedRecord record;
-    Buffer bytes;
-  };
-
-  const capture::MergedRecord* next_record();
-  void look_ahead(const capture::MergedRecord& first);
+  const capture::MergedRecord* read();
+  void look_ahead();
 
   capture::Merger merger_;
+  std::optional<capture::Sorter> sorter_;
+  capture::KeptRecord sorted_;
+  Order order_;
   Dissector dissector_;
   bool has_profile_;
-  std::deque<Kept> ahead_;
-  Kept current_;
+  std::deque<capture::KeptRecord> ahead_;  ///< These have been learnt from.
+
+  capture::KeptRecord current_;
   Frame frame_;
-  bool covered_ = true;
 };
 
 /// For example "2 ICMP, 1 ARP", the commonest first.

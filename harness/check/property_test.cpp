@@ -13,12 +13,6 @@ using namespace std::chrono_literals;
 using rules::Vantage;
 using samples::Shots;
 
-/// MRC_SEEDS=N tries more.
-std::uint64_t seeds() {
-  const char* given = std::getenv("MRC_SEEDS");
-  return given != nullptr ? std::stoull(given) : 2;
-}
-
 /// It starts and ends anywhere, and has each frame with this probability.
 Shots thinned(const Shots& shots, double keep, Random& random) {
   const auto third = static_cast<std::uint32_t>(shots.size() / 3 + 1);

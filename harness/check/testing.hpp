@@ -6,6 +6,12 @@
 
 namespace mrc::check::testing {
 
+/// MRC_SEEDS=N tries more.
+inline std::uint64_t seeds() {
+  const char* given = std::getenv("MRC_SEEDS");
+  return given != nullptr ? std::stoull(given) : 2;
+}
+
 inline Result check_files(const std::vector<std::string>& files, const Request& request) {
   std::vector<capture::Input> inputs;
   inputs.reserve(files.size());
@@ -13,7 +19,7 @@ inline Result check_files(const std::vector<std::string>& files, const Request& 
     inputs.push_back(
         {"capture", capture::from_memory({reinterpret_cast<const std::uint8_t*>(file.data()), file.size()})});
   }
-  return check(std::move(inputs), request);
+  return check(inputs, request);
 }
 
 inline Result check_shots(const samples::Shots& shots, const Request& request = {}) {

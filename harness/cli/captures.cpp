@@ -1,8 +1,9 @@
 #include "harness/cli/captures.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
-#include <algorithm>
+#include <set>
 
 #include "harness/ports/interrupt.hpp"
 
@@ -15,14 +16,20 @@ std::vector<capture::Input> open_captures(const Arguments& arguments, std::uint6
   if (paths.empty()) {
     throw InputError("name a capture: a pcap or pcapng file, or - for standard input");
   }
+  // Files that run side by side are all open at once.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   std::vector<capture::Input> inputs;
+  std::set<std::string_view> given;
   for (const std::string& path : paths) {
     const std::string name = path == "-" ? "standard input" : path;
-    if (std::ranges::count(paths, path) > 1) {
+    if (!given.insert(path).second) {
       throw InputError(fmt::format("{} is given twice; keep one", name));
     }
     try {
-      inputs.push_back({name, capture::from_file(path, bytes_read, ports::interrupted)});
+      inputs.push_back(capture::file_input(path, bytes_read, ports::interrupted));
     } catch (const capture::Unreadable& error) {
       throw InputError(fmt::format("{}: {}", name, error.what()));
     }

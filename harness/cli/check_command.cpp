@@ -75,7 +75,7 @@ check::Result check_with_progress(const Arguments& arguments, const check::Reque
   const ProgressLine line;
   return check::check(open_captures(arguments, bytes_read), request, [&](std::uint64_t frames) {
     line.show(fmt::format("{} frames, {}", frames,
-                          total ? fmt::format("{} %", 100 * bytes_read / *total)
+                          total ? fmt::format("{} %", 100 * (bytes_read % *total) / *total)
                                 : fmt::format("{} MB", bytes_read / 1'000'000)));
     return !ports::interrupted();
   });
@@ -121,22 +121,23 @@ int check_captures(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  return {"check",
-          "FILE...",
-          "Judge a capture: pcap or pcapng, gzip or zstd, - for standard input. Several are merged by time.",
-          {{"dut", "NAME_OR_FILE", "A profile, for the network's DSCPs and the device's readings"},
-           {"vantage", "WHERE", "Where it was taken: requestor, responder or path (the default)"},
-           {"at", "IP", "The host at which it was taken, if that has both roles"},
-           {"complete", "", "It holds every frame of every plane"},
-           {"device", "IP", "Judge only this host"},
-           port_option(),
-           {"out", "DIR", "Write report.html, report.json and junit.xml there"},
-           overwrite_option(),
-           {"json", "", "Print one JSON object and nothing else"}},
-          {"mrc check mirror.pcap",
-           "mrc check plane*.pcap --vantage responder --complete --dut my-nic.toml --out report",
-           "ssh host tcpdump -i eth1 -c 100000 -w - | mrc check -"},
-          check_captures};
+  return {
+      "check",
+      "FILE...",
+      "Judge a capture: pcap or pcapng, compressed or not, - for standard input. Several are merged by time.",
+      {{"dut", "NAME_OR_FILE", "A profile, for the network's DSCPs and the device's readings"},
+       {"vantage", "WHERE", "Where it was taken: requestor, responder or path (the default)"},
+       {"at", "IP", "The host at which it was taken, if that has both roles"},
+       {"complete", "", "It holds every frame of every plane"},
+       {"device", "IP", "Judge only this host"},
+       port_option(),
+       {"out", "DIR", "Write report.html, report.json and junit.xml there"},
+       overwrite_option(),
+       {"json", "", "Print one JSON object and nothing else"}},
+      {"mrc check mirror.pcap",
+       "mrc check plane*.pcap --vantage responder --complete --dut my-nic.toml --out report",
+       "ssh host tcpdump -i eth1 -c 100000 -w - | mrc check -"},
+      check_captures};
 }
 
 }  // namespace mrc::cli

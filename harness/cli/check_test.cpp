@@ -1,4 +1,6 @@
 // mrc check and mrc decode, as a user runs them.
+#include <regex>
+
 #include "harness/cli/testing.hpp"
 
 namespace mrc::cli::testing {
@@ -70,15 +72,18 @@ TEST_F(Captures, TheSamplesAreWhatTheirGeneratorMakes) {
 
 TEST_F(Captures, CompressedPipedAndSplitFilesGiveTheSameVerdicts) {
   const json plain = sh(clean + "mrc check c --json").json();
-  for (const char* command : {"gzip <c >z; mrc check z", "zstd <c | mrc check -",
-                              "(head -c 999 c | gzip; tail -c +1000 c | gzip) | mrc check -",
-                              "(head -c 999 c | zstd; tail -c +1000 c | zstd) >z; mrc check z"}) {
+  for (const char* command :
+       {"gzip <c >z; mrc check z", "zstd <c | mrc check -", "xz <c | gzip >z; mrc check z",
+        "(head -c 999 c | gzip; tail -c +1000 c | gzip) | mrc check -",
+        "(head -c 999 c | zstd; tail -c +1000 c | zstd) >z; mrc check z"}) {
     const Output run = sh(std::string(command) + " --json");
     ASSERT_EQ(run.code, 0) << command << run.err;
     EXPECT_EQ(verdicts(run.json()["requirements"]), verdicts(plain["requirements"])) << command;
     EXPECT_EQ(run.json()["capture"]["frames"], plain["capture"]["frames"]) << command;
   }
-  const Output cut = sh("gzip <c | head -c 1200 | mrc check -");
+  // The block in which the stream stops is lost, so the file has several.
+  const Output cut = sh(R"(mrc sim all-to-all --show | sed 's/1_000_000/100_000/' >s.toml
+mrc sim s.toml --out p --capture host0 >/dev/null; gzip <p/links.pcapng | head -c -100 | mrc check -)");
   EXPECT_EQ(cut.code, 0);
   EXPECT_THAT(cut.out, HasSubstr("standard input ends early"));
 }
@@ -146,6 +151,57 @@ TEST_F(Captures, DecodeGivesOneFlatObjectALine) {
   EXPECT_EQ(icrcs, (std::map<std::string, int>{{"absent", 1}, {"valid", number - 1}}));
   EXPECT_THAT(sh("mrc decode '" + pcaps + "violations/icrc.pcapng'").out, HasSubstr("BAD-ICRC"));
   EXPECT_EQ(sh("mrc decode '" + pcaps + "forms/plain-roce.pcapng'").code, 3);
+}
+
+TEST_F(Captures, FaultsFromTheFieldGiveTheirRightResults) {
+  if (!std::filesystem::exists(shared + "field")) {
+    GTEST_SKIP() << "../shared/data is absent";
+  }
+  for (const json& entry : json::parse(std::ifstream(shared + "field/expected.json"))) {
+    const std::string name = entry["name"];
+    if (name.starts_with("uet-")) {
+      continue;
+    }
+    SCOPED_TRACE(name);
+    std::string command = "cd '" + shared + "field' && mrc check";
+    for (const char* words : {"files", "args"}) {
+      for (const json& word : entry[words]) {
+        command += " " + word.get<std::string>();
+      }
+    }
+    const json& right = entry["right"];
+    const Output text = sh(command);
+    EXPECT_EQ(text.code, right["exit"]) << text.out;
+    for (const auto& [key, wanted] : {std::pair{"says", true}, std::pair{"never_says", false}}) {
+      if (const std::string pattern = right.value(key, ""); !pattern.empty()) {
+        const std::regex words(pattern.substr(pattern.starts_with("(?i)") ? 4 : 0), std::regex::icase);
+        EXPECT_EQ(std::regex_search(text.out + text.err, words), wanted) << pattern;
+      }
+    }
+    if (text.code == 2) {
+      continue;
+    }
+    const json report = sh(command + " --json").json();
+    json broken = json::array();
+    for (const json all = found(report).verdicts; const auto& each : all.items()) {
+      broken.push_back(each.key());
+    }
+    EXPECT_EQ(broken, right["broken"]);
+    const json& capture = report["capture"];
+    EXPECT_EQ(capture["frames"], right.value("frames", capture["frames"]));
+    EXPECT_EQ(capture["mrc_frames"], right.value("mrc", capture["mrc_frames"]));
+    for (const auto& [key, verdict] : {std::pair{"passes", "PASS"}, std::pair{"undecided", "INCONCLUSIVE"}}) {
+      for (const json& id : right.value(key, json::array())) {
+        EXPECT_EQ(verdicts(report["requirements"])[id.get<std::string>()], verdict) << id;
+      }
+    }
+    for (const std::string key : {"counts", "flow"}) {
+      for (const json values = right.value(key, json::object()); const auto& each : values.items()) {
+        EXPECT_EQ((key == "flow" ? report["connections"].at(0) : capture)[each.key()], each.value())
+            << each.key();
+      }
+    }
+  }
 }
 
 TEST_F(Captures, OtherPeoplesFilesGiveTheirKnownResults) {

@@ -40,6 +40,9 @@ class Witness {
   std::uint64_t new_writes() const { return new_writes_; }
   BySide<bench::Trace> take_traces() {
     new_writes_ = 0;
+    for (const Side side : both_sides) {
+      put_in_order(traces_[side]);
+    }
     return std::exchange(traces_, {});
   }
 

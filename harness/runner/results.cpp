@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include "conformance/cases/cases.hpp"
 #include "conformance/rules/rules.hpp"
 
@@ -86,6 +87,35 @@ std::vector<Finding*> CaseResult::open_findings() {
     }
   }
   return all;
+}
+
+void CaseResult::put_in_order() {
+  const std::vector<FrameNumber> numbers = bench::put_in_order(trace);
+  const auto renumbered = [&](std::uint32_t old) {
+    return old - 1 < numbers.size() ? raw(numbers[old - 1]) : old;
+  };
+  const auto renumber = [&](std::string& text) {
+    for (const std::string_view word : {"frame ", "Frame "}) {
+      for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at)) {
+        at += word.size();
+        std::uint32_t old = 0;
+        const auto [end, error] = std::from_chars(&text[at], text.data() + text.size(), old);
+        if (error == std::errc()) {
+          text.replace(at, static_cast<std::size_t>(end - &text[at]), std::to_string(renumbered(old)));
+        }
+      }
+    }
+  };
+  for (Finding* finding : open_findings()) {
+    Claim& claim = finding->claim;
+    if (claim.frame) {
+      claim.frame = FrameNumber{renumbered(raw(*claim.frame))};
+    }
+    renumber(claim.what);
+    renumber(claim.expected);
+    renumber(claim.observed);
+  }
+  std::ranges::for_each(notes, renumber);
 }
 
 const bench::Record* CaseFinding::record() const {

@@ -29,6 +29,8 @@ struct CaseResult {
   std::vector<const Finding*> findings() const;
   /// In no order, for those who weigh them.
   std::vector<Finding*> open_findings();
+  /// Sorts the trace by time, and corrects the frame numbers in findings and notes.
+  void put_in_order();
 };
 
 struct RunResult {

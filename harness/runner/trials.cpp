@@ -193,12 +193,14 @@ void run_cases(RunResult& run, const Progress& progress, const std::function<voi
   std::size_t done = 0;
   guard(run, [&] {
     preflight();
+    put_in_order(run.preflight);
     for (; done < run.cases.size(); ++done) {
       CaseResult& result = run.cases[done];
       if (progress.starting) {
         progress.starting(*result.spec, done, run.cases.size());
       }
       each(result, derive(run.seed, result.spec->id));
+      result.put_in_order();
       if (progress.finished) {
         progress.finished(run, result);
       }

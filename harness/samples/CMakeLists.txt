@@ -3,7 +3,7 @@ if(NOT MRC_TESTS)
 endif()
 
 mrc_library(samples
-  SOURCES exchange.cpp forms.cpp story.cpp violations.cpp
+  SOURCES alterations.cpp exchange.cpp forms.cpp story.cpp violations.cpp
   PUBLIC mrc::capture mrc::devices mrc::rules
   PRIVATE ZLIB::ZLIB)
 mrc_tool(make_pcaps SOURCES make_pcaps.cpp LINK mrc::report mrc::samples nlohmann_json::nlohmann_json)
