@@ -396,7 +396,8 @@ local seen -- What earlier frames say of DSCPs. `short` counts frames by BTH.rtx
 
 ---Forgets the previous capture.
 local function reset()
-    seen = { whole = {}, longest_whole = 0, trims = {}, short = { [false] = {}, [true] = {} }, guesses = {} }
+    seen = { whole = {}, longest_whole = 0, trims = {}, short = { [false] = {}, [true] = {} }, guesses = {},
+        first_mrc_frames = {} }
 end
 
 ---@param counts table<integer, integer>
@@ -734,14 +735,39 @@ local function has_mrc_opcode(tvb, at)
     return tvb:len() > at and band(tvb(at, 1):uint(), 0xE0) == 0xC0
 end
 
+local ROCE_PORT, MDNS_PORT = 4791, 5353
+
+---A client of DNS may happen to have MRC's port, and other manufacturers use MRC's block of RoCE opcodes.
+---@param p Packet
+---@param pinfo Pinfo
+---@return boolean
+local function is_other_traffic(p, pinfo)
+    local has_checksum = p.ip and uint(p.bytes, p.start - 2, 2) ~= 0
+    if has_checksum and (pinfo.src_port < 1024 or pinfo.src_port == MDNS_PORT) and not has_good_icrc(p) then
+        return true
+    end
+    if pinfo.dst_port ~= ROCE_PORT then return false end
+    local src, dst = tostring(pinfo.src), tostring(pinfo.dst)
+    local hosts = src < dst and src .. " " .. dst or dst .. " " .. src
+    local first = seen.first_mrc_frames[hosts]
+    if p.opcode ~= UNDEFINED then
+        seen.first_mrc_frames[hosts] = first or pinfo.number
+        return false
+    end
+    return not first or first > pinfo.number
+end
+
 ---@param tvb Tvb
 ---@param pinfo Pinfo
 ---@param root TreeItem
 ---@return integer consumed
 function mrc.dissector(tvb, pinfo, root)
     if (ports[pinfo.dst_port] or pinfo.match_uint == pinfo.dst_port) and has_mrc_opcode(tvb, 0) then
-        dissect(locate(tvb, pinfo), pinfo, root)
-        return tvb:len()
+        local p = locate(tvb, pinfo)
+        if not is_other_traffic(p, pinfo) then
+            dissect(p, pinfo, root)
+            return tvb:len()
+        end
     end
     local other = displaced[pinfo.match_uint]
     if not other then return 0 end
@@ -758,6 +784,7 @@ local function heuristic(tvb, pinfo, root)
     if not has_mrc_opcode(tvb, 0) then return false end
     local p = locate(tvb, pinfo)
     if not (ports[pinfo.dst_port] or (p.opcode ~= UNDEFINED and has_good_icrc(p))) then return false end
+    if is_other_traffic(p, pinfo) then return false end
     dissect(p, pinfo, root)
     return true
 end

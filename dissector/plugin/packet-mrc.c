@@ -31,16 +31,21 @@ void proto_reg_handoff_mrc(void);
 
 /* 7.5.5.2 says 4971 and calls it RoCE's port, which is 4791. */
 #define MRC_UDP_PORTS "4791,4971"
+#define MDNS_PORT     5353
 
 int proto_mrc = -1;
 
 static gint ett_mrc = -1;
 
 static dissector_handle_t mrc_handle;
+/* UDP tries the lower port first, unless Decode As has changed the other. The profile changes ours to this. */
+static dissector_handle_t mrc_first_handle;
 static dissector_handle_t roce_handle;
 static dissector_table_t udp_port_table;
 static range_t *listed_ports;
 static guint roce_port;
+/* By a digest of two addresses: the first frame in which those hosts used one of MRC's own opcodes. */
+static wmem_map_t *first_mrc_frames;
 
 static gboolean
 has_mrc_opcode(tvbuff_t *tvb)
@@ -48,12 +53,50 @@ has_mrc_opcode(tvbuff_t *tvb)
     return tvb_captured_length(tvb) > 0 && mrc_is_opcode(tvb_get_guint8(tvb, 0));
 }
 
+static gboolean
+is_ours(guint32 port)
+{
+    dissector_handle_t owner = dissector_get_uint_handle(udp_port_table, port);
+
+    return owner == mrc_handle || owner == mrc_first_handle;
+}
+
 /* The default ports stay in UDP's table when the preference no longer lists them. */
 gboolean
 mrc_is_port(guint32 port)
 {
-    return dissector_get_uint_handle(udp_port_table, port) == mrc_handle &&
-           (value_is_in_range(listed_ports, port) || dissector_is_uint_changed(udp_port_table, port));
+    return is_ours(port) && (value_is_in_range(listed_ports, port) || dissector_is_uint_changed(udp_port_table, port));
+}
+
+/* The same in both directions. */
+static guint64
+digest_hosts(packet_info *pinfo)
+{
+    return add_address_to_hash64(0, &pinfo->src) + add_address_to_hash64(0, &pinfo->dst);
+}
+
+/*
+ * A client of DNS may happen to have MRC's port, and RoCE leaves MRC's block of opcodes to manufacturers, whose
+ * own transports use it too.
+ */
+static gboolean
+is_other_traffic(tvbuff_t *tvb, packet_info *pinfo, const mrc_network_t *net)
+{
+    if (net->udp_checksum != 0 && (pinfo->srcport < 1024 || pinfo->srcport == MDNS_PORT) && !mrc_has_good_icrc(net)) {
+        return TRUE;
+    }
+    if (pinfo->destport != roce_port) {
+        return FALSE;
+    }
+    gboolean is_defined = mrc_is_defined(tvb_get_guint8(tvb, 0));
+    guint64 hosts = digest_hosts(pinfo);
+    guint first = GPOINTER_TO_UINT(wmem_map_lookup(first_mrc_frames, &hosts));
+
+    if (is_defined && first == 0) {
+        wmem_map_insert(first_mrc_frames, wmem_memdup(wmem_file_scope(), &hosts, sizeof hosts),
+                        GUINT_TO_POINTER(pinfo->num));
+    }
+    return !is_defined && (first == 0 || first > pinfo->num);
 }
 
 static int
@@ -122,7 +165,14 @@ dissect_mrc(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data)
         return call_displaced_dissector(tvb, pinfo, tree, data);
     }
     mrc_find_network(tvb, pinfo, &net);
-    return dissect_mrc_packet(tvb, pinfo, tree, &net);
+    return is_other_traffic(tvb, pinfo, &net) ? call_displaced_dissector(tvb, pinfo, tree, data)
+                                              : dissect_mrc_packet(tvb, pinfo, tree, &net);
+}
+
+static int
+dissect_mrc_first(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data)
+{
+    return call_dissector_only(mrc_handle, tvb, pinfo, tree, data);
 }
 
 /* The source port is entropy, and can be any other protocol's. So no conversation is claimed either. */
@@ -135,7 +185,8 @@ dissect_mrc_heur(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data
         return FALSE;
     }
     mrc_find_network(tvb, pinfo, &net);
-    if (!mrc_is_port(pinfo->destport) && !(mrc_is_defined(tvb_get_guint8(tvb, 0)) && mrc_has_good_icrc(&net))) {
+    if (mrc_is_port(pinfo->destport) ? is_other_traffic(tvb, pinfo, &net)
+                                     : !(mrc_is_defined(tvb_get_guint8(tvb, 0)) && mrc_has_good_icrc(&net))) {
         return FALSE;
     }
     dissect_mrc_packet(tvb, pinfo, tree, &net);
@@ -169,7 +220,7 @@ share_ports_with_roce(void)
     roce_port = get_roce_port();
     if (proto_is_protocol_enabled(find_protocol_by_id(proto_mrc))) {
         range_foreach(listed_ports, claim_port, NULL);
-    } else if (roce_handle != NULL && dissector_get_uint_handle(udp_port_table, roce_port) == mrc_handle) {
+    } else if (roce_handle != NULL && is_ours(roce_port)) {
         dissector_add_uint("udp.port", roce_port, roce_handle);
     }
 }
@@ -182,6 +233,10 @@ proto_register_mrc(void)
     proto_mrc = proto_register_protocol("Multipath Reliable Connection", "MRC", "mrc");
     proto_register_subtree_array(ett, array_length(ett));
     mrc_handle = register_dissector("mrc", dissect_mrc, proto_mrc);
+    mrc_first_handle = create_dissector_handle(
+        dissect_mrc_first, proto_register_protocol_in_name_only("MRC, tried before the source port's protocol",
+                                                                "MRC first", "mrc_first", proto_mrc, FT_PROTOCOL));
+    first_mrc_frames = wmem_map_new_autoreset(wmem_epan_scope(), wmem_file_scope(), g_int64_hash, g_int64_equal);
     register_init_routine(share_ports_with_roce);
 
     module_t *module = prefs_register_protocol(proto_mrc, mrc_apply_entropy_prefs);
@@ -202,6 +257,7 @@ proto_reg_handoff_mrc(void)
     udp_port_table = find_dissector_table("udp.port");
     roce_handle = dissector_get_uint_handle(udp_port_table, get_roce_port());
     dissector_add_uint_range_with_preference("udp.port", MRC_UDP_PORTS, mrc_handle);
+    dissector_add_for_decode_as("udp.port", mrc_first_handle);
     heur_dissector_add("udp", dissect_mrc_heur, "MRC over UDP", "mrc_udp", proto_mrc, HEURISTIC_ENABLE);
     mrc_handoff_network();
     mrc_handoff_mirror();

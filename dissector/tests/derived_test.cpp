@@ -101,6 +101,34 @@ TEST_P(Derived, TheHeuristicTakesASourcePortThatBelongsToAnotherProtocol) {
   EXPECT_THAT(show(frames, {"mrc.bth.psn"}, "-o udp.try_heuristic_first:TRUE"), ElementsAre("1", "2"));
 }
 
+TEST_P(Derived, OtherTrafficOnMrcsPortsIsLeftAlone) {
+  const Packet undefined = request(0xc4, 9, 16).with(&Packet::port, 4791);
+  std::vector<Record> frames = records({undefined, write_only(1).with(&Packet::port, 4791), undefined,
+                                        undefined.between(3, 4), write_only(2).on(53)});
+  frames.back().bytes.back() ^= 1U;
+  const std::size_t checksum = frames.back().bytes.size() - write_only(2).bytes.size() - 6;
+  put(frames.back().bytes, checksum, 2, 0x1234);
+  for (const char* options : {"", "-2", "-o udp.try_heuristic_first:TRUE"}) {
+    EXPECT_THAT(show(frames, {"mrc.bth.psn"}, options), ElementsAre("", "1", "9", "", "")) << options;
+  }
+}
+
+TEST_F(TsharkTest, TheProfileTakesMrcFromAnySourcePortAndNothingElse) {
+  // To GOOSE's heuristic, this RoCE ACK looks like its own.
+  const Packet roce_ack = reply(0x11, 7, 4).set(1, 1, 0x40).with(&Packet::port, 4791);
+  std::vector<Record> frames =
+      records({write_only(1).on(53), write_only(2).on(4789).with(&Packet::port, 4791), roce_ack});
+  Bytes& ack = frames.back().bytes;
+  ack.at(ack.size() - 2) = 0xa1;
+  ASSERT_EQ(sh("mkdir -p .config/wireshark/profiles && cp -r " +
+               for_shell(MRC_SOURCE_DIR "/dissector/profile") + " .config/wireshark/profiles/MRC")
+                .code,
+            0);
+  EXPECT_THAT(split(tshark("-C MRC -T fields -e frame.protocols -r " + for_shell(capture(frames))), '\n'),
+              ::testing::IsSupersetOf({::testing::EndsWith("udp:mrc"), ::testing::EndsWith("udp:mrc"),
+                                       ::testing::EndsWith("udp:infiniband")}));
+}
+
 TEST_P(Derived, HopWidthsThatDoNotFitAreReported) {
   const std::string command = command_for(GetParam()) + " -r " + for_shell(capture(records({write_only(1)})));
   EXPECT_THAT(sh(command + " -o mrc.ev_hop_widths:20,20").err, HasSubstr("20,20"));
