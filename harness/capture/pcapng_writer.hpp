@@ -19,7 +19,7 @@ class PcapngWriter {
   /// Its timestamps are in nanoseconds.
   Interface add_interface(std::string_view name, LinkType link = LinkType::ethernet);
 
-  enum class Direction : std::uint8_t { inbound = 1, outbound = 2 };
+  enum class Direction : std::uint8_t { unknown = 0, inbound = 1, outbound = 2 };
   /// `comment`, unless it is empty, is attached to the frame. `length` is that of a frame which is cut
   /// already.
   void add(Instant time, Interface interface, Direction direction, Bytes frame, std::string_view comment = {},

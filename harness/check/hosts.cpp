@@ -68,8 +68,9 @@ bool HostPair::FirstTransmission::contradicts(const FirstTransmission& other) co
   if (std::abs(psns) >= within_msn_range) {
     return std::abs(psns) > std::int64_t{rules::History::most_slots} + apart / least_packet_time;
   }
-  const std::int64_t step = static_cast<std::int64_t>((psns > 0 ? va - other.va : other.va - va) / static_cast<std::uint64_t>(std::abs(psns)));
- return messages * psns < 0 || std::abs(messages) > std::abs(psns) ||
+  const std::int64_t step = static_cast<std::int64_t>((psns > 0 ? va - other.va : other.va - va) /
+                                                      static_cast<std::uint64_t>(std::abs(psns)));
+  return messages * psns < 0 || std::abs(messages) > std::abs(psns) ||
          (messages == 0 && (dmalen != other.dmalen || step < 256 || step > 4096));
 }
 

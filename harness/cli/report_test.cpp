@@ -254,6 +254,86 @@ TEST_F(Publishing, AnAnonymisedSiteHasNoAddressAndItsCaptureStillShowsTheFailure
   expect_refusal("mrc report run --out plain --anonymise", "needs an empty folder");
 }
 
+/// Adds a marker to each text that can have one without making the result unreadable, and a key that is
+/// unknown.
+void plant(json& value, const std::string& key) {  // NOLINT(misc-no-recursion)
+  static const std::set<std::string> parsed{"schema", "verdict", "partial_verdict"};
+  if (value.is_string() && !parsed.contains(key) && key != "capture" && key != "captures") {
+    value = value.get<std::string>() + " /srv/Qz7marker ssh:Qz7marker@x";
+  } else if (value.is_structured()) {
+    for (auto each = value.begin(); each != value.end(); ++each) {
+      plant(*each, value.is_object() && key != "captures" ? each.key() : key);
+    }
+    if (value.is_object() && key != "captures" && key != "readings") {
+      value["Qz7marker"] = "Qz7marker";
+    }
+  }
+}
+
+TEST_F(Publishing, NoMarkerInAnyStoredTextReachesAnAnonymisedSite) {
+  run("mrc run --dut mutant:ack-credit-zero --filter 'responder.write*' --out in/run\n"
+      "mrc interop --requestor reference --responder mutant:ack-credit-zero --filter one-write --out "
+      "in/matrix\n"
+      "mrc health link-failure --node host0 --out in/health\n"
+      "mrc check '" MRC_SOURCE_DIR "/pcaps/violations/ack-credit.pcapng' --out in/check");
+  for (const char* file :
+       {"in/run/report.json", "in/matrix/interop.json", "in/health/health.json", "in/check/report.json"}) {
+    json result = json::parse(read(file));
+    plant(result, "");
+    write(file, result.dump());
+  }
+  EXPECT_EQ(sh("mrc report in --out plain").code, 1);
+  EXPECT_NE(sh("grep -rla Qz7marker plain").out, "");
+  EXPECT_EQ(sh("grep -rlaE '/srv/|" MRC_SOURCE_DIR "' plain").out, "");
+  EXPECT_EQ(sh("mrc report in --out site --anonymise").code, 1);
+  EXPECT_EQ(sh("find site | grep -i qz7; grep -rlaiE 'qz7|mutant|link-failure' site").out, "");
+  EXPECT_THAT(sh("mrc report in --markdown --anonymise; mrc report in --json --anonymise").out,
+              Not(HasSubstr("Qz7")));
+  EXPECT_THAT(read("site.key.json"), HasSubstr("Qz7marker"));
+  EXPECT_EQ(sh("stat -c %a site.key.json").out, "600\n");
+  expect_refusal("mrc report in --out other --anonymise --key other/key", "inside --out");
+}
+
+TEST_F(Publishing, NoMarkerInAProfileOrAPayloadReachesAnAnonymisedSite) {
+  write("qz7marker.toml",
+        "schema = 'mrc-profile/1'\nname = 'Qz7marker'\nmodel = 'mutant:ack-credit-zero'\n"
+        "dscp = {no_trim = 24, trimmable = 26, trimmable_retx = 27, trimmed = 49, trimmed_lasthop = 50, "
+        "control = 48}\n"
+        "[[known_deviations]]\nrequirement = 'MRC-6.4-1'\nreason = 'the Qz7marker'\n");
+  // The writes of the sample carry Z.
+  run("cp '" MRC_SOURCE_DIR
+      "/pcaps/forms/responder.pcapng' qz7marker.pcapng\n"
+      "mrc replay --rewrite \"$PWD/qz7marker.pcapng\" --dut \"$PWD/qz7marker.toml\" --out replay\n"
+      "mrc report replay --out plain; mrc report replay qz7marker.pcapng --out site --anonymise");
+  EXPECT_NE(sh("grep -rla ZZZZ plain").out, "");
+  EXPECT_NE(sh("find site/mrc-runs -name '*.pcapng'").out, "");
+  EXPECT_EQ(sh("grep -rlaiE 'qz7|ZZZZ' site").out, "");
+  EXPECT_THAT(read("site/index.html"), HasSubstr("Device A"));
+  EXPECT_THAT(sh("mrc report replay --anonymise --name 'Qz7marker=Vendor 1'").out,
+              HasSubstr("Conformance of Vendor 1"));
+  expect_refusal("mrc report replay --anonymise --name nobody", "is no device of these results");
+}
+
+TEST_F(Publishing, AnAnonymisedCaptureGetsTheVerdictsOfItsOriginal) {
+  const std::string pcaps = MRC_SOURCE_DIR "/pcaps/";
+  for (const json manifest = json::parse(std::ifstream(pcaps + "manifest.json"));
+       const json& entry : manifest["captures"]) {
+    std::string options = " --json";
+    for (const json& word : entry["options"]) {
+      options += " " + word.get<std::string>();
+    }
+    const std::string file = "'" + pcaps + entry["file"].get<std::string>() + "'";
+    // Joined datagrams are known by a BTH in their payload.
+    if (entry["warning"] != "joined") {
+      const std::string check = "cd '" + pcaps + "'; mrc check" + options + " ";
+      run("mrc report " + file + " --anonymise --out copy --overwrite");
+      EXPECT_EQ(verdicts(sh(check + "\"$OLDPWD/copy/mrc-captures/capture-1.pcapng\"").json()["requirements"]),
+                verdicts(sh(check + file).json()["requirements"]))
+          << file;
+    }
+  }
+}
+
 TEST_F(Publishing, TextStaysTextInMarkdownAndMetrics) {
   write("odd.toml",
         "schema = 'mrc-scenario/1'\nname = \"a\\\"} 1\\n# [b](http://c) <d> `e` \\\\\"\nworkloads = "

@@ -13,8 +13,8 @@ using namespace publish;
 void make_all(std::vector<Document> documents, bool anonymise) {
   std::optional<Anonymiser> anonymiser;
   if (anonymise) {
-    anonymiser.emplace(documents, std::vector<std::string>());
-    anonymiser->apply(documents.front().json);
+    anonymiser.emplace(documents, Anonymiser::Options());
+    anonymiser->apply(documents.front());
   }
   const Document& document = documents.front();
   document.exit_code();

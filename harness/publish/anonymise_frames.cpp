@@ -1,119 +1,216 @@
-#include <set>
+#include "harness/publish/anonymise_frames.hpp"
 
-#include "harness/publish/anonymise.hpp"
+#include <zlib.h>
+
 #include "reference/wire/icrc.hpp"
 #include "reference/wire/ip.hpp"
-#include "reference/wire/parse.hpp"
-#include "reference/wire/usid.hpp"
 
 namespace mrc::publish {
 namespace {
 
 using namespace wire;
 
-/// Empty unless the frame has a whole BTH with one of MRC's opcodes.
-std::optional<ParsedEnvelope> mrc_head(Bytes frame) {
-  const Result<ParsedEnvelope> head = parse_envelope(frame);
-  return head && head->offsets.bth + Bth::size <= frame.size() && is_mrc(Opcode{frame[head->offsets.bth]})
-             ? std::optional(*head)
-             : std::nullopt;
+/// 1 for the first value, 2 for the next, and so on. A table that is full starts again.
+std::uint32_t number_for(std::map<std::uint64_t, std::uint32_t>& table, std::uint64_t value) {
+  constexpr std::size_t most = 1 << 20;
+  if (table.size() == most && !table.contains(value)) {
+    table.clear();
+  }
+  return table.emplace(value, table.size() + 1).first->second;
 }
 
-/// By how much the iCRC is wrong. Empty if the frame has none.
-std::optional<std::uint32_t> icrc_error(Bytes frame, const ParsedEnvelope& head) {
-  const Offsets& at = head.offsets;
-  const bool is_trimmed =
-      is_write(Opcode{frame[at.bth]}) &&
-      udp::Length::load(&frame[at.bth - udp_header_size]) > at.end - at.bth + udp_header_size;
-  if (is_trimmed || at.end > frame.size() || at.end < at.bth + Bth::size + icrc_size) {
-    return std::nullopt;
+void copy_part(Bytes from, MutableBytes to, std::size_t at, std::size_t size) {
+  if (at < from.size()) {
+    std::ranges::copy(from.subspan(at, std::min(size, from.size() - at)), &to[at]);
   }
-  return compute_icrc(frame.subspan(at.ip, at.end - at.ip - icrc_size)) ^
-         load_icrc(frame.subspan(at.end - icrc_size, icrc_size));
+}
+
+std::size_t control_size(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::ack:
+      return Aeth::size;
+    case Opcode::sack:
+      return Sack::size;
+    case Opcode::nack:
+      return Neth::size;
+    case Opcode::probe:
+      return Peth::size;
+    case Opcode::endpoint_request:
+      return Erth::size;
+    case Opcode::endpoint_response:
+      return Eeth::size;
+    default:
+      return 0;
+  }
+}
+
+bool has_room_for_icrc(Bytes packet, const Offsets& at) {
+  return at.end <= std::min(packet.size(), at.outer_end) && at.end >= at.bth + Bth::size + icrc_size;
+}
+
+std::uint32_t icrc_of(Bytes packet, const Offsets& at) {
+  return compute_icrc(packet.subspan(at.ip, at.end - at.ip - icrc_size));
+}
+
+std::uint32_t fcs_of(Bytes frame) {
+  return static_cast<std::uint32_t>(crc32_z(0, frame.data(), frame.size() - icrc_size));
 }
 
 }  // namespace
 
-IpAddress Anonymiser::replace(const IpAddress& address) {
-  // The uSIDs of the example block are what a switch's finding is about, and say nothing of a site.
-  if (UsidBlock{}.active(address.octets())) {
-    return address;
+Buffer FrameAnonymiser::ethernet_header(const capture::Unwrapped& link, std::uint16_t type) {
+  const Ethernet ethernet = link.ethernet.value_or(Ethernet{});
+  Buffer header(ether::size + (link.segment != 0 || ethernet.vlan ? ether::tag_size : 0));
+  std::ranges::copy(stand_ins_(ethernet.dst).octets, header.begin());
+  std::ranges::copy(stand_ins_(ethernet.src).octets, header.begin() + 6);
+  if (header.size() > ether::size) {
+    ether::Type::store(header.data(), ether::type_vlan);
+    ether::Priority::store(header.data(), ethernet.vlan.value_or(VlanTag{}).priority);
+    ether::VlanId::store(header.data(), number_for(segments_, link.segment));
   }
-  const auto [place, is_new] = addresses_.try_emplace(address);
-  if (is_new) {
-    // From the ranges for benchmarks (RFC 2544) and for documentation (RFC 9637).
-    std::array<std::uint8_t, 16> octets{0x3F, 0xFF};
-    Octets<12, 15>::store(octets.data(), addresses_.size() + (address.is_v4() ? 0xC6120000 : 0));
-    place->second = IpAddress(Bytes(octets).last(address.octets().size()));
-  }
-  return place->second;
+  Octets<0, 1>::store(&header[header.size() - 2], type);
+  return header;
 }
 
-MacAddress Anonymiser::replace(const MacAddress& address) {
-  const auto [place, is_new] = macs_.try_emplace(address.octets, MacAddress{{0x02, 0xA0}});
-  if (is_new) {
-    Octets<2, 5>::store(place->second.octets.data(), macs_.size());
-  }
-  return place->second;
-}
-
-void Anonymiser::replace_addresses(Buffer& frame) {
-  const ParsedEnvelope head = *mrc_head(frame);
-  const Offsets& at = head.offsets;
-  const std::optional<std::uint32_t> error = icrc_error(frame, head);
-  const auto rewrite = [&](std::size_t offset, std::size_t size) {
-    const IpAddress address = replace(IpAddress(Bytes(frame).subspan(offset, size)));
-    std::ranges::copy(address.octets(), &frame[offset]);
+void FrameAnonymiser::copy_network(Bytes from, MutableBytes to, const Envelope& envelope, const Offsets& at) {
+  const auto replace = [&](std::size_t offset, std::size_t size) {
+    const IpAddress address = stand_ins_(IpAddress(from.subspan(offset, size)));
+    std::ranges::copy(address.octets(), &to[offset]);
   };
-  if (const std::optional<Srv6>& outer = head.envelope.outer) {
-    // The source, the destination, and then the segments. Any TLV or further SRH could hold more.
-    rewrite(at.network + ipv6::src, Srh::segment_size);
-    rewrite(at.network + ipv6::dst, Srh::segment_size);
-    const std::size_t first = at.network + ipv6::size + (outer->srh ? Srh::fixed_size : 0);
-    const std::size_t end = first + (outer->srh ? outer->srh->segments.size() : 0);
-    for (std::size_t offset = first; offset < end; offset += Srh::segment_size) {
-      rewrite(offset, Srh::segment_size);
+  if (envelope.outer) {
+    copy_part(from, to, 0, ipv6::src);
+    replace(ipv6::src, Srh::segment_size);
+    replace(ipv6::dst, Srh::segment_size);
+    for (std::size_t header = ipv6::size; header < at.ip;
+         header += Srh::fixed_size + 8 * srh::ExtraWords::load(&from[header])) {
+      copy_part(from, to, header, Srh::fixed_size);
+      for (std::size_t segment = 0; segment <= srh::LastEntry::load(&from[header]); ++segment) {
+        replace(header + Srh::fixed_size + segment * Srh::segment_size, Srh::segment_size);
+      }
     }
-    std::fill(&frame[end], &frame[at.ip], 0);
   }
-  const bool v4 = head.envelope.ip.src.is_v4();
-  const bool had_right_checksum = v4 && ipv4::sum(&frame[at.ip]) == 0;
-  rewrite(at.ip + (v4 ? ipv4::src : ipv6::src), v4 ? 4 : 16);
-  rewrite(at.ip + (v4 ? ipv4::dst : ipv6::dst), v4 ? 4 : 16);
+  const bool v4 = envelope.ip.src.is_v4();
+  copy_part(from, to, at.ip, v4 ? ipv4::src : ipv6::src);
+  replace(at.ip + (v4 ? ipv4::src : ipv6::src), v4 ? 4 : 16);
+  replace(at.ip + (v4 ? ipv4::dst : ipv6::dst), v4 ? 4 : 16);
   if (v4) {
-    ipv4::update_checksum(&frame[at.ip]);
-    ipv4::Checksum::store(&frame[at.ip],
-                          ipv4::Checksum::load(&frame[at.ip]) ^ (had_right_checksum ? 0U : 1U));
+    ipv4::update_checksum(&to[at.ip]);
+    ipv4::Checksum::store(&to[at.ip],
+                          ipv4::Checksum::load(&to[at.ip]) ^ (ipv4::sum(&from[at.ip]) == 0 ? 0U : 1U));
   }
-  if (error) {
-    store_icrc(MutableBytes(frame).subspan(at.end - icrc_size, icrc_size),
-               compute_icrc(Bytes(frame).subspan(at.ip, at.end - at.ip - icrc_size)) ^ *error);
-  }
+  // A checksum would say something of the old addresses and payload.
+  copy_part(from, to, at.bth - udp_header_size, udp_header_size);
+  udp::Checksum::store(&to[at.bth - udp_header_size], envelope.udp.checksum == 0 ? 0 : 0xFFFF);
 }
 
-void Anonymiser::apply(capture::Annotated& file) {
-  // Other UDP traffic, such as mDNS, may happen to start like MRC.
-  std::set<std::uint16_t> ports{default_udp_port, roce_udp_port};
-  for (const capture::AnnotatedFrame& frame : file.frames) {
-    if (const auto head = mrc_head(frame.bytes); head && icrc_error(frame.bytes, *head) == 0U) {
-      ports.insert(head->envelope.udp.dport);
-    }
+std::uint64_t FrameAnonymiser::moved(std::uint64_t va, Qpn qpn) {
+  constexpr std::uint64_t reach = std::uint64_t{1} << 32U;
+  constexpr std::uint64_t page = 4096;
+  constexpr std::size_t most_regions = 4096;
+  std::vector<Region>& regions = regions_[qpn];
+  auto found =
+      std::ranges::find_if(regions, [&](const Region& each) { return va - each.latest + reach < 2 * reach; });
+  if (found == regions.end()) {
+    regions.resize(regions.size() % most_regions);
+    found = regions.insert(regions.end(), {va, ((regions.size() + 1) << 40U) - va / page * page});
   }
-  for (capture::AnnotatedFrame& frame : file.frames) {
-    Buffer& bytes = frame.bytes;
-    if (const auto head = mrc_head(bytes); head && ports.contains(head->envelope.udp.dport)) {
-      replace_addresses(bytes);
-    } else {
-      bytes.resize(ether::size);
-    }
-    for (const std::size_t offset : {0U, 6U}) {
-      MacAddress mac;
-      std::copy_n(&bytes[offset], mac.octets.size(), mac.octets.begin());
-      std::ranges::copy(replace(mac).octets, &bytes[offset]);
-    }
-    frame.comment = apply(std::string_view(frame.comment));
+  found->latest = va;
+  return va + found->shift;
+}
+
+std::size_t FrameAnonymiser::copy_write(Bytes from, MutableBytes to, const Offsets& at, const Bth& bth) {
+  const std::size_t meth = at.bth + Bth::size;
+  const std::size_t immediate_size = has_immediate(bth.opcode) ? ImmDt::size : 0;
+  const std::size_t udp_end = at.bth - udp_header_size + udp::Length::load(&from[at.bth - udp_header_size]);
+  const auto reth_at = [&](bool tseth) { return meth + Meth::size + (tseth ? Tseth::size : 0); };
+  const auto fits = [&](bool tseth) {
+    const std::size_t overhead = reth_at(tseth) + Reth::size + immediate_size + bth.pad + icrc_size;
+    return reth_at(tseth) + Reth::size <= from.size() && udp_end >= overhead &&
+           lengths_fit(bth.opcode, udp_end - overhead, read_header<Reth>(&from[reth_at(tseth)]).dmalen);
+  };
+  // If BTH.ts is wrong, a key or an address lies where a field that is kept is expected.
+  const std::size_t reth = reth_at(!fits(bth.ts) && fits(!bth.ts) ? !bth.ts : bth.ts);
+  copy_part(from, to, meth, reth - meth);
+  if (reth + Reth::size > from.size()) {
+    return from.size();
   }
-  file.comment = apply(std::string_view(file.comment));
+  const auto old = read_header<Reth>(&from[reth]);
+  Octets<0, 7>::store(&to[reth], old.dmalen == 0 ? 0 : moved(old.va, bth.dqp));
+  Octets<8, 11>::store(&to[reth], number_for(keys_, raw(old.r_key)));
+  Octets<12, 15>::store(&to[reth], old.dmalen);
+  const std::size_t end = reth + Reth::size + immediate_size;
+  if (immediate_size > 0 && end <= from.size()) {
+    Octets<16, 19>::store(&to[reth], number_for(immediates_, Octets<16, 19>::load(&from[reth])));
+  }
+  return end;
+}
+
+std::size_t FrameAnonymiser::copy_transport(Bytes from, MutableBytes to, const Offsets& at) {
+  const auto bth = read_header<Bth>(&from[at.bth]);
+  copy_part(from, to, at.bth, Bth::size);
+  // The top bit says whether it is a full member, and the default partition is no secret.
+  using Partition = Bits<2, 6, 15>;
+  if (const std::uint64_t partition = Partition::load(&from[at.bth]); partition != 0x7FFF && partition != 0) {
+    Partition::store(&to[at.bth], number_for(partitions_, partition));
+  }
+  if (is_write(bth.opcode)) {
+    return copy_write(from, to, at, bth);
+  }
+  const std::size_t body = at.bth + Bth::size;
+  const std::size_t size =
+      std::min(control_size(bth.opcode), std::max(at.end, body + icrc_size) - body - icrc_size);
+  copy_part(from, to, body, size);
+  return body + size;
+}
+
+FrameAnonymiser::Frame FrameAnonymiser::apply(const capture::Record& record) {
+  capture::Unwrapped link;
+  Buffer stripped;
+  unwrap(record, link);
+  if (link.other) {
+    // IEEE 802's EtherType for experiments.
+    return {ethernet_header(link, 0x88B5),
+            std::max<std::uint32_t>(record.length, ether::size + ether::tag_size)};
+  }
+  strip_extensions(link, stripped);
+  const Bytes packet = link.frame.subspan(link.network);
+  const bool v4 = !packet.empty() && IpVersion::load(packet.data()) == 4;
+  Frame out{ethernet_header(link, v4 ? ether::type_ipv4 : ether::type_ipv6)};
+  const std::size_t network = out.bytes.size();
+  out.length = static_cast<std::uint32_t>(network + link.length - link.network);
+
+  Envelope envelope;
+  Offsets at;
+  if (parse_network(packet, 0, envelope, at) ||
+      at.bth + Bth::size > std::min({packet.size(), at.end, at.outer_end}) ||
+      !is_mrc(Opcode{packet[at.bth]})) {
+    return out;
+  }
+  const bool has_icrc = has_room_for_icrc(packet, at);
+  const std::uint32_t carried = has_icrc ? load_icrc(packet.subspan(at.end - icrc_size)) : 0;
+  const bool is_right = has_icrc && carried == icrc_of(packet, at);
+  if (is_right) {
+    ports_.insert(envelope.udp.dport);
+  } else if (!ports_.contains(envelope.udp.dport) ||
+             (envelope.udp.checksum != 0 && envelope.udp.sport < 1024)) {
+    // Other UDP traffic may happen to start like MRC.
+    return out;
+  }
+
+  out.bytes.resize(network + packet.size());
+  const MutableBytes to = MutableBytes(out.bytes).subspan(network);
+  const Bytes from = packet.first(std::min({packet.size(), at.end, at.outer_end}));
+  copy_network(from, to, envelope, at);
+  const std::size_t headers_end = copy_transport(from, to, at);
+  const bool is_trim = is_write(Opcode{packet[at.bth]}) && envelope.udp.stated_length;
+  if (is_right || (carried != 0 && !is_trim && headers_end + icrc_size <= at.end)) {
+    store_icrc(to.subspan(at.end - icrc_size), icrc_of(to, at) ^ (is_right ? 0U : 1U));
+  }
+  if (link.ethernet && packet.size() == at.outer_end + icrc_size) {
+    const bool was_right = fcs_of(link.frame) == load_icrc(link.frame.last(icrc_size));
+    store_icrc(to.last(icrc_size), fcs_of(out.bytes) ^ (was_right ? 0U : 1U));
+  }
+  return out;
 }
 
 }  // namespace mrc::publish

@@ -1,6 +1,7 @@
 #include "harness/publish/capture_finder.hpp"
 #include "harness/publish/frames.hpp"
 #include "harness/publish/pages.hpp"
+#include "harness/publish/paths.hpp"
 #include "harness/report/output_file.hpp"
 
 namespace mrc::publish {
@@ -23,6 +24,10 @@ class Captures {
       capture::Annotated file = capture::read_annotated(path->string());
       if (anonymiser_ != nullptr) {
         anonymiser_->apply(file);
+      }
+      file.comment = without_folders(file.comment);
+      for (capture::AnnotatedFrame& frame : file.frames) {
+        frame.comment = without_folders(frame.comment);
       }
       if (!chapter_.data.empty() && copied_.insert(relative).second) {
         chapter_.site.files.emplace_back(chapter_.data + relative, to_pcapng(file));
@@ -85,11 +90,15 @@ std::string add_chapter(Chapter& chapter, Anonymiser* anonymiser) {
 }  // namespace
 
 const std::vector<std::string>& site_entries() {
-  static const std::vector<std::string> entries{"index.html", Site::pages_folder, runs_folder, "ticket.md"};
+  static const std::vector<std::string> entries{"index.html", Site::pages_folder, runs_folder,
+                                                bare_captures_folder, "ticket.md"};
   return entries;
 }
 
-Files make_site(const std::vector<Document>& documents, Anonymiser* anonymiser) {
+Files make_site(std::vector<Document> documents, Anonymiser* anonymiser) {
+  for (Document& document : documents) {
+    remove_folders(document.json);
+  }
   Site site;
   site.files.emplace_back("ticket.md", to_markdown(documents));
   std::map<Kind, std::string> sections;

@@ -9,12 +9,14 @@ namespace mrc::publish {
 /// Paths within the site's folder, and their contents.
 using Files = std::vector<std::pair<std::string, std::string>>;
 
+inline constexpr const char* bare_captures_folder = "mrc-captures";
 /// What a site puts at the top of its folder.
 const std::vector<std::string>& site_entries();
 
-/// A site with its own copy of each document, and of the captures of its failures. With an `anonymiser`,
-/// which the documents have passed already, the captures pass it too. These throw InputError.
-Files make_site(const std::vector<Document>& documents, Anonymiser* anonymiser);
+/// A site with its own copy of each document, and of the captures of its failures, and with no absolute path.
+/// With an `anonymiser`, which the documents have passed already, the captures pass it too. These throw
+/// InputError.
+Files make_site(std::vector<Document> documents, Anonymiser* anonymiser);
 /// Only the pages, for the folder that the document and its captures are in.
 Files make_pages(const Document& document);
 /// index.html comes last, so that a site which has one is whole.
