@@ -303,7 +303,7 @@ TEST_F(Publishing, NoMarkerInAProfileOrAPayloadReachesAnAnonymisedSite) {
   // The writes of the sample carry Z.
   run("cp '" MRC_SOURCE_DIR
       "/pcaps/forms/responder.pcapng' qz7marker.pcapng\n"
-      "mrc replay --rewrite \"$PWD/qz7marker.pcapng\" --dut \"$PWD/qz7marker.toml\" --out replay\n"
+      "mrc replay --rewrite \"$PWD/qz7marker.pcapng\" --dut \"$PWD/qz7marker.toml\" --out replay 2>notes\n"
       "mrc report replay --out plain; mrc report replay qz7marker.pcapng --out site --anonymise");
   EXPECT_NE(sh("grep -rla ZZZZ plain").out, "");
   EXPECT_NE(sh("find site/mrc-runs -name '*.pcapng'").out, "");
