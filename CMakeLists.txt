@@ -13,10 +13,11 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# A target is compiled as one unit, which reads its heavy headers once. Names that are local to a file must
-# therefore differ within a target.
+# A target is compiled as one unit, or a few, which read its heavy headers once. Names that are local to a file
+# must therefore differ within a target.
 option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+option(MRC_SMALL_UNITS "Split the units of the cases and mutants, so that an edit is quick to rebuild" ON)
 # The software provider is a shared library, made of the static ones.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
@@ -25,6 +26,11 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=10
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
+
+find_program(MRC_CCACHE ccache)
+if(MRC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${MRC_CCACHE})
+endif()
 
 find_package(Boost 1.74 REQUIRED COMPONENTS filesystem program_options)
 find_package(fmt 9 REQUIRED)
@@ -49,8 +55,8 @@ if(MRC_TESTS)
   find_package(rapidcheck REQUIRED)
   find_library(tcmalloc NAMES tcmalloc_minimal libtcmalloc_minimal.so.4)
   # tcmalloc makes Clang a tenth faster.
-  if(tcmalloc AND MRC_SANITIZE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(CMAKE_CXX_COMPILER_LAUNCHER env LD_PRELOAD=${tcmalloc})
+  if(tcmalloc AND MRC_SANITIZE)
+    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env LD_PRELOAD=${tcmalloc})
   endif()
   include(GoogleTest)
 endif()
@@ -62,11 +68,19 @@ function(mrc_strict_warnings target)
     -Wno-missing-field-initializers $<$<BOOL:${MRC_WERROR}>:-Werror>)
 endfunction()
 
-# mrc_library(NAME [COLD] SOURCES file... [PUBLIC target...] [PRIVATE target...])
+# mrc_library(NAME [COLD] [UNIT files] [SOURCES file...] [PUBLIC target...] [PRIVATE target...])
+# Without SOURCES it has the .cpp files of its folder, but for tests. UNIT limits how many are compiled together.
 # COLD code runs for a case or a report, not for each frame. At -O1 it compiles a third faster.
 function(mrc_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "UNIT" "SOURCES;PUBLIC;PRIVATE")
+  if(NOT arg_SOURCES)
+    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.cpp)
+    list(FILTER arg_SOURCES EXCLUDE REGEX "_test[.]cpp$")
+  endif()
   add_library(mrc_${name} STATIC ${arg_SOURCES})
+  if(arg_UNIT AND MRC_SMALL_UNITS)
+    set_target_properties(mrc_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE ${arg_UNIT})
+  endif()
   add_library(mrc::${name} ALIAS mrc_${name})
   set_target_properties(mrc_${name} PROPERTIES EXPORT_NAME ${name})
   target_include_directories(mrc_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
@@ -77,19 +91,24 @@ function(mrc_library name)
     target_compile_options(mrc_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
   # With sanitizers, optimising doubles the time to compile. It pays only where every frame passes.
-  if(MRC_SANITIZE AND CMAKE_CURRENT_SOURCE_DIR MATCHES "/(reference/[a-z_]+|bench|rules|ports)$")
+  if(MRC_SANITIZE AND CMAKE_CURRENT_SOURCE_DIR MATCHES "/(reference/[a-z_]+|tester|monitor|ports)$")
     target_compile_options(mrc_${name} PRIVATE -O1)
   endif()
 endfunction()
 
-# mrc_test(NAME [BLACK_BOX] [HOT] SOURCES file... [LINK target...] [PROPERTIES key value...]) builds the tests of NAME.
+# mrc_test(NAME [BLACK_BOX] [HOT] [LIVE] [SOURCES file...] [LINK target...] [SLOW pattern...]) builds the tests of NAME,
+# by default from the folder's *_test.cpp. LIVE tests wait on real timers, and get the label `live`. Those that match a
+# pattern of SLOW get the label `slow`, which `./dev test --quick` and `--sanitize` leave out.
 # BLACK_BOX tests only start our programs, so those are sanitized and the tests themselves are not.
 # HOT tests run long enough to be optimised, since the linker gives their copies of templates to the libraries too.
 function(mrc_test name)
   if(NOT MRC_TESTS)
     return()
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 arg "BLACK_BOX;HOT" "" "SOURCES;LINK;PROPERTIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "BLACK_BOX;HOT;LIVE" "" "SOURCES;LINK;SLOW")
+  if(NOT arg_SOURCES)
+    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *_test.cpp)
+  endif()
   add_executable(${name}_test ${arg_SOURCES})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name}_test PRIVATE
@@ -117,8 +136,16 @@ function(mrc_test name)
       <algorithm> <chrono> <filesystem> <fstream> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>)
     set_property(GLOBAL PROPERTY ${group} ${name}_test)
   endif()
-  gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 1800 ENVIRONMENT RC_PARAMS=seed=1 ${arg_PROPERTIES})
+  set(kind virtual)
+  if(arg_LIVE)
+    set(kind live)
+  endif()
+  set(common TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 1800 ENVIRONMENT RC_PARAMS=seed=1)
+  list(JOIN arg_SLOW ":" slow)
+  gtest_discover_tests(${name}_test TEST_FILTER "*-${slow}" ${common} LABELS ${kind})
+  if(slow)
+    gtest_discover_tests(${name}_test TEST_FILTER "${slow}" ${common} LABELS ${kind}-slow)
+  endif()
 endfunction()
 
 # mrc_tool(NAME SOURCES file... LINK target...) is a program for developers, beside the tests. It is built
@@ -134,47 +161,31 @@ function(mrc_tool name)
   target_compile_definitions(${name} PRIVATE MRC_BINARY_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endfunction()
 
-# mrc_fuzzer(NAME SOURCES file... LINK target...) builds NAME_fuzz. Without MRC_FUZZ it is there only for the linter.
+# mrc_fuzzer(NAME LINK target...) builds NAME_fuzz.cpp. Without MRC_FUZZ it is there only for the linter.
 function(mrc_fuzzer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
   if(MRC_FUZZ)
-    add_executable(${name}_fuzz ${arg_SOURCES})
+    add_executable(${name}_fuzz ${name}_fuzz.cpp)
     target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
     target_link_libraries(${name}_fuzz PRIVATE ${arg_LINK})
   elseif(MRC_TESTS)
-    add_library(${name}_fuzz OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+    add_library(${name}_fuzz OBJECT EXCLUDE_FROM_ALL ${name}_fuzz.cpp)
     target_link_libraries(${name}_fuzz PRIVATE ${arg_LINK})
   endif()
 endfunction()
 
-add_subdirectory(reference/wire)
-add_subdirectory(reference/congestion)
-add_subdirectory(reference/endpoint)
-add_subdirectory(reference/single_path)
-add_subdirectory(reference/uet)
-add_subdirectory(reference/switch)
-add_subdirectory(reference/fabric)
-add_subdirectory(conformance/catalogue)
-add_subdirectory(conformance/rules)
-add_subdirectory(conformance/bench)
-add_subdirectory(conformance/cases)
-add_subdirectory(conformance/devices)
-add_subdirectory(harness/capture)
-add_subdirectory(harness/ports)
-add_subdirectory(harness/agent)
-add_subdirectory(harness/config)
-add_subdirectory(harness/runner)
-add_subdirectory(harness/report)
-add_subdirectory(harness/simulation)
-add_subdirectory(harness/samples)
-add_subdirectory(harness/check)
-add_subdirectory(harness/traffic)
-add_subdirectory(harness/interop)
-add_subdirectory(harness/health)
-add_subdirectory(harness/publish)
-add_subdirectory(harness/compare)
-add_subdirectory(harness/cli)
-add_subdirectory(vendors)
-add_subdirectory(dissector)
-add_subdirectory(harness/fuzz)
-add_subdirectory(harness/packaging)
+foreach(folder IN ITEMS
+    reference/wire reference/sim reference/congestion reference/endpoint reference/single_path reference/uet
+    reference/switch reference/fabric
+    conformance/catalogue conformance/result conformance/monitor conformance/tester conformance/cases conformance/devices
+    harness/io/capture harness/io/frames harness/io/ports harness/io/agent harness/config
+    harness/report harness/report/simulation harness/report/stored harness/report/anonymise harness/report/site
+    harness/testbed harness/tools/run harness/tools/check harness/tools/interop harness/tools/health harness/tools/sim
+    harness/tools/compare harness/tools/traffic harness/cli vendors dissector harness/packaging harness/dev/fuzz)
+  add_subdirectory(${folder})
+endforeach()
+if(MRC_TESTS)
+  add_subdirectory(harness/dev/samples)
+  add_subdirectory(harness/dev/e2e)
+  add_subdirectory(harness/dev/benchmarks)
+endif()

@@ -2,9 +2,9 @@
 
 namespace mrc::cases {
 
-const std::vector<bench::Case>& all_cases() {
-  static const std::vector<bench::Case> all = [] {
-    std::vector<bench::Case> list;
+const std::vector<tester::Case>& all_cases() {
+  static const std::vector<tester::Case> all = [] {
+    std::vector<tester::Case> list;
     for (const auto group : {responder_placement,     responder_immediates,  responder_window,
                              responder_errors,        responder_probes,      responder_sack_state,
                              responder_sack_triggers, responder_reflection,  responder_trimming,
@@ -15,7 +15,7 @@ const std::vector<bench::Case>& all_cases() {
                              endpoint_timestamps,     endpoint_controls,     random_responder,
                              random_requestor,        switch_classes,        switch_ecn,
                              switch_trimming,         switch_paths,          switch_srv6}) {
-      const std::vector<bench::Case> members = group();
+      const std::vector<tester::Case> members = group();
       list.insert(list.end(), members.begin(), members.end());
     }
     return list;
@@ -23,9 +23,9 @@ const std::vector<bench::Case>& all_cases() {
   return all;
 }
 
-std::vector<const bench::Case*> cases_for(RequirementId requirement) {
-  std::vector<const bench::Case*> found;
-  for (const bench::Case& spec : all_cases()) {
+std::vector<const tester::Case*> cases_for(RequirementId requirement) {
+  std::vector<const tester::Case*> found;
+  for (const tester::Case& spec : all_cases()) {
     if (spec.is_for(requirement)) {
       found.push_back(&spec);
     }

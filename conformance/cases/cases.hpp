@@ -5,48 +5,48 @@
 // docs/writing-a-case.md shows how to add one.
 #pragma once
 
-#include "conformance/bench/case.hpp"
+#include "conformance/tester/case.hpp"
 
 namespace mrc::cases {
 
 /// Those for endpoints and then those for switches, in the order in which they run.
-const std::vector<bench::Case>& all_cases();
+const std::vector<tester::Case>& all_cases();
 /// Those that cover `requirement`, in the same order.
-std::vector<const bench::Case*> cases_for(RequirementId requirement);
+std::vector<const tester::Case*> cases_for(RequirementId requirement);
 
 /// Why no case can test `requirement` from outside a device. Empty for any other.
 std::string_view why_untestable(RequirementId requirement);
 
 /// One for each file of cases in this folder.
-std::vector<bench::Case> responder_placement();
-std::vector<bench::Case> responder_immediates();
-std::vector<bench::Case> responder_window();
-std::vector<bench::Case> responder_errors();
-std::vector<bench::Case> responder_probes();
-std::vector<bench::Case> responder_sack_state();
-std::vector<bench::Case> responder_sack_triggers();
-std::vector<bench::Case> responder_reflection();
-std::vector<bench::Case> responder_trimming();
-std::vector<bench::Case> requestor_writes();
-std::vector<bench::Case> requestor_completions();
-std::vector<bench::Case> requestor_nacks();
-std::vector<bench::Case> requestor_timers();
-std::vector<bench::Case> responder_reporting();
-std::vector<bench::Case> requestor_loss();
-std::vector<bench::Case> requestor_range();
-std::vector<bench::Case> requestor_congestion();
-std::vector<bench::Case> requestor_flight();
-std::vector<bench::Case> requestor_ev_states();
-std::vector<bench::Case> endpoint_planes();
-std::vector<bench::Case> endpoint_encodings();
-std::vector<bench::Case> endpoint_timestamps();
-std::vector<bench::Case> endpoint_controls();
-std::vector<bench::Case> random_responder();
-std::vector<bench::Case> random_requestor();
-std::vector<bench::Case> switch_classes();
-std::vector<bench::Case> switch_ecn();
-std::vector<bench::Case> switch_trimming();
-std::vector<bench::Case> switch_paths();
-std::vector<bench::Case> switch_srv6();
+std::vector<tester::Case> responder_placement();
+std::vector<tester::Case> responder_immediates();
+std::vector<tester::Case> responder_window();
+std::vector<tester::Case> responder_errors();
+std::vector<tester::Case> responder_probes();
+std::vector<tester::Case> responder_sack_state();
+std::vector<tester::Case> responder_sack_triggers();
+std::vector<tester::Case> responder_reflection();
+std::vector<tester::Case> responder_trimming();
+std::vector<tester::Case> requestor_writes();
+std::vector<tester::Case> requestor_completions();
+std::vector<tester::Case> requestor_nacks();
+std::vector<tester::Case> requestor_timers();
+std::vector<tester::Case> responder_reporting();
+std::vector<tester::Case> requestor_loss();
+std::vector<tester::Case> requestor_range();
+std::vector<tester::Case> requestor_congestion();
+std::vector<tester::Case> requestor_flight();
+std::vector<tester::Case> requestor_ev_states();
+std::vector<tester::Case> endpoint_planes();
+std::vector<tester::Case> endpoint_encodings();
+std::vector<tester::Case> endpoint_timestamps();
+std::vector<tester::Case> endpoint_controls();
+std::vector<tester::Case> random_responder();
+std::vector<tester::Case> random_requestor();
+std::vector<tester::Case> switch_classes();
+std::vector<tester::Case> switch_ecn();
+std::vector<tester::Case> switch_trimming();
+std::vector<tester::Case> switch_paths();
+std::vector<tester::Case> switch_srv6();
 
 }  // namespace mrc::cases

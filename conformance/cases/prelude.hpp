@@ -3,14 +3,14 @@
 
 #include <fmt/format.h>
 
-#include "conformance/bench/requestor_peer.hpp"
-#include "conformance/bench/responder_peer.hpp"
 #include "conformance/cases/cases.hpp"
+#include "conformance/tester/requestor_peer.hpp"
+#include "conformance/tester/responder_peer.hpp"
 #include "reference/wire/text.hpp"
 
 namespace mrc::cases {
 
-using namespace bench;
+using namespace tester;
 using namespace wire;
 using namespace std::chrono_literals;
 using Answers = ResponderPeer::Answers;
@@ -46,7 +46,7 @@ inline QpOptions with_listed_evs(Bench& bench, EvFormat format) {
 
 /// The default profile, unless that has one EV by the vendor's choice and the device takes another.
 inline QpOptions with_several_evs(Bench& bench) {
-  const bool has_one = bench.knowledge().default_evs == 1 && !bench.profile().sprays_by_default;
+  const bool has_one = bench.facts().default_evs == 1 && !bench.profile().sprays_by_default;
   return has_one && bench.can_use(Capability::explicit_ev)
              ? with_listed_evs(bench, format_of(bench.encapsulation()))
              : QpOptions{};

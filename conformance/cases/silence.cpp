@@ -1,4 +1,5 @@
 #include "conformance/cases/silence.hpp"
+#include <utility>
 
 namespace mrc::cases {
 namespace {

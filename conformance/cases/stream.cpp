@@ -1,4 +1,5 @@
 #include "conformance/cases/stream.hpp"
+#include <utility>
 
 namespace mrc::cases {
 namespace {
@@ -11,21 +12,21 @@ QpOptions needing_nscc(const Bench& bench, QpOptions options) {
 
 }  // namespace
 
-Stream::Stream(Bench& bench, std::initializer_list<Spell> spells, const QpOptions& options)
+Stream::Stream(Bench& bench, std::initializer_list<Phase> phases, const QpOptions& options)
     : bench_(bench), peer_(bench, needing_nscc(bench, options)) {
   peer_.answer(Answers::nothing);
   std::int32_t packets = peer_.range() + 1;
-  for (const Spell& spell : spells) {
-    packets += spell.packets;
+  for (const Phase& phase : phases) {
+    packets += phase.packets;
   }
   peer_.post_packets(packets);
   std::uint8_t penalty = 0;
-  for (const Spell& spell : spells) {
+  for (const Phase& phase : phases) {
     // An older SACK that came late, on another plane, would end a penalty or start it again.
-    if (std::exchange(penalty, spell.penalty) != spell.penalty) {
-      bench.pause(lab_nscc.base_rtt / 2 + bench.knowledge().plane_skew);
+    if (std::exchange(penalty, phase.penalty) != phase.penalty) {
+      bench.pause(lab_nscc.base_rtt / 2 + bench.facts().plane_skew);
     }
-    answer(spell);
+    answer(phase);
   }
   peer_.edit_sacks({});
   if (has_odd_timestamps()) {
@@ -39,15 +40,15 @@ bool Stream::has_odd_timestamps() const {
   return has_private_timestamp(first) || (first.bth.ts && !request_timestamp(first));
 }
 
-void Stream::answer(const Spell& spell) {
-  peer_.edit_sacks([spell](const Record& /*trigger*/, Sack& sack) {
-    sack.m = spell.marked ? PathMark::skip_once : PathMark::none;
-    sack.rcv_cwnd_pen = spell.penalty;
-    sack.r_c = spell.restore;
+void Stream::answer(const Phase& phase) {
+  peer_.edit_sacks([phase](const Record& /*trigger*/, Sack& sack) {
+    sack.m = phase.marked ? PathMark::skip_once : PathMark::none;
+    sack.rcv_cwnd_pen = phase.penalty;
+    sack.r_c = phase.restore;
   });
   const Instant start = bench_.now();
   Duration slowest{};
-  for (int i = 0; i < spell.packets; ++i) {
+  for (int i = 0; i < phase.packets; ++i) {
     if (const Duration taken = bench_.now() - start; taken > 30 * bench_.profile().timing.reply) {
       throw Stop(Verdict::inconclusive,
                  fmt::format("The device took {} for {} packets, which is too slow to show its window",
@@ -57,12 +58,12 @@ void Stream::answer(const Spell& spell) {
     const Record& write = peer_.await_packet(peer_.psn(answered_));
     // With nothing unanswered the device had to send at once. The first packet waits for the agent.
     slowest = std::max(slowest, answered_++ > 0 ? write.time - idle_since : Duration::zero());
-    const Instant due = std::max(write.time + lab_nscc.base_rtt + spell.delay, start);
+    const Instant due = std::max(write.time + lab_nscc.base_rtt + phase.delay, start);
     bench_.pause(due - bench_.now());
     peer_.accept(write);
     slowest = std::max(slowest, bench_.now() - due);
   }
-  slowest = std::max(slowest, bench_.knowledge().round_trip);
+  slowest = std::max(slowest, bench_.facts().round_trip);
   if (slowest > *lab_nscc.target_delay / 2) {
     bench_.doubt_failures(fmt::format(
         "The tester, the path or the device stalled for {}, which NSCC may have taken for a queue",
@@ -76,8 +77,8 @@ std::uint32_t Stream::measure_window() {
   return static_cast<std::uint32_t>(peer_.waiting().size()) * packet_size();
 }
 
-std::uint32_t window_after(Bench& bench, std::initializer_list<Spell> spells, const QpOptions& options) {
-  Stream stream(bench, spells, options);
+std::uint32_t window_after(Bench& bench, std::initializer_list<Phase> phases, const QpOptions& options) {
+  Stream stream(bench, phases, options);
   const std::uint32_t bytes = stream.measure_window();
   stream.peer().close();
   return bytes / stream.packet_size();

@@ -7,7 +7,7 @@
 namespace mrc::cases {
 
 /// How so many packets in a row are answered.
-struct Spell {
+struct Phase {
   int packets = 0;
   /// Beyond the base RTT. A quicker answer would make NSCC lower that, and its largest window.
   Duration delay{};
@@ -18,13 +18,13 @@ struct Spell {
 
 /// Well above the target of `lab_nscc`.
 inline constexpr Duration long_delay = 5ms;
-inline constexpr Spell calm{.packets = 60};
-inline constexpr Spell congested{.packets = 150, .delay = long_delay, .marked = true};
+inline constexpr Phase calm{.packets = 60};
+inline constexpr Phase congested{.packets = 150, .delay = long_delay, .marked = true};
 
 class Stream {
  public:
-  /// Needs NSCC. If tester or device is too slow to keep to the spells, failures are in doubt.
-  Stream(Bench& bench, std::initializer_list<Spell> spells, const QpOptions& options = {.nscc = lab_nscc});
+  /// Needs NSCC. If tester or device is too slow to keep to the phases, failures are in doubt.
+  Stream(Bench& bench, std::initializer_list<Phase> phases, const QpOptions& options = {.nscc = lab_nscc});
 
   /// Answers nothing until the device stops. Returns the nominal bytes that are then unanswered.
   std::uint32_t measure_window();
@@ -35,17 +35,17 @@ class Stream {
   bool has_odd_timestamps() const;
 
  private:
-  void answer(const Spell& spell);
+  void answer(const Phase& phase);
 
   Bench& bench_;
   ResponderPeer peer_;
   std::int32_t answered_ = 0;
 };
 
-/// The window in packets after these spells, on a QP of its own.
-std::uint32_t window_after(Bench& bench, std::initializer_list<Spell> spells,
+/// The window in packets after these phases, on a QP of its own.
+std::uint32_t window_after(Bench& bench, std::initializer_list<Phase> phases,
                            const QpOptions& options = {.nscc = lab_nscc});
-/// The same after a calm spell, and after congestion. INCONCLUSIVE unless there is room to see a change.
+/// The same after a calm phase, and after congestion. INCONCLUSIVE unless there is room to see a change.
 std::uint32_t full_window(Bench& bench);
 std::uint32_t shrunk_window(Bench& bench, std::uint32_t full);
 

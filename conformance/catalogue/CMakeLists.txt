@@ -8,7 +8,10 @@ string(REGEX REPLACE "\n${cell}\t${cell}\t${cell}\t${cell}\t${cell}"
   "\n{\"\\1\", *named<Level>(\"\\2\"), \"\\3\", \"\\4\", R\"tsv(\\5)tsv\"}," rows "${table}")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/requirements.inc CONTENT "@rows@" @ONLY)
 
-mrc_library(catalogue SOURCES ledger.cpp PUBLIC mrc::wire)
+string(REGEX REPLACE "\n${cell}\t[^\n]*" "\n\"\\1\"," ids "${table}")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/requirement_ids.inc CONTENT "@ids@" @ONLY)
+
+mrc_library(catalogue PUBLIC mrc::wire)
 target_include_directories(mrc_catalogue PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
-mrc_test(catalogue SOURCES catalogue_test.cpp)
+mrc_test(catalogue LINK mrc::result)

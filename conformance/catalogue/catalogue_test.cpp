@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "conformance/catalogue/ledger.hpp"
+#include "conformance/result/ledger.hpp"
 
 namespace mrc {
 namespace {

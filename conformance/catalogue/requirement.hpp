@@ -1,7 +1,6 @@
 // The specification as a list of requirements. The list itself is requirements.tsv, in this folder.
 //
-// This folder names requirements and keeps the verdicts on them. It checks nothing and prints nothing. Read
-// `RequirementId` first, then `Ledger`.
+// This folder only names requirements. Read `RequirementId` first.
 #pragma once
 
 #include "reference/wire/types.hpp"
@@ -26,9 +25,11 @@ struct Requirement {
   constexpr bool binds() const { return level == Level::must || level == Level::format; }
 };
 
-inline constexpr auto catalogue = std::to_array<Requirement>({
-#include "requirements.inc"
+/// Only the ids are in this header, so that a change to a row's text rebuilds one file.
+inline constexpr auto requirement_ids = std::to_array<std::string_view>({
+#include "requirement_ids.inc"
 });
+extern const std::array<Requirement, requirement_ids.size()> catalogue;
 
 /// Names a requirement. Ids sort in the catalogue's order.
 class RequirementId {
@@ -38,20 +39,24 @@ class RequirementId {
   /// `requirement` is an element of `catalogue`.
   constexpr explicit RequirementId(const Requirement& requirement) : requirement_(&requirement) {}
 
+  /// None, as of a finding that no requirement explains.
+  constexpr RequirementId() = default;
+
   static constexpr std::optional<RequirementId> find(std::string_view id) {
-    for (const Requirement& requirement : catalogue) {
-      if (requirement.id == id) {
-        return RequirementId(requirement);
+    for (std::size_t i = 0; i < requirement_ids.size(); ++i) {
+      if (requirement_ids[i] == id) {
+        return RequirementId(catalogue[i]);
       }
     }
     return std::nullopt;
   }
 
+  explicit operator bool() const { return requirement_ != nullptr; }
   const Requirement* operator->() const { return requirement_; }
   auto operator<=>(const RequirementId&) const = default;
 
  private:
-  const Requirement* requirement_;
+  const Requirement* requirement_ = nullptr;
 };
 
 }  // namespace mrc

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "conformance/bench/agent.hpp"
+#include "conformance/tester/agent.hpp"
 #include "reference/wire/codepoints.hpp"
 #include "reference/wire/feedback.hpp"
 
@@ -44,7 +44,7 @@ struct Transit {
   /// On the way out, the packet that this one answers, if any.
   const wire::Packet* cause;
   /// The device inside, for its memory.
-  bench::Agent& device;
+  tester::Agent& device;
   const wire::Codepoints& codepoints;
   /// Whether it is for a known QP and passes RC's header checks.
   bool sound;
@@ -86,8 +86,8 @@ struct Transit {
 struct Alteration {
   std::vector<std::function<void(Transit&)>> ingress;
   std::vector<std::function<void(Transit&)>> egress;
-  std::vector<std::function<void(bench::Call&)>> before_call;
-  std::vector<std::function<void(const QpFacts&, bench::Reply&)>> after_call;
+  std::vector<std::function<void(tester::Call&)>> before_call;
+  std::vector<std::function<void(const QpFacts&, tester::Reply&)>> after_call;
   /// Timers fire on multiples of this, if it is not zero.
   Duration timer_tick{};
 };
@@ -118,7 +118,7 @@ Alteration on_egress(auto hook) {
 /// `hook(Request&)` before each such call.
 template <class Request>
 Alteration on_call(auto hook) {
-  return {.before_call = {[hook](bench::Call& call) mutable {
+  return {.before_call = {[hook](tester::Call& call) mutable {
             if (auto* request = std::get_if<Request>(&call)) {
               hook(*request);
             }
@@ -127,13 +127,13 @@ Alteration on_call(auto hook) {
 
 /// `hook(Connection&)` before a QP is connected.
 Alteration on_connect(auto hook) {
-  return on_call<bench::ConnectQp>([hook](bench::ConnectQp& call) { hook(call.connection); });
+  return on_call<tester::ConnectQp>([hook](tester::ConnectQp& call) { hook(call.connection); });
 }
 
 /// `hook(const QpFacts&, Result&)` after each call that has such a result.
 template <class Result>
 Alteration on_result(auto hook) {
-  return {.after_call = {[hook = std::move(hook)](const QpFacts& qp, bench::Reply& reply) mutable {
+  return {.after_call = {[hook = std::move(hook)](const QpFacts& qp, tester::Reply& reply) mutable {
             if (auto* result = std::get_if<Result>(&reply)) {
               hook(qp, *result);
             }

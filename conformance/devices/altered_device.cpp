@@ -13,7 +13,7 @@ bool passes_header_checks(const wire::Parsed& parsed, std::uint16_t p_key) {
 }
 
 /// 0 if the call names no QP.
-Qpn qpn_of(const bench::Call& call) {
+Qpn qpn_of(const tester::Call& call) {
   return std::visit(
       [](const auto& request) {
         if constexpr (requires { request.qpn; }) {
@@ -60,45 +60,45 @@ Buffer frame_after(const Transit& transit, const wire::Parsed& before, Bytes ori
 }  // namespace
 
 AlteredDevice::AlteredDevice(std::unique_ptr<Device> inner, Alteration alteration,
-                             const bench::Profile& profile, Readdress readdress)
+                             const tester::Profile& profile, Readdress readdress)
     : inner_(std::move(inner)),
       pristine_(std::move(alteration)),
       alteration_(pristine_),
       readdress_(std::move(readdress)),
       codepoints_(profile.codepoints),
       p_key_(profile.p_key),
-      planes_(inner_->call(bench::QueryDevice{}).controller.value().ports) {}
+      planes_(inner_->call(tester::QueryDevice{}).controller.value().ports) {}
 
-bench::Reply AlteredDevice::execute(const bench::Call& call) {
-  if (std::holds_alternative<bench::Reset>(call)) {
+tester::Reply AlteredDevice::execute(const tester::Call& call) {
+  if (std::holds_alternative<tester::Reset>(call)) {
     alteration_ = pristine_;
     qps_.clear();
     incoming_.clear();
     outgoing_.clear();
     ports_up_ = all_planes;
-  } else if (const auto* port = std::get_if<bench::SetPort>(&call);
+  } else if (const auto* port = std::get_if<tester::SetPort>(&call);
              port != nullptr && raw(port->plane) < max_planes) {
     ports_up_[raw(port->plane)] = port->enabled;
-  } else if (const auto* set = std::get_if<bench::SetEv>(&call); set != nullptr && set->denied) {
+  } else if (const auto* set = std::get_if<tester::SetEv>(&call); set != nullptr && set->denied) {
     qps_[set->qpn].denied.push_back(set->ev);
-  } else if (const auto* connect = std::get_if<bench::ConnectQp>(&call)) {
+  } else if (const auto* connect = std::get_if<tester::ConnectQp>(&call)) {
     qps_[connect->qpn] = {connect->qpn, connect->connection};
   }
 
-  bench::Call changed = call;
+  tester::Call changed = call;
   for (const auto& hook : alteration_.before_call) {
     hook(changed);
   }
-  bench::Reply reply = inner_->execute(changed);
+  tester::Reply reply = inner_->execute(changed);
 
   const auto facts = qps_.find(qpn_of(call));
   for (const auto& hook : alteration_.after_call) {
     hook(facts != qps_.end() ? facts->second : blank_, reply);
   }
-  const auto* poll = std::get_if<bench::Poll>(&call);
-  if (auto* polled = std::get_if<bench::Polled>(&reply);
+  const auto* poll = std::get_if<tester::Poll>(&call);
+  if (auto* polled = std::get_if<tester::Polled>(&reply);
       polled != nullptr && poll->watch && !polled->completions.empty()) {
-    polled->snapshot = inner_->call(bench::ReadMemory{*poll->watch}).data;
+    polled->snapshot = inner_->call(tester::ReadMemory{*poll->watch}).data;
   }
   return reply;
 }
@@ -178,7 +178,7 @@ void AlteredDevice::deliver_due(Instant now) {
 
 void AlteredDevice::collect(Instant now, const wire::Packet* cause) {
   Buffer frame;
-  while (const std::optional<Plane> plane = inner_->poll_transmit(now, frame)) {
+  while (const std::optional<Plane> plane = inner_->poll_transmit(now, frame, all_planes)) {
     pass(Way::out, now, *plane, frame, cause);
   }
 }
@@ -190,12 +190,16 @@ void AlteredDevice::handle_timeout(Instant now) {
   }
 }
 
-std::optional<Plane> AlteredDevice::poll_transmit(Instant now, Buffer& frame) {
+std::optional<Plane> AlteredDevice::poll_transmit(Instant now, Buffer& frame, PlaneSet free) {
   collect(now, nullptr);
-  if (outgoing_.empty() || outgoing_.begin()->first > now) {
+  const auto due = outgoing_.upper_bound(now);
+  const auto next =
+      std::find_if(outgoing_.begin(), due, [&](const auto& each) { return free[raw(each.second.plane)]; });
+  refused_at_ = free == all_planes ? Instant::min() : now;
+  if (next == due) {
     return std::nullopt;
   }
-  Held held = std::move(outgoing_.extract(outgoing_.begin()).mapped());
+  Held held = std::move(outgoing_.extract(next).mapped());
   frame = std::move(held.frame);
   return held.plane;
 }
@@ -210,11 +214,10 @@ std::optional<Instant> AlteredDevice::inner_timeout() const {
 }
 
 std::optional<Instant> AlteredDevice::poll_timeout() const {
-  std::optional<Instant> deadline = inner_timeout();
-  for (const auto* queue : {&incoming_, &outgoing_}) {
-    deadline = earliest(deadline, queue->empty() ? std::nullopt : std::optional(queue->begin()->first));
-  }
-  return deadline;
+  const auto next_out = outgoing_.upper_bound(refused_at_);
+  return earliest(
+      earliest(inner_timeout(), incoming_.empty() ? std::nullopt : std::optional(incoming_.begin()->first)),
+      next_out == outgoing_.end() ? std::nullopt : std::optional(next_out->first));
 }
 
 }  // namespace mrc::devices

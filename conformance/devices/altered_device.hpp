@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "conformance/bench/profile.hpp"
 #include "conformance/devices/alteration.hpp"
 #include "conformance/devices/device.hpp"
+#include "conformance/tester/profile.hpp"
 
 namespace mrc::devices {
 
@@ -14,13 +14,15 @@ class AlteredDevice : public Device {
   /// Gives a packet that a hook has moved to another plane the MAC addresses of that plane.
   using Readdress = std::function<void(wire::Packet&, Plane)>;
 
-  AlteredDevice(std::unique_ptr<Device> inner, Alteration alteration, const bench::Profile& profile,
+  AlteredDevice(std::unique_ptr<Device> inner, Alteration alteration, const tester::Profile& profile,
                 Readdress readdress = {});
 
-  bench::Reply execute(const bench::Call& call) override;
+  tester::Reply execute(const tester::Call& call) override;
+  endpoint::Endpoint& core() override { return inner_->core(); }
+
   void handle_frame(Instant now, Plane plane, Bytes frame) override;
   void handle_timeout(Instant now) override;
-  std::optional<Plane> poll_transmit(Instant now, Buffer& frame) override;
+  std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free) override;
   std::optional<Instant> poll_timeout() const override;
 
  private:
@@ -51,6 +53,8 @@ class AlteredDevice : public Device {
   PlaneSet ports_up_ = all_planes;
   std::multimap<Instant, Held> incoming_;
   std::multimap<Instant, Held> outgoing_;
+  /// Frames that were due by then wait for a free plane, and need no timer.
+  Instant refused_at_ = Instant::min();
 };
 
 }  // namespace mrc::devices

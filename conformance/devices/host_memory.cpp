@@ -23,7 +23,7 @@ void HostMemory::clear() {
   allocated_ = 0;
 }
 
-MutableBytes HostMemory::at(bench::Extent extent) {
+MutableBytes HostMemory::at(tester::Extent extent) {
   if (auto found = buffers_.upper_bound(extent.address); found != buffers_.begin()) {
     auto& [start, buffer] = *--found;
     const std::uint64_t offset = extent.address - start;
@@ -34,7 +34,7 @@ MutableBytes HostMemory::at(bench::Extent extent) {
   throw Refused(fmt::format("no buffer holds {} bytes at {:#x}", extent.length, extent.address));
 }
 
-Buffer HostMemory::read(bench::Extent extent) {
+Buffer HostMemory::read(tester::Extent extent) {
   const Bytes bytes = at(extent);
   return {bytes.begin(), bytes.end()};
 }

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "conformance/bench/agent.hpp"
+#include "conformance/tester/agent.hpp"
 
 namespace mrc::devices {
 
@@ -20,8 +20,8 @@ class HostMemory {
   std::uint64_t allocate(std::uint32_t length, std::uint8_t fill);
   void clear();
 
-  MutableBytes at(bench::Extent extent);
-  Buffer read(bench::Extent extent);
+  MutableBytes at(tester::Extent extent);
+  Buffer read(tester::Extent extent);
   void write(std::uint64_t address, Bytes data);
 
  private:

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "conformance/devices/altered_device.hpp"
-#include "conformance/devices/mutants.hpp"
+#include "conformance/devices/mutants/mutants.hpp"
 #include "conformance/devices/switch_models.hpp"
 
 namespace mrc::devices {
@@ -30,7 +30,7 @@ std::optional<Variant> find_variant(std::string_view name) {
   return model_name(mixed) == name ? std::optional(std::move(mixed)) : std::nullopt;
 }
 
-endpoint::Settings settings_for(const bench::Profile& profile, const Attachment& attachment) {
+endpoint::Settings settings_for(const tester::Profile& profile, const Attachment& attachment) {
   endpoint::Settings settings{.address = attachment.address,
                               .macs = attachment.macs,
                               .vlan = attachment.vlan,
@@ -40,7 +40,7 @@ endpoint::Settings settings_for(const bench::Profile& profile, const Attachment&
                               .control_p_key = profile.control_p_key,
                               .service_time = true,
                               .port_time = std::chrono::nanoseconds(512)};
-  for (const OpenPoint point : all_open_points()) {
+  for (const OpenPoint point : pinnable_points()) {
     settings.readings.choose(profile.readings[point]);
   }
   for (const auto& [capability, claimed] : profile.capabilities) {
@@ -56,9 +56,9 @@ endpoint::Settings settings_for(const bench::Profile& profile, const Attachment&
 const std::vector<Mutant>& all_mutants() {
   static const std::vector<Mutant> all = [] {
     std::vector<Mutant> list;
-    for (const auto group : {format_mutants, receiving_mutants, feedback_mutants, sending_mutants,
-                             recovery_mutants, loss_mutants, congestion_mutants, path_mutants, option_mutants,
-                             first_blind_mutants, second_blind_mutants}) {
+    for (const auto group :
+         {format_mutants, receiving_mutants, feedback_mutants, sending_mutants, recovery_mutants,
+          loss_mutants, congestion_mutants, path_mutants, option_mutants}) {
       const std::vector<Mutant> members = group();
       list.insert(list.end(), members.begin(), members.end());
     }
@@ -110,9 +110,9 @@ bool is_model(std::string_view name) {
          find_variant(name);
 }
 
-bench::Profile default_profile(std::string_view model) {
+tester::Profile default_profile(std::string_view model) {
   if (const std::optional<SwitchAlteration> alteration = find_switch(model)) {
-    bench::Profile profile = reference_switch_profile();
+    tester::Profile profile = reference_switch_profile();
     profile.model = profile.name = model;
     if (alteration->claim) {
       alteration->claim(profile);
@@ -131,9 +131,13 @@ bench::Profile default_profile(std::string_view model) {
           .sprays_by_default = settings.ev_profile.count > 1};
 }
 
-std::unique_ptr<Device> make_device(const bench::Profile& profile, const Attachment& attachment, Seed seed) {
-  const std::string name = profile.model.value_or("");
-  endpoint::Settings settings = settings_for(profile, attachment);
+std::unique_ptr<Device> make_device(const tester::Profile& profile, const Attachment& attachment, Seed seed) {
+  return make_device(profile.model.value_or(""), settings_for(profile, attachment), attachment, seed);
+}
+
+std::unique_ptr<Device> make_device(const std::string& name, endpoint::Settings settings,
+                                    const Attachment& attachment, Seed seed) {
+  const tester::Profile profile{.p_key = settings.p_key, .codepoints = settings.codepoints};
   const auto plain = [&] {
     return std::make_unique<ReferenceDevice>(name, settings, attachment.resolver, seed);
   };

@@ -4,9 +4,9 @@
 
 #include <memory>
 
-#include "conformance/bench/profile.hpp"
 #include "conformance/devices/alteration.hpp"
 #include "conformance/devices/reference_device.hpp"
+#include "conformance/tester/profile.hpp"
 
 namespace mrc::devices {
 
@@ -57,10 +57,13 @@ struct Attachment {
 };
 
 /// The profile of a built-in device, when the user gives none.
-bench::Profile default_profile(std::string_view model);
+tester::Profile default_profile(std::string_view model);
 
 /// Builds `profile.model` with the profile's UDP port, keys, DSCPs, capabilities and pinned readings. A
 /// variant's own choices come last. Throws std::invalid_argument if there is no such endpoint.
-std::unique_ptr<Device> make_device(const bench::Profile& profile, const Attachment& attachment, Seed seed);
+std::unique_ptr<Device> make_device(const tester::Profile& profile, const Attachment& attachment, Seed seed);
+/// The same, from the reference's own settings.
+std::unique_ptr<Device> make_device(const std::string& name, endpoint::Settings settings,
+                                    const Attachment& attachment, Seed seed);
 
 }  // namespace mrc::devices

@@ -4,7 +4,7 @@
 
 namespace mrc::devices {
 
-using namespace bench;
+using namespace tester;
 
 ReferenceDevice::ReferenceDevice(std::string name, endpoint::Settings settings, Resolver resolver, Seed seed)
     : name_(std::move(name)), settings_(std::move(settings)), resolver_(std::move(resolver)), random_(seed) {
@@ -115,11 +115,8 @@ Done ReferenceDevice::run(const SetEv& call) {
 }
 
 EvStatus ReferenceDevice::run(const QueryEv& call) {
-  const endpoint::EvSet* evs = endpoint_->qp(call.qpn).evs();
-  for (std::size_t i = 0; evs != nullptr && i < evs->size(); ++i) {
-    if (const auto id = static_cast<endpoint::EvId>(i); evs->path(id).ev == call.ev) {
-      return {evs->state(id)};
-    }
+  if (const std::optional<EvState> state = endpoint_->qp(call.qpn).ev_state(call.ev)) {
+    return {*state};
   }
   throw Refused("that EV is not in the QP's profile");
 }

@@ -13,7 +13,7 @@ namespace mrc::devices {
 using Resolver = std::function<endpoint::NextHops(const IpAddress&)>;
 
 /// The member of an endpoint::Settings that turns on a capability of Table 10-1. Null for the others.
-auto* switch_for(bench::Capability capability, auto& settings) {
+auto* switch_for(tester::Capability capability, auto& settings) {
   const std::array switches{&settings.trim_nack, &settings.dynamic_mpr, &settings.service_time};
   return raw(capability) < switches.size() ? switches.at(raw(capability)) : nullptr;
 }
@@ -22,36 +22,38 @@ class ReferenceDevice : public Device {
  public:
   ReferenceDevice(std::string name, endpoint::Settings settings, Resolver resolver, Seed seed);
 
-  bench::Reply execute(const bench::Call& call) override;
+  tester::Reply execute(const tester::Call& call) override;
+  endpoint::Endpoint& core() override { return *endpoint_; }
+
   void handle_frame(Instant now, Plane plane, Bytes frame) override {
     endpoint_->handle_frame(now, plane, frame);
   }
   void handle_timeout(Instant now) override { endpoint_->handle_timeout(now); }
-  std::optional<Plane> poll_transmit(Instant now, Buffer& frame) override {
+  std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free) override {
     now_ = now;
-    return endpoint_->poll_transmit(now, frame);
+    return endpoint_->poll_transmit(now, frame, free);
   }
   std::optional<Instant> poll_timeout() const override { return endpoint_->poll_timeout(); }
 
  private:
-  bench::DeviceInfo run(const bench::QueryDevice& call) const;
-  bench::Done run(const bench::Reset& call);
-  bench::Address run(const bench::AllocateBuffer& call);
-  bench::Keys run(const bench::RegisterMemory& call);
-  bench::Done run(const bench::WriteMemory& call);
-  bench::Data run(const bench::ReadMemory& call);
-  bench::QpNumber run(const bench::CreateQp& call);
-  bench::Done run(const bench::ConnectQp& call);
-  bench::QpStatus run(const bench::QueryQp& call);
-  bench::Done run(const bench::DestroyQp& call);
-  bench::Done run(const bench::PostSend& call);
-  bench::Done run(const bench::PostReceive& call);
-  bench::Polled run(const bench::Poll& call);
-  bench::Done run(const bench::SetEv& call);
-  bench::EvStatus run(const bench::QueryEv& call);
-  bench::Done run(const bench::SetPort& call);
-  bench::Done run(const bench::PostEvProbe& call);
-  bench::ProbeAnswers run(const bench::PollEvProbes& call);
+  tester::DeviceInfo run(const tester::QueryDevice& call) const;
+  tester::Done run(const tester::Reset& call);
+  tester::Address run(const tester::AllocateBuffer& call);
+  tester::Keys run(const tester::RegisterMemory& call);
+  tester::Done run(const tester::WriteMemory& call);
+  tester::Data run(const tester::ReadMemory& call);
+  tester::QpNumber run(const tester::CreateQp& call);
+  tester::Done run(const tester::ConnectQp& call);
+  tester::QpStatus run(const tester::QueryQp& call);
+  tester::Done run(const tester::DestroyQp& call);
+  tester::Done run(const tester::PostSend& call);
+  tester::Done run(const tester::PostReceive& call);
+  tester::Polled run(const tester::Poll& call);
+  tester::Done run(const tester::SetEv& call);
+  tester::EvStatus run(const tester::QueryEv& call);
+  tester::Done run(const tester::SetPort& call);
+  tester::Done run(const tester::PostEvProbe& call);
+  tester::ProbeAnswers run(const tester::PollEvProbes& call);
 
   std::string name_;
   endpoint::Settings settings_;

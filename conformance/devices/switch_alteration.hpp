@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "conformance/bench/profile.hpp"
-#include "conformance/bench/switch_fixture.hpp"
+#include "conformance/tester/fixture.hpp"
+#include "conformance/tester/profile.hpp"
 #include "reference/switch/switch.hpp"
 #include "reference/wire/parse.hpp"
 
@@ -17,8 +17,8 @@ struct Crossing {
   Buffer frame;
   Plane port;              ///< The layout's number: the inputs come first.
   const Buffer& original;  ///< As it reached the switch.
-  const bench::Profile& profile;
-  const bench::Layout& layout;
+  const tester::Profile& profile;
+  const tester::Layout& layout;
   Random& random;
   bool drop = false;
   Duration delay{};                                 ///< On the way out.
@@ -55,22 +55,22 @@ struct Crossing {
   void cut(std::size_t size);
   /// Sends a priority pause frame (IEEE 802.1Qbb) for priority 3 on each input.
   void pause_inputs();
-  void leave_by(bench::Output output) { port = layout.port_of(output); }
+  void leave_by(tester::Output output) { port = layout.port_of(output); }
 };
 
 using CrossingHook = std::function<void(Crossing&)>;
 
 struct SwitchAlteration {
   /// Changes what the built-in profile claims, and with it the switch.
-  std::function<void(bench::Profile&)> claim;
-  std::function<void(bench::Layout&)> arrange;
+  std::function<void(tester::Profile&)> claim;
+  std::function<void(tester::Layout&)> arrange;
   /// Changes the switch alone.
   std::function<void(switching::SwitchConfig&)> configure;
   CrossingHook ingress;
   CrossingHook egress;
-  /// What the brake stops. With `nothing` the rig has none.
-  switching::Hold brake = switching::Hold::everything;
-  /// If not 0, one frame gets past the brake for so many that come in.
+  /// What a pause stops. With `nothing` the rig has none.
+  switching::Hold hold = switching::Hold::everything;
+  /// If not 0, one frame gets past a pause for so many that come in.
   std::uint32_t leak_interval = 0;
 };
 

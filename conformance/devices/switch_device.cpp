@@ -7,10 +7,9 @@
 namespace mrc::devices {
 namespace {
 
-using bench::Habit;
-using bench::Layout;
 using switching::Hold;
 using switching::PortId;
+using tester::Layout;
 using wire::Usid;
 using wire::UsidFormat;
 
@@ -18,41 +17,41 @@ IpAddress address(const std::string& text) {
   return IpAddress::parse(text).value();
 }
 
-bench::Host host_on(unsigned network) {
+tester::Host host_on(unsigned network) {
   return {address(fmt::format("2001:db8:{}::2", network)), address(fmt::format("198.18.{}.2", network))};
 }
 
-switching::QueueConfig queues_for(const bench::Profile& profile) {
-  const bench::SwitchClaims& claims = *profile.as_switch;
+switching::QueueConfig queues_for(const tester::Profile& profile) {
+  const tester::SwitchClaims& claims = *profile.as_switch;
   // Retransmissions get half as much again, and their queue is the one that the profile bounds.
   switching::QueueConfig queues =
       switching::QueueConfig::for_bdp(claims.queue_bytes * 2ULL / 3, /*trimming=*/true);
   queues.codepoints = profile.codepoints;
   queues.trimming = claims.trimming.has_value();
-  queues.trim_bytes = claims.trimming.value_or(bench::TrimClaim{}).bytes;
+  queues.trim_bytes = claims.trimming.value_or(tester::TrimClaim{}).bytes;
   queues.ip_length =
-      claims.pins.contains(Habit::length_stale) ? wire::IpLength::stale : wire::IpLength::corrected;
+      claims.pins.contains(Reading::length_stale) ? wire::IpLength::stale : wire::IpLength::corrected;
   queues.ecn_min_bytes = claims.ecn ? claims.ecn->min_bytes : UINT64_MAX;
   queues.ecn_max_bytes = claims.ecn ? claims.ecn->max_bytes : UINT64_MAX;
-  queues.ecn_on_last_hop = !claims.pins.contains(Habit::last_hop_unmarked);
+  queues.ecn_on_last_hop = !claims.pins.contains(Reading::last_hop_unmarked);
   if (claims.trimming && !claims.trimming->retransmissions) {
     queues.codepoints.trimmable_retx = queues.codepoints.trimmable;
   }
   return queues;
 }
 
-switching::Routing routing_for(const bench::SwitchClaims& claims, const Layout& layout,
+switching::Routing routing_for(const tester::SwitchClaims& claims, const Layout& layout,
                                const switching::QueueConfig& queues) {
   switching::Routing routing{.block = layout.blocks.at(UsidFormat::f3216),
                              .second_block = layout.blocks.at(UsidFormat::f1616),
                              .sids = {{*layout.node, std::nullopt}, {*layout.decap, std::nullopt}},
-                             .carries_trim_mark = !claims.pins.contains(Habit::mark_lost),
+                             .carries_trim_mark = !claims.pins.contains(Reading::mark_lost),
                              .codepoints = queues.codepoints,
                              .ip_length = queues.ip_length};
-  const bench::HopField field = claims.hop_field.value_or(bench::HopField{.width = 8});
+  const tester::HopField field = claims.hop_field.value_or(tester::HopField{.width = 8});
   std::vector<PortId> all;
   std::vector<PortId> by_hop(std::size_t{1} << field.width, static_cast<PortId>(layout.inputs.size()));
-  for (const bench::OutputHost& output : layout.outputs) {
+  for (const tester::OutputHost& output : layout.outputs) {
     const auto port = static_cast<PortId>(layout.inputs.size() + all.size());
     all.push_back(port);
     routing.routes.push_back({output.ipv6, 128, {port}});
@@ -73,7 +72,7 @@ switching::Routing routing_for(const bench::SwitchClaims& claims, const Layout& 
   return routing;
 }
 
-switching::SwitchConfig config_for(const bench::Profile& profile, const Layout& layout,
+switching::SwitchConfig config_for(const tester::Profile& profile, const Layout& layout,
                                    const std::vector<Cable>& cables, const SwitchAlteration& alteration) {
   switching::SwitchConfig config{.queues = queues_for(profile)};
   config.routing = routing_for(*profile.as_switch, layout, config.queues);
@@ -100,7 +99,7 @@ std::optional<std::uint64_t> identity(const Buffer& frame) {
 
 }  // namespace
 
-Layout layout_for(const bench::Profile& profile, const SwitchAlteration& alteration) {
+Layout layout_for(const tester::Profile& profile, const SwitchAlteration& alteration) {
   Layout layout{.inputs = {host_on(1), host_on(2)},
                 .ecmp_ipv6 = address("2001:db8:e::1"),
                 .ecmp_ipv4 = address("198.19.0.1"),
@@ -111,9 +110,9 @@ Layout layout_for(const bench::Profile& profile, const SwitchAlteration& alterat
                 .decap = Usid{0xD00},
                 .sees_pause_frames = true};
   constexpr unsigned outputs = 4;
-  const unsigned values = 1U << profile.as_switch->hop_field.value_or(bench::HopField{.width = 8}).width;
+  const unsigned values = 1U << profile.as_switch->hop_field.value_or(tester::HopField{.width = 8}).width;
   for (unsigned i = 0; i < outputs; ++i) {
-    bench::OutputHost& output = layout.outputs.emplace_back(bench::OutputHost{
+    tester::OutputHost& output = layout.outputs.emplace_back(tester::OutputHost{
         host_on(11 + i), i + 1 == outputs, static_cast<Usid>(0x201 + i), static_cast<Usid>(0xE001 + i)});
     if (i < values) {
       output.hop_values.push_back(static_cast<std::uint16_t>(i));
@@ -133,7 +132,7 @@ std::string_view SwitchDevice::version() {
   return MRC_VERSION;
 }
 
-SwitchDevice::SwitchDevice(bench::Profile profile, Layout layout, const std::vector<Cable>& cables,
+SwitchDevice::SwitchDevice(tester::Profile profile, Layout layout, const std::vector<Cable>& cables,
                            SwitchAlteration alteration, Seed seed)
     : profile_(std::move(profile)),
       layout_(std::move(layout)),
@@ -142,11 +141,11 @@ SwitchDevice::SwitchDevice(bench::Profile profile, Layout layout, const std::vec
       model_(config_for(profile_, layout_, cables, alteration_), Instant(), seed),
       inputs_(cables.size(), switching::Line(port_rate)) {}
 
-void SwitchDevice::set_brake(Instant now, bench::Output output, bool on) {
+void SwitchDevice::set_paused(Instant now, tester::Output output, bool on) {
   handle_timeout(now);
   const auto port = static_cast<PortId>(layout_.port_of(output));
   braked_ = on ? std::optional(port) : std::nullopt;
-  model_.hold(now, port, on ? alteration_.brake : Hold::nothing);
+  model_.hold(now, port, on ? alteration_.hold : Hold::nothing);
 }
 
 void SwitchDevice::handle_frame(Instant now, Plane port, Bytes frame) {
@@ -196,7 +195,7 @@ void SwitchDevice::admit(Instant now, Plane port, Buffer frame) {
   }
   if (braked_ && alteration_.leak_interval != 0 && ++admitted_ % alteration_.leak_interval == 0) {
     model_.hold(now, *braked_, Hold::nothing);
-    model_.hold(now, *braked_, alteration_.brake);
+    model_.hold(now, *braked_, alteration_.hold);
   }
 }
 
@@ -208,7 +207,7 @@ void SwitchDevice::collect(Instant now) {
   }
 }
 
-std::optional<Plane> SwitchDevice::poll_transmit(Instant now, Buffer& frame) {
+std::optional<Plane> SwitchDevice::poll_transmit(Instant now, Buffer& frame, PlaneSet /*free*/) {
   handle_timeout(now);
   if (leaving_.empty() || leaving_.begin()->first > now) {
     return std::nullopt;

@@ -7,7 +7,7 @@
 namespace mrc::devices {
 
 /// Two inputs and four outputs, with everything that the cases can use, unless the alteration says otherwise.
-bench::Layout layout_for(const bench::Profile& profile, const SwitchAlteration& alteration);
+tester::Layout layout_for(const tester::Profile& profile, const SwitchAlteration& alteration);
 
 /// The two ends of one of the switch's links.
 struct Cable {
@@ -15,21 +15,21 @@ struct Cable {
   MacAddress tester_mac;
 };
 
-class SwitchDevice : public Node {
+class SwitchDevice : public sim::Node {
  public:
   /// Slow enough that two ports of a software tester can congest a third.
   static constexpr BitRate port_rate = gigabits(0.4);
   static std::string_view version();
 
   /// `cables` are in the order of the layout's ports.
-  SwitchDevice(bench::Profile profile, bench::Layout layout, const std::vector<Cable>& cables,
+  SwitchDevice(tester::Profile profile, tester::Layout layout, const std::vector<Cable>& cables,
                SwitchAlteration alteration, Seed seed);
 
-  void set_brake(Instant now, bench::Output output, bool on);
+  void set_paused(Instant now, tester::Output output, bool on);
 
   void handle_frame(Instant now, Plane port, Bytes frame) override;
   void handle_timeout(Instant now) override;
-  std::optional<Plane> poll_transmit(Instant now, Buffer& frame) override;
+  std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free) override;
   std::optional<Instant> poll_timeout() const override;
 
  private:
@@ -40,8 +40,8 @@ class SwitchDevice : public Node {
   /// Empty if the frame is to be dropped.
   std::optional<Crossing> cross(Instant now, const CrossingHook& hook, Plane port, Buffer frame);
 
-  bench::Profile profile_;
-  bench::Layout layout_;
+  tester::Profile profile_;
+  tester::Layout layout_;
   SwitchAlteration alteration_;
   Random random_;
   switching::Switch model_;

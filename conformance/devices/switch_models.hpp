@@ -28,11 +28,10 @@ const std::vector<SwitchVariant>& all_switch_variants();
 /// Empty unless `model` names a built-in switch.
 std::optional<SwitchAlteration> find_switch(std::string_view model);
 /// What the reference switch claims.
-bench::Profile reference_switch_profile();
+tester::Profile reference_switch_profile();
 
 /// One for each file of mutants.
 std::vector<SwitchMutant> switch_queue_mutants();
 std::vector<SwitchMutant> switch_route_mutants();
-std::vector<SwitchMutant> switch_blind_mutants();
 
 }  // namespace mrc::devices

@@ -17,6 +17,7 @@
 #define MIRROR_GRE_TYPE   0x8949
 #define MIRROR_HEADER_LEN 22
 
+static gboolean (*is_mrc_port)(guint32 port);
 static int proto_mrc_mirror = -1;
 
 static dissector_handle_t ethernet_handle;
@@ -24,7 +25,7 @@ static dissector_handle_t ethernet_handle;
 static gboolean
 is_mrc_datagram(tvbuff_t *tvb, int offset)
 {
-    return tvb_bytes_exist(tvb, offset, MRC_UDP_LEN + 1) && mrc_is_port(tvb_get_ntohs(tvb, offset + 2)) &&
+    return tvb_bytes_exist(tvb, offset, MRC_UDP_LEN + 1) && is_mrc_port(tvb_get_ntohs(tvb, offset + 2)) &&
            mrc_is_opcode(tvb_get_guint8(tvb, offset + MRC_UDP_LEN));
 }
 
@@ -83,8 +84,9 @@ mrc_register_mirror(void)
 }
 
 void
-mrc_handoff_mirror(void)
+mrc_handoff_mirror(gboolean (*is_port)(guint32))
 {
+    is_mrc_port = is_port;
     ethernet_handle = find_dissector_add_dependency("eth_withoutfcs", proto_mrc_mirror);
     if (dissector_get_uint_handle(find_dissector_table("gre.proto"), MIRROR_GRE_TYPE) == NULL) {
         dissector_add_uint("gre.proto", MIRROR_GRE_TYPE, create_dissector_handle(dissect_mrc_mirror, proto_mrc_mirror));

@@ -6,6 +6,8 @@
 
 #include "packet-mrc.h"
 
+int proto_mrc = -1;
+
 /* clang-format off */
 const value_string mrc_opcode_vals[] = {
     { MRC_WRITE_FIRST, "Write First" },

@@ -33,8 +33,6 @@ void proto_reg_handoff_mrc(void);
 #define MRC_UDP_PORTS "4791,4971"
 #define MDNS_PORT     5353
 
-int proto_mrc = -1;
-
 static gint ett_mrc = -1;
 
 static dissector_handle_t mrc_handle;
@@ -62,7 +60,7 @@ is_ours(guint32 port)
 }
 
 /* The default ports stay in UDP's table when the preference no longer lists them. */
-gboolean
+static gboolean
 mrc_is_port(guint32 port)
 {
     return is_ours(port) && (value_is_in_range(listed_ports, port) || dissector_is_uint_changed(udp_port_table, port));
@@ -260,7 +258,7 @@ proto_reg_handoff_mrc(void)
     dissector_add_for_decode_as("udp.port", mrc_first_handle);
     heur_dissector_add("udp", dissect_mrc_heur, "MRC over UDP", "mrc_udp", proto_mrc, HEURISTIC_ENABLE);
     mrc_handoff_network();
-    mrc_handoff_mirror();
+    mrc_handoff_mirror(mrc_is_port);
 }
 
 /*

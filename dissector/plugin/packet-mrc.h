@@ -166,8 +166,6 @@ typedef struct {
     const char *request_path;
 } mrc_findings_t;
 
-extern int proto_mrc;
-
 static inline gboolean
 mrc_has(const mrc_packet_t *packet, mrc_header_t header)
 {
@@ -220,12 +218,15 @@ mrc_generated(proto_item *item)
     return item;
 }
 
-/* packet-mrc.c: which datagrams are MRC */
-gboolean mrc_is_port(guint32 port);
+/* The parts, lowest layer first. Each uses only those before it, and only packet-mrc.c uses them all. */
 
-/* packet-mrc-mirror.c: the one mirror that Wireshark does not unwrap */
-void mrc_register_mirror(void);
-void mrc_handoff_mirror(void);
+/* packet-mrc-names.c: the protocol, and the names of values */
+extern int proto_mrc;
+extern const value_string mrc_opcode_vals[];
+extern const value_string mrc_syndrome_vals[];
+extern const value_string mrc_nack_reason_vals[];
+extern const value_string mrc_mark_vals[];
+extern const value_string mrc_op_vals[];
 
 /* packet-mrc-network.c: the IP and UDP headers, and the iCRC that covers them */
 void mrc_find_network(tvbuff_t *tvb, packet_info *pinfo, mrc_network_t *net);
@@ -233,17 +234,9 @@ gboolean mrc_calculate_icrc(const mrc_network_t *net, guint32 *icrc);
 gboolean mrc_has_good_icrc(const mrc_network_t *net);
 void mrc_handoff_network(void);
 
-/* packet-mrc-trim.c: whole, trimmed, cut or joined */
-void mrc_classify(packet_info *pinfo, mrc_packet_t *packet);
-void mrc_add_trailer(proto_tree *tree, const mrc_packet_t *packet);
-void mrc_register_trim(module_t *module);
-
-/* packet-mrc-names.c: the names of values */
-extern const value_string mrc_opcode_vals[];
-extern const value_string mrc_syndrome_vals[];
-extern const value_string mrc_nack_reason_vals[];
-extern const value_string mrc_mark_vals[];
-extern const value_string mrc_op_vals[];
+/* packet-mrc-mirror.c: the one mirror that Wireshark does not unwrap */
+void mrc_register_mirror(void);
+void mrc_handoff_mirror(gboolean (*is_port)(guint32));
 
 /* packet-mrc-fields.c: the fields and layouts of the headers */
 extern const mrc_layout_t mrc_layouts[MRC_HEADER_COUNT];
@@ -254,6 +247,13 @@ extern int hf_mrc_seth_entropy;
 extern int hf_mrc_neth_entropy;
 void mrc_register_fields(void);
 
+/* packet-mrc-entropy.c: EVs and uSIDs */
+const char *mrc_usid_path(packet_info *pinfo, const mrc_packet_t *packet);
+void mrc_add_entropy_hops(proto_item *item, const mrc_packet_t *packet, int offset);
+void mrc_add_ev(proto_tree *tree, const mrc_packet_t *packet, const char *path);
+void mrc_apply_entropy_prefs(void);
+void mrc_register_entropy(module_t *module);
+
 /* packet-mrc-headers.c: reading and showing the headers */
 void mrc_parse_headers(mrc_packet_t *packet);
 gboolean mrc_get_reserved(const mrc_packet_t *packet, mrc_header_t header, guint8 bits[MRC_MAX_HEADER]);
@@ -263,12 +263,10 @@ int mrc_get_runs(const mrc_packet_t *packet, mrc_run_t runs[MRC_BITMAP_BITS]);
 void mrc_add_headers(proto_tree *tree, const mrc_packet_t *packet);
 void mrc_register_headers(module_t *module);
 
-/* packet-mrc-entropy.c: EVs and uSIDs */
-const char *mrc_usid_path(packet_info *pinfo, const mrc_packet_t *packet);
-void mrc_add_entropy_hops(proto_item *item, const mrc_packet_t *packet, int offset);
-void mrc_add_ev(proto_tree *tree, const mrc_packet_t *packet, const char *path);
-void mrc_apply_entropy_prefs(void);
-void mrc_register_entropy(module_t *module);
+/* packet-mrc-trim.c: whole, trimmed, cut or joined */
+void mrc_classify(packet_info *pinfo, mrc_packet_t *packet);
+void mrc_add_trailer(proto_tree *tree, const mrc_packet_t *packet);
+void mrc_register_trim(module_t *module);
 
 /* packet-mrc-expert.c: what one frame proves */
 void mrc_check(packet_info *pinfo, proto_tree *tree, const mrc_packet_t *packet);

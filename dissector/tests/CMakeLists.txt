@@ -1,6 +1,7 @@
 mrc_test(dissector BLACK_BOX HOT SOURCES agreement_test.cpp analysis_test.cpp damage_test.cpp derived_test.cpp
   expert_test.cpp install_test.cpp statistics_test.cpp tshark.cpp
-  LINK fmt::fmt nlohmann_json::nlohmann_json PkgConfig::pcap ZLIB::ZLIB)
+  LINK fmt::fmt nlohmann_json::nlohmann_json PkgConfig::pcap ZLIB::ZLIB
+  SLOW Parity.BothDerive* *Agreement.EveryField* Install* */lua)
 # A sanitized plugin needs the runtime in tshark, and an allocator that it can watch.
 set(tshark tshark)
 if(MRC_SANITIZE)

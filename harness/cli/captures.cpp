@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "harness/ports/interrupt.hpp"
+#include "harness/io/ports/interrupt.hpp"
 
 namespace mrc::cli {
 

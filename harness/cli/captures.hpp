@@ -1,8 +1,8 @@
 // The operands and options that `mrc check` and `mrc decode` share.
 #pragma once
 
-#include "harness/capture/merger.hpp"
 #include "harness/cli/arguments.hpp"
+#include "harness/io/capture/merger.hpp"
 
 namespace mrc::cli {
 

@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include "harness/check/report.hpp"
 #include "harness/cli/captures.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/common_options.hpp"
@@ -10,11 +9,13 @@
 #include "harness/cli/dut.hpp"
 #include "harness/cli/folder_lock.hpp"
 #include "harness/cli/progress_line.hpp"
-#include "harness/ports/interrupt.hpp"
-#include "harness/ports/wall_time.hpp"
+#include "harness/io/ports/interrupt.hpp"
+#include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/report/files.hpp"
-#include "harness/simulation/host_memory.hpp"
+#include "harness/tools/check/report.hpp"
+
+#include "harness/io/ports/host_memory.hpp"
+#include "harness/report/units.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -27,8 +28,8 @@ check::Request request_of(const Arguments& arguments) {
                          .complete = arguments.has("complete"),
                          .device = arguments.address("device")};
   if (const std::optional<std::string> word = arguments.text("vantage")) {
-    request.vantage = choice<rules::Vantage>("vantage", *word);
-    if (request.at && request.vantage == rules::Vantage::path) {
+    request.vantage = choice<monitor::Vantage>("vantage", *word);
+    if (request.at && request.vantage == monitor::Vantage::path) {
       throw config::InputError(
           "--at names a host, and --vantage path says that the capture is from none; remove one");
     }
@@ -39,9 +40,8 @@ check::Request request_of(const Arguments& arguments) {
   return request;
 }
 
-report::Invocation describe_capture(const Arguments& arguments) {
-  report::Invocation how{
-      .version = MRC_VERSION, .command = {arguments.program, "check"}, .started = utc_now()};
+Invocation describe_capture(const Arguments& arguments) {
+  Invocation how{.version = MRC_VERSION, .command = {arguments.program, "check"}, .started = utc_now()};
   for (const std::string& file : arguments.operands) {
     how.command.push_back(file.starts_with('-') && file != "-" ? "./" + file : file);
   }
@@ -69,7 +69,7 @@ std::optional<std::uint64_t> total_size(const std::vector<std::string>& paths) {
   return std::max<std::uint64_t>(total, 1);
 }
 
-check::Result check_with_progress(const Arguments& arguments, const check::Request& request) {
+check::Analysis check_with_progress(const Arguments& arguments, const check::Request& request) {
   std::uint64_t bytes_read = 0;
   const std::optional<std::uint64_t> total = total_size(arguments.operands);
   const ProgressLine line;
@@ -82,26 +82,25 @@ check::Result check_with_progress(const Arguments& arguments, const check::Reque
 }
 
 int check_captures(const Arguments& arguments) {
-  const check::Request request = request_of(arguments);
+  check::Request request = request_of(arguments);
   const std::optional<std::string> folder = arguments.text("out");
   if (folder) {
     report::make_folder(*folder);
   }
-  report::Invocation how = describe_capture(arguments);
+  request.invocation = describe_capture(arguments);
   const Instant start = ports::wall_now();
-  const check::Result result = check_with_progress(arguments, request);
-  how.wall = ports::wall_now() - start;
-  const check::Report report{result, std::move(how), simulation::peak_memory()};
+  check::Analysis analysis = check_with_progress(arguments, request);
+  analysis.result.wall_s = report::seconds(ports::wall_now() - start);
+  analysis.peak_memory = ports::peak_memory();
 
-  // The verdicts are printed even if the files cannot be written.
-  const auto print = [&](const std::optional<std::string>& written_to) {
+  const auto show = [&](const std::optional<std::string>& written_to) {
     if (!arguments.has("json")) {
-      std::cout << report::wrapped(to_text(report, written_to, output_colour()), output_width());
+      print(summary(analysis, written_to));
       return;
     }
-    std::cout << to_json(report);
+    std::cout << to_json(analysis);
     for (const auto& [label, sentences] :
-         {std::pair{"warning: ", &result.warnings}, std::pair{"", &result.errors}}) {
+         {std::pair{"warning: ", &analysis.warnings}, std::pair{"", &analysis.errors}}) {
       for (const std::string& sentence : *sentences) {
         std::cerr << "mrc: " << label << report::printable(sentence) << '\n';
       }
@@ -109,13 +108,15 @@ int check_captures(const Arguments& arguments) {
   };
   deliver(
       folder,
-      [&](const std::string& into) {
+      [&](const fs::path& into) {
         const FolderLock lock(into);
         make_room(into, report::report_files, earlier_given(arguments));
-        report::write_formats(report, into);
+        report::write_file(into / "report.json", to_json(analysis));
+        report::write_file(into / "junit.xml", to_junit(analysis));
+        report::write_file(into / "report.html", to_html(page(analysis)));
       },
-      print);
-  return raw(result.exit_code());
+      show);
+  return raw(analysis.result.exit_code);
 }
 
 }  // namespace

@@ -20,14 +20,14 @@ Option shard_option(std::string_view items) {
   return {"shard", "I/N", fmt::format("Do only part I of N of the {}; mrc report merges the parts", items)};
 }
 
-std::optional<runner::Shard> shard_given(const Arguments& arguments) {
+std::optional<Shard> shard_given(const Arguments& arguments) {
   const std::optional<std::string> word = arguments.text("shard");
   if (!word) {
     return std::nullopt;
   }
   constexpr std::uint32_t most = 100'000;
   const std::size_t slash = word->find('/');
-  const runner::Shard shard{
+  const Shard shard{
       config::parse_number(word->substr(0, slash)).value_or(0),
       slash == std::string::npos ? 0 : config::parse_number(word->substr(slash + 1)).value_or(0)};
   if (shard.index < 1 || shard.index > shard.count || shard.count > most) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/cli/arguments.hpp"
+#include "harness/report/conformance.hpp"
 #include "harness/report/output_file.hpp"
-#include "harness/report/report.hpp"
 
 namespace mrc::cli {
 
@@ -13,7 +13,7 @@ report::Earlier earlier_given(const Arguments& arguments);
 /// `items` is what is dealt to the shards.
 Option shard_option(std::string_view items);
 /// Throws InputError.
-std::optional<runner::Shard> shard_given(const Arguments& arguments);
+std::optional<Shard> shard_given(const Arguments& arguments);
 
 /// The time, as reports give it.
 std::string utc_now();

@@ -6,19 +6,18 @@
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/cli/simulated.hpp"
-#include "harness/compare/outputs.hpp"
+#include "harness/config/built_in_scenarios.hpp"
 #include "harness/config/scenario_file.hpp"
-#include "harness/ports/interrupt.hpp"
+#include "harness/io/ports/host_memory.hpp"
+#include "harness/io/ports/interrupt.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/simulation/built_in.hpp"
-#include "harness/simulation/host_memory.hpp"
-#include "harness/simulation/link_capture.hpp"
+#include "harness/testbed/link_capture.hpp"
+#include "harness/tools/compare/outputs.hpp"
 
 namespace mrc::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using runner::ExitCode;
 
 /// All are read before any is run.
 std::vector<fabric::Scenario> scenarios_given(const Arguments& arguments) {
@@ -26,8 +25,8 @@ std::vector<fabric::Scenario> scenarios_given(const Arguments& arguments) {
                                        "uec-incast15", "random-loss", "silent-link"};
   std::vector<fabric::Scenario> scenarios;
   for (const std::string& name : arguments.operands.empty() ? usual : arguments.operands) {
-    const simulation::Source source = simulation::find_scenario(name);
-    scenarios.push_back(config::parse_scenario(source.text, source.origin, simulation::available_memory()));
+    const config::Source source = config::find_scenario(name);
+    scenarios.push_back(config::parse_scenario(source.text, source.origin, ports::available_memory()));
     compare::check_fit(scenarios.back());
   }
   return scenarios;
@@ -35,7 +34,7 @@ std::vector<fabric::Scenario> scenarios_given(const Arguments& arguments) {
 
 /// The events follow one another, a millisecond apart.
 void write_uet_frames(const fs::path& path, const std::vector<compare::Event>& events) {
-  simulation::LinkCapture capture(path, fmt::format("Simulated. {}", compare::notice), 0);
+  testbed::LinkCapture capture(path, fmt::format("Simulated. {}", compare::notice), 0);
   const fabric::Tap tap = capture.tap({});
   Duration start{};
   for (const compare::Event& event : events) {
@@ -78,10 +77,9 @@ int run_comparisons(const Arguments& arguments) {
     study.comparisons.push_back(std::move(*comparison));
   }
   study.events = compare::run_events(first);
-  study.peak_memory = simulation::peak_memory();
+  study.peak_memory = ports::peak_memory();
 
-  const auto lock =
-      deliver_simulated(arguments, study, to_text(study, output_width()), "compare", "uet.pcapng");
+  const auto lock = deliver_simulated(arguments, study, "compare", "uet.pcapng");
   std::string files = "Add --out DIR for the plots and the ladder diagrams.\n";
   if (folder) {
     write_uet_frames(*folder / "uet.pcapng", study.events);

@@ -1,53 +1,51 @@
 #include <iostream>
 
-#include "harness/check/decode.hpp"
-#include "harness/check/frames.hpp"
 #include "harness/cli/captures.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
-#include "harness/ports/interrupt.hpp"
+#include "harness/io/frames/frames.hpp"
+#include "harness/io/ports/interrupt.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/runner/results.hpp"
+#include "harness/tools/check/decode.hpp"
+#include "harness/tools/run/results.hpp"
 
 namespace mrc::cli {
 namespace {
-
-using runner::ExitCode;
 
 int decode(const Arguments& arguments) {
   std::vector<std::uint16_t> ports = ports_given(arguments);
   std::optional<wire::Codepoints> codepoints;
   if (const std::optional<std::string> dut = arguments.text("dut")) {
-    const bench::Profile profile = resolve_dut(*dut);
+    const tester::Profile profile = resolve_dut(*dut);
     ports.push_back(profile.udp_port);
     codepoints = profile.codepoints;
   }
   std::uint64_t bytes_read = 0;
-  check::Frames frames(open_captures(arguments, bytes_read), std::move(ports), codepoints);
+  frames::Frames frames(open_captures(arguments, bytes_read), std::move(ports), codepoints);
 
   const bool json = arguments.has("json");
   const std::vector<std::string>& files = arguments.operands;
   std::optional<Instant> start;
-  for (const check::Frame* frame = frames.next(); frame != nullptr && std::cout && !ports::interrupted();
+  for (const frames::Frame* frame = frames.next(); frame != nullptr && std::cout && !ports::interrupted();
        frame = frames.next()) {
     start = start.value_or(frame->seen.time);
-    if (frame->nature != check::Nature::other || frame->uet) {
-      std::cout << (json ? decode_as_json(*frame, *start,
-                                          files.size() > 1 ? &files[frame->seen.origin.file] : nullptr)
-                         : decode_as_text(*frame, *start))
+    if (frame->frame_class != frames::FrameClass::other || frame->uet) {
+      std::cout << (json ? check::decode_as_json(*frame, *start,
+                                                 files.size() > 1 ? &files[frame->seen.origin.file] : nullptr)
+                         : check::decode_as_text(*frame, *start))
                 << '\n';
     }
   }
 
   std::cout.flush();
-  check::Census census = frames.census();
-  const bool has_uet = census.others.erase(check::uet_kind) > 0;
+  frames::FrameCounts counts = frames.counts();
+  const bool has_uet = counts.others.erase(frames::uet_kind) > 0;
   std::vector<std::string> notes = frames.warnings();
   const std::vector<std::string> errors = frames.errors();
   notes.insert(notes.end(), errors.begin(), errors.end());
-  if (!census.others.empty()) {
-    notes.push_back("Not MRC, and not shown: " + describe_others(census) + ".");
-  } else if (census.frames == 0) {
+  if (!counts.others.empty()) {
+    notes.push_back("Not MRC, and not shown: " + describe_others(counts) + ".");
+  } else if (counts.frames == 0) {
     notes.emplace_back("The capture has no frames.");
   }
   if (has_uet) {
@@ -60,7 +58,7 @@ int decode(const Arguments& arguments) {
   if (!errors.empty() || ports::interrupted()) {
     return raw(ExitCode::error);
   }
-  return raw(census.mrc_frames > 0 || has_uet ? ExitCode::passed : ExitCode::nothing_judged);
+  return raw(counts.mrc_frames > 0 || has_uet ? ExitCode::passed : ExitCode::nothing_judged);
 }
 
 }  // namespace

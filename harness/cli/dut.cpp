@@ -13,8 +13,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-bench::Profile load(const fs::path& path, const std::vector<std::string>& models) {
-  bench::Profile profile = config::load_profile(path, models);
+tester::Profile load(const fs::path& path, const std::vector<std::string>& models) {
+  tester::Profile profile = config::load_profile(path, models);
   if (profile.model && devices::find_switch(*profile.model).has_value() != profile.as_switch.has_value()) {
     throw config::InputError(fmt::format(
         R"({}: model "{}" is {})", path.string(), *profile.model,
@@ -42,7 +42,7 @@ std::map<std::string, fs::path> shipped_profiles() {
   return profiles;
 }
 
-bench::Profile resolve_dut(const std::string& name_or_file) {
+tester::Profile resolve_dut(const std::string& name_or_file) {
   const std::vector<std::string> models = devices::all_models();
   if (devices::is_model(name_or_file)) {
     return devices::default_profile(name_or_file);
@@ -64,8 +64,8 @@ bench::Profile resolve_dut(const std::string& name_or_file) {
                   config::suggest(name_or_file, names, "see mrc list profiles, mutants or variants")));
 }
 
-bench::Profile resolve_endpoint(const std::string& name_or_file) {
-  bench::Profile profile = resolve_dut(name_or_file);
+tester::Profile resolve_endpoint(const std::string& name_or_file) {
+  tester::Profile profile = resolve_dut(name_or_file);
   if (profile.as_switch) {
     throw config::InputError(fmt::format("--dut '{}' is a switch, and this needs an endpoint", name_or_file));
   }

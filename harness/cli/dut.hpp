@@ -3,14 +3,14 @@
 
 #include <filesystem>
 
-#include "conformance/bench/profile.hpp"
+#include "conformance/tester/profile.hpp"
 
 namespace mrc::cli {
 
 /// Throws InputError.
-bench::Profile resolve_dut(const std::string& name_or_file);
+tester::Profile resolve_dut(const std::string& name_or_file);
 /// The same, for a command that cannot use a switch.
-bench::Profile resolve_endpoint(const std::string& name_or_file);
+tester::Profile resolve_endpoint(const std::string& name_or_file);
 
 /// The files in share/mrc/profiles, beside the program's bin folder, by name.
 std::map<std::string, std::filesystem::path> shipped_profiles();

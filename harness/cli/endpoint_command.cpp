@@ -4,10 +4,10 @@
 #include <iostream>
 
 #include "conformance/devices/models.hpp"
-#include "harness/agent/server.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
 #include "harness/cli/interfaces.hpp"
+#include "harness/io/agent/server.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using config::InputError;
 
 int serve_endpoint(const Arguments& arguments) {
-  const bench::Profile profile = resolve_endpoint(arguments.text("dut").value_or("reference"));
+  const tester::Profile profile = resolve_endpoint(arguments.text("dut").value_or("reference"));
   const std::optional<IpAddress> address = arguments.address("address");
   const std::optional<IpAddress> gateway = arguments.address("gateway");
   const std::vector<std::string> interfaces = interface_options(arguments);
@@ -57,8 +57,8 @@ int serve_endpoint(const Arguments& arguments) {
     std::cerr << "Serving the agent protocol on standard input and output. Ctrl-D ends it.\n";
   }
   try {
-    agent::serve(*device, link);
-  } catch (const bench::Interrupted&) {
+    agent::serve(*device, *device, link);
+  } catch (const tester::Interrupted&) {
     return 0;  // A signal is the other ordinary way to stop a server.
   }
   return 0;

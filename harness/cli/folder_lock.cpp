@@ -8,7 +8,7 @@
 #include <iostream>
 #include <thread>
 
-#include "harness/ports/interrupt.hpp"
+#include "harness/io/ports/interrupt.hpp"
 #include "harness/report/escape.hpp"
 
 namespace mrc::cli {

@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
-#include "harness/capture/pcapng_writer.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
 #include "harness/cli/interfaces.hpp"
 #include "harness/cli/sending.hpp"
-#include "harness/ports/interrupt.hpp"
-#include "harness/ports/live_link.hpp"
+#include "harness/io/capture/pcapng_writer.hpp"
+#include "harness/io/ports/interrupt.hpp"
+#include "harness/io/ports/live_link.hpp"
 #include "harness/report/output_file.hpp"
-#include "harness/runner/stage.hpp"
-#include "harness/traffic/generator.hpp"
+#include "harness/testbed/testbed.hpp"
+#include "harness/tools/traffic/generator.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -19,7 +19,7 @@ using traffic::Description;
 using traffic::Impairment;
 
 void read_network(const Arguments& arguments, Description& traffic) {
-  const bench::Addressing usual = runner::default_addressing();
+  const tester::Addressing usual = testbed::default_addressing();
   const std::optional<IpAddress> sid = arguments.address("sid");
   traffic.source = arguments.address("source").value_or(usual.tester);
   traffic.destination = arguments.address("destination").value_or(usual.device);
@@ -32,12 +32,12 @@ void read_network(const Arguments& arguments, Description& traffic) {
   if (sid) {
     traffic.sid = *sid;
     traffic.encapsulation =
-        arguments.has("srh") ? bench::Encapsulation::srv6_srh : bench::Encapsulation::srv6;
+        arguments.has("srh") ? tester::Encapsulation::srv6_srh : tester::Encapsulation::srv6;
   }
 }
 
 Description describe_traffic(const Arguments& arguments) {
-  const bench::Profile profile = resolve_dut(arguments.text("dut").value_or("reference"));
+  const tester::Profile profile = resolve_dut(arguments.text("dut").value_or("reference"));
   Description traffic{.udp_port = profile.udp_port,
                       .p_key = profile.p_key,
                       .codepoints = profile.codepoints,
@@ -137,11 +137,11 @@ int to_ports(const Arguments& arguments, Description description) {
   traffic::Schedule schedule(pace_given(arguments).value_or(traffic::TopSpeed{}));
   const std::optional<Duration> limit = limit_given(arguments);
   const std::optional<MacAddress> given = mac_given(arguments);
-  ports::LiveLink link(open_ports(backend_given(arguments), interface_options(arguments),
-                                  {.patience = traffic::sender_patience,
-                                   .receives = !given,
-                                   .longest_frame = ports::longest_mrc_frame}),
-                       description.source, vlan_given(arguments));
+  ports::LiveLink link(
+      open_ports(
+          backend_given(arguments), interface_options(arguments),
+          {.patience = traffic::send_timeout, .receives = !given, .longest_frame = ports::longest_mrc_frame}),
+      description.source, vlan_given(arguments));
   std::vector<ports::RawPort*> raw_ports;
   raw_ports.reserve(link.planes());
   for (std::size_t plane = 0; plane < link.planes(); ++plane) {

@@ -7,12 +7,12 @@
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/cli/published.hpp"
+#include "harness/config/built_in_scenarios.hpp"
 #include "harness/config/host_names.hpp"
 #include "harness/config/scenario_file.hpp"
-#include "harness/health/sheet.hpp"
-#include "harness/ports/wall_time.hpp"
+#include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/simulation/built_in.hpp"
+#include "harness/tools/health/sheet.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -85,7 +85,7 @@ std::vector<Sheet> prepare_sheets(const Arguments& arguments, const Fleet& fleet
                                   const std::vector<const Node*>& nodes) {
   std::map<std::string, std::vector<PortCounters>> earlier;
   if (const std::optional<std::string> path = arguments.text("since")) {
-    const publish::Document document = publish::read_document(*path, publish::Kind::health);
+    const site::Stored document = site::read_document(*path, site::Kind::health);
     earlier = document.reading([&] { return ports_in(document.json); });
   }
   std::vector<Sheet> sheets(nodes.size());
@@ -148,7 +148,7 @@ int run_health(const Arguments& arguments) {
   }
   std::optional<fabric::Scenario> scenario;
   if (!file) {
-    const simulation::Source source = simulation::find_scenario(*arguments.operand);
+    const config::Source source = config::find_scenario(*arguments.operand);
     // Its workloads do not run, so their memory is not needed.
     scenario = config::parse_scenario(source.text, source.origin, UINT64_MAX);
   }
@@ -167,7 +167,7 @@ int run_health(const Arguments& arguments) {
                                    fleet);
 
   Survey survey{fleet,
-                file ? runner::Environment::live : runner::Environment::virtual_time,
+                file ? Environment::live : Environment::virtual_time,
                 choice<Occasion>("occasion", arguments.text("occasion").value_or("scheduled")),
                 arguments.seed(),
                 {.version = MRC_VERSION,
@@ -177,14 +177,14 @@ int run_health(const Arguments& arguments) {
   const std::vector<const Node*> nodes = choose_nodes(arguments, fleet);
   std::ranges::transform(nodes, std::back_inserter(survey.planned), &Node::name);
   std::vector<Sheet> sheets =
-      prepare_sheets(arguments, fleet, survey.invocation.shard.value_or(runner::Shard{}).of(nodes));
+      prepare_sheets(arguments, fleet, survey.invocation.shard.value_or(Shard{}).of(nodes));
   if (const std::optional<std::string> folder = arguments.text("out")) {
     report::make_folder(*folder);
   }
   const Instant start = ports::wall_now();
   try {
     measure_all(arguments, *fabric, std::move(sheets), survey);
-  } catch (const bench::Interrupted&) {
+  } catch (const tester::Interrupted&) {
     survey.interrupted = true;
   }
   survey.invocation.wall = ports::wall_now() - start;

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "harness/config/port_name.hpp"
-#include "harness/ports/host.hpp"
+#include "harness/io/ports/host.hpp"
 
 namespace mrc::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/arguments.hpp"
-#include "harness/ports/backend.hpp"
+#include "harness/io/ports/backend.hpp"
 
 namespace mrc::cli {
 

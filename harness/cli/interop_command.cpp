@@ -3,18 +3,18 @@
 
 #include <iostream>
 
+#include "conformance/result/exit_code.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/dut.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/cli/published.hpp"
 #include "harness/config/host_names.hpp"
-#include "harness/interop/matrix.hpp"
-#include "harness/ports/host.hpp"
-#include "harness/ports/wall_time.hpp"
-#include "harness/publish/failures.hpp"
+#include "harness/io/ports/host.hpp"
+#include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/runner/exit_code.hpp"
+#include "harness/report/site/failures.hpp"
+#include "harness/tools/interop/matrix.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -32,31 +32,21 @@ int predict_clashes(const Arguments& arguments) {
     throw InputError("--predict takes two conformance reports, or their folders");
   }
   BySide<std::string> names;
-  BySide<Dialect> dialects;
+  BySide<ReadingsSeen> readings_seen;
   for (const Side side : both_sides) {
-    const publish::Document report =
-        publish::read_document(arguments.operands[raw(side)], publish::Kind::run);
-    report.reading([&] {
-      names[side] = fmt::format("{}, {}", publish::device_text(report.json), name(origin_of(report)));
-      dialects[side] = dialect_in(report.json);
+    const site::Stored stored = site::read_document(arguments.operands[raw(side)], site::Kind::run);
+    stored.reading([&] {
+      names[side] = fmt::format("{}, {}", site::device_text(stored.json), name(origin_of(stored)));
+      readings_seen[side] = readings_in(report::result_in(stored.json));
     });
   }
-  const std::vector<Difference> prediction = predict(dialects);
-  const auto count = [&](Outlook outlook) {
-    return std::ranges::count(prediction, outlook, &Difference::outlook);
-  };
-  std::string text = fmt::format("{}\nagainst {}\n", printable(names.front()), printable(names.back()));
-  for (const Difference& difference : prediction) {
-    text += fmt::format("{:<8} {}\n", name(difference.outlook), printable(difference.summary())) +
-            report::item("effect:", difference.outlook == Outlook::unknown ? "" : difference.effect);
+  const std::vector<Difference> prediction = predict(readings_seen);
+  if (arguments.has("json")) {
+    std::cout << to_json(names, prediction);
+  } else {
+    print(summary(names, prediction));
   }
-  text += fmt::format("Clashes: {}; risks, if a device is strict: {}; unknown: {}.\n", count(Outlook::clash),
-                      count(Outlook::risk), count(Outlook::unknown));
-  std::cout << (arguments.has("json") ? to_json(names, prediction) : report::wrapped(text, output_width()));
-  const bool is_blind = std::ranges::any_of(prediction, [](const Difference& one) {
-    return one.outlook == Outlook::unknown && (one.point == "A1" || one.point == "A7");
-  });
-  return raw(runner::exit_code_of({.failed = count(Outlook::clash) > 0, .passed = !is_blind}));
+  return raw(exit_code_of(prediction));
 }
 
 config::Lab built_in_lab(const Arguments& arguments) {
@@ -82,7 +72,7 @@ config::Lab built_in_lab(const Arguments& arguments) {
   return lab;
 }
 
-config::Lab choose_lab(const Arguments& arguments, report::Invocation& how) {
+config::Lab choose_lab(const Arguments& arguments, Invocation& how) {
   const std::optional<std::string> file = arguments.text("lab");
   if (!file) {
     if (arguments.has("join")) {
@@ -159,8 +149,7 @@ std::string cause_of(const PairResult& pair) {
 }
 
 void run_pairs(const Arguments& arguments, Plan plan, Matrix& matrix) {
-  const std::vector<BySide<std::size_t>> pairs =
-      matrix.invocation.shard.value_or(runner::Shard{}).of(matrix.planned);
+  const std::vector<BySide<std::size_t>> pairs = matrix.invocation.shard.value_or(Shard{}).of(matrix.planned);
   const ProgressLine line;
   for (const BySide<std::size_t>& places : pairs) {
     const Members members{{matrix.lab.members[places.front()], matrix.lab.members[places.back()]}};
@@ -168,20 +157,19 @@ void run_pairs(const Arguments& arguments, Plan plan, Matrix& matrix) {
     plan.starting = [&](const Scenario& scenario) {
       line.show(matrix.pairs.size() - 1, pairs.size(), fmt::format("{}: {}", title, scenario.id));
     };
-    const auto make_stage = [&] {
+    const auto make_pair_testbed = [&] {
       if (arguments.has("lab")) {
-        return make_live_stage(members, matrix.lab);
+        return make_live_pair(members, matrix.lab);
       }
       return arguments.has("live")
-                 ? make_private_stage(members, matrix.lab.join, own_path().string(), plan.seed)
-                 : make_virtual_stage(members, matrix.lab.join);
+                 ? make_private_pair(members, matrix.lab.join, own_path().string(), plan.seed)
+                 : make_virtual_pair(members, matrix.lab.join);
     };
     PairResult& pair = matrix.pairs.emplace_back(PairResult{places});
-    run_pair(make_stage, plan, pair);
+    run_pair(make_pair_testbed, plan, pair);
     if (!arguments.has("json")) {
       line.clear();
-      std::cout << report::paint(fmt::format("{:<14}", name(pair.verdict())), pair.verdict(), output_colour())
-                << ' ' << title << cause_of(pair) << std::endl;
+      print_verdict(pair.verdict(), title + cause_of(pair));
     }
   }
 }
@@ -190,15 +178,15 @@ int run_interop(const Arguments& arguments) {
   if (arguments.has("predict")) {
     return predict_clashes(arguments);
   }
-  report::Invocation how{.version = MRC_VERSION,
-                         .command = {arguments.program, "interop"},
-                         .filter = arguments.text("filter"),
-                         .started = utc_now(),
-                         .shard = shard_given(arguments)};
+  Invocation how{.version = MRC_VERSION,
+                 .command = {arguments.program, "interop"},
+                 .filter = arguments.text("filter"),
+                 .started = utc_now(),
+                 .shard = shard_given(arguments)};
   const config::Lab lab = choose_lab(arguments, how);
   const bool live = arguments.has("lab") || arguments.has("live");
-  Matrix matrix{lab, live ? runner::Environment::live : runner::Environment::virtual_time, arguments.seed(),
-                how, choose_pairs(arguments, lab)};
+  Matrix matrix{lab, live ? Environment::live : Environment::virtual_time, arguments.seed(), how,
+                choose_pairs(arguments, lab)};
   const Plan plan{choose_scenarios(how.filter.value_or("*")), matrix.seed,
                   /*keeps_all_frames=*/how.filter.has_value()};
   if (live && !arguments.has("lab")) {
@@ -210,13 +198,13 @@ int run_interop(const Arguments& arguments) {
   const Instant start = ports::wall_now();
   try {
     run_pairs(arguments, plan, matrix);
-  } catch (const bench::Interrupted&) {
+  } catch (const tester::Interrupted&) {
     matrix.interrupted = true;
   }
   matrix.invocation.wall = ports::wall_now() - start;
 
   const std::string json = to_json(matrix);
-  publish::Files captures;
+  site::Files captures;
   for (PairResult& pair : matrix.pairs) {
     for (ScenarioResult& result : pair.scenarios) {
       for (const Side side : both_sides) {

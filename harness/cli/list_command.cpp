@@ -7,11 +7,11 @@
 #include "conformance/devices/models.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/dut.hpp"
+#include "harness/config/built_in_scenarios.hpp"
 #include "harness/config/profile_file.hpp"
 #include "harness/config/scenario_file.hpp"
-#include "harness/report/coverage.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/simulation/built_in.hpp"
+#include "harness/tools/run/coverage.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -33,7 +33,7 @@ Listing list_requirements() {
   Listing listing;
   for (const Requirement& requirement : catalogue) {
     const RequirementId id(requirement);
-    const report::Coverage coverage(id);
+    const runner::Coverage coverage(id);
     const std::string_view why_not = cases::why_untestable(id);
     listing.add(
         {{"id", requirement.id},
@@ -55,7 +55,7 @@ Listing list_requirements() {
 
 Listing list_cases() {
   Listing listing;
-  for (const bench::Case& spec : cases::all_cases()) {
+  for (const tester::Case& spec : cases::all_cases()) {
     std::vector<std::string_view> covers;
     covers.reserve(spec.covers.size());
     for (const RequirementId requirement : spec.covers) {
@@ -110,7 +110,7 @@ Listing list_profiles() {
 
 Listing list_scenarios() {
   Listing listing;
-  for (const simulation::Source& source : simulation::built_in_scenarios()) {
+  for (const config::Source& source : config::built_in_scenarios()) {
     const fabric::Scenario scenario = config::parse_scenario(source.text, source.origin, UINT64_MAX);
     listing.add({{"name", source.origin}, {"summary", scenario.summary}},
                 fmt::format("{:<17} {}", source.origin, scenario.summary));

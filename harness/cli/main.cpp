@@ -5,9 +5,9 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/manual.hpp"
-#include "harness/ports/interrupt.hpp"
+#include "harness/io/ports/interrupt.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/runner/results.hpp"
+#include "harness/tools/run/results.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -19,7 +19,7 @@ int dispatch(std::vector<std::string> words) {
       generate_command(), replay_command(), interop_command(), health_command(),  report_command()};
   if (words.size() < 2) {
     std::cerr << overview(commands);
-    return raw(runner::ExitCode::error);
+    return raw(ExitCode::error);
   }
   if (words[1] == "help" && words.size() == 3) {
     words = {words[0], words[2], "--help"};
@@ -66,9 +66,9 @@ int main(int argc, char** argv) {
     return code;
   } catch (const std::bad_alloc&) {
     std::cerr << "mrc: out of memory\n";
-    return mrc::raw(mrc::runner::ExitCode::error);
+    return mrc::raw(mrc::ExitCode::error);
   } catch (const std::exception& error) {
     std::cerr << "mrc: " << mrc::report::printable(error.what()) << '\n';
-    return mrc::raw(mrc::runner::ExitCode::error);
+    return mrc::raw(mrc::ExitCode::error);
   }
 }

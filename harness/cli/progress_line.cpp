@@ -58,12 +58,16 @@ bool output_is_terminal() {
   return is_terminal(STDOUT_FILENO);
 }
 
-std::size_t output_width() {
-  return output_is_terminal() ? width_of(STDOUT_FILENO) : SIZE_MAX;
+void print(const report::Document& document) {
+  const bool is_coloured = output_is_terminal() && environment("NO_COLOR").empty();
+  std::cout << to_terminal(document, report::Colour{is_coloured},
+                           output_is_terminal() ? width_of(STDOUT_FILENO) : SIZE_MAX)
+            << std::flush;
 }
 
-report::Colour output_colour() {
-  return output_is_terminal() && environment("NO_COLOR").empty() ? report::Colour::on : report::Colour::off;
+void print_verdict(Verdict verdict, std::string_view subject) {
+  print(report::Document() << report::Paragraph{
+            report::badge(verdict) + fmt::format("{:{}}{}", "", 15 - name(verdict).size(), subject)});
 }
 
 }  // namespace mrc::cli

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "harness/report/terminal.hpp"
+#include "harness/report/document.hpp"
 
 namespace mrc::cli {
 
@@ -25,9 +25,9 @@ class ProgressLine {
 
 /// Whether standard output is a terminal that can do more than plain text.
 bool output_is_terminal();
-/// Its columns. Anything else has no limit.
-std::size_t output_width();
-/// On for such a terminal, unless NO_COLOR is set.
-report::Colour output_colour();
+/// To standard output. Such a terminal gets lines of its width, and colour unless NO_COLOR is set.
+void print(const report::Document& document);
+/// A verdict in a column of its own, and what it is on.
+void print_verdict(Verdict verdict, std::string_view subject);
 
 }  // namespace mrc::cli

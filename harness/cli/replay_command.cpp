@@ -10,7 +10,7 @@
 #include "harness/cli/sending.hpp"
 #include "harness/cli/suite.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/traffic/replay_case.hpp"
+#include "harness/tools/traffic/replay_case.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -68,7 +68,7 @@ int replay_as_it_is(const Arguments& arguments) {
   std::optional<capture::Merger> files(std::in_place, open_captures(arguments, bytes_read));
 
   const ports::RawPorts opened = open_ports(backend_given(arguments), interface_options(arguments),
-                                            {.patience = traffic::sender_patience, .receives = false});
+                                            {.patience = traffic::send_timeout, .receives = false});
   std::vector<ports::RawPort*> raw_ports(opened.size());
   std::ranges::transform(opened, raw_ports.begin(), [](const auto& port) { return port.get(); });
   traffic::Sender sender(raw_ports, limit);
@@ -88,7 +88,7 @@ int replay_as_it_is(const Arguments& arguments) {
         {"Frames that the capture has cut, or that have no Ethernet header, were not sent. --rewrite takes "
          "them."});
   }
-  return files->errors().empty() ? code : raw(runner::ExitCode::error);
+  return files->errors().empty() ? code : raw(ExitCode::error);
 }
 
 int replay_rewritten(const Arguments& arguments) {
@@ -98,12 +98,12 @@ int replay_rewritten(const Arguments& arguments) {
     throw InputError("a report says how to repeat its run, so --rewrite needs a file and not standard input");
   }
   const std::string dut = arguments.text("dut").value_or("reference");
-  const bench::Profile profile = resolve_endpoint(dut);
+  const tester::Profile profile = resolve_endpoint(dut);
   std::vector<std::uint16_t> udp_ports = ports_given(arguments);
   udp_ports.push_back(profile.udp_port);
   std::uint64_t bytes_read = 0;
   // The capture may be from a network with other DSCPs than the device's.
-  check::Frames frames(open_captures(arguments, bytes_read), udp_ports, std::nullopt);
+  frames::Frames frames(open_captures(arguments, bytes_read), udp_ports, std::nullopt);
   const std::optional<std::uint64_t> qpn = arguments.number("qp", 0, 0xFFFFFF);
   const traffic::Recording recording =
       traffic::record_connection(frames, qpn ? std::optional(static_cast<Qpn>(*qpn)) : std::nullopt,
@@ -117,7 +117,7 @@ int replay_rewritten(const Arguments& arguments) {
   }
   say(recording.notes);
 
-  report::Invocation how{.command = {"replay", "--rewrite"}, .is_replay = true};
+  Invocation how{.command = {"replay", "--rewrite"}, .is_replay = true};
   std::ranges::copy(arguments.operands, std::back_inserter(how.command));
   for (const std::string name : {"qp", "port", "mbps", "pps", "speed", "seconds"}) {
     for (const std::string& value : arguments.texts(name)) {
@@ -127,7 +127,7 @@ int replay_rewritten(const Arguments& arguments) {
   if (arguments.has("top-speed")) {
     how.command.emplace_back("--top-speed");
   }
-  const bench::Case replay = traffic::replay_case(recording);
+  const tester::Case replay = traffic::replay_case(recording);
   return run_and_report(arguments, {dut, profile}, {&replay}, how);
 }
 

@@ -7,38 +7,41 @@
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/folder_lock.hpp"
 #include "harness/cli/progress_line.hpp"
-#include "harness/publish/diff.hpp"
-#include "harness/publish/site.hpp"
-#include "harness/report/escape.hpp"
-#include "harness/runner/exit_code.hpp"
+#include "harness/report/site/diff.hpp"
+#include "harness/report/site/site.hpp"
+
+#include "conformance/result/exit_code.hpp"
 
 namespace mrc::cli {
 namespace {
 
 namespace fs = std::filesystem;
 using config::InputError;
-using namespace publish;
+using namespace site;
 
 int show_diff(const Arguments& arguments) {
   if (arguments.operands.size() != 2 || arguments.has("out") || arguments.has("markdown") ||
       arguments.has("anonymise")) {
     throw InputError("--diff takes the older result and the newer one, and no other option but --json");
   }
-  std::vector<Document> both;
+  std::vector<Stored> both;
   for (const std::string& input : arguments.operands) {
-    std::vector<Document> found = read_documents({input});
+    std::vector<Stored> found = read_documents({input});
     if (found.size() != 1) {
       throw InputError(fmt::format("{} has {} results; name the file of one", input, found.size()));
     }
     both.push_back(std::move(found.front()));
   }
   const Diff changes = diff(both.front(), both.back());
-  std::cout << (arguments.has("json") ? to_json(changes)
-                                      : report::wrapped(to_text(changes, output_colour()), output_width()));
+  if (arguments.has("json")) {
+    std::cout << to_json(changes);
+  } else {
+    print(summary(changes));
+  }
   return raw(changes.exit_code);
 }
 
-void check_folder(const Arguments& arguments, const fs::path& folder, const std::vector<Document>& documents,
+void check_folder(const Arguments& arguments, const fs::path& folder, const std::vector<Stored>& documents,
                   const std::vector<std::string>& captures) {
   const fs::path top = fs::weakly_canonical(fs::absolute(folder));
   for (const std::string& capture : captures) {
@@ -46,7 +49,7 @@ void check_folder(const Arguments& arguments, const fs::path& folder, const std:
       throw InputError(fmt::format("{} is inside --out; give the copy a folder of its own", capture));
     }
   }
-  for (const Document& document : documents) {
+  for (const Stored& document : documents) {
     for (const fs::path& source : document.sources) {
       // The site would take the place of this result, or of its own pages.
       if (const fs::path inner = fs::canonical(source).lexically_relative(top);
@@ -124,8 +127,8 @@ std::string write_capture(const std::string& path, const fs::path& folder, Anony
   report::OutputFile file(copy);
   anonymiser.apply(files, [&](std::string_view piece) { file.append(piece); });
   file.commit();
-  return report::printable(fmt::format("Capture: {}{}{}", copy.string(), files.warnings().empty() ? "" : ". ",
-                                       fmt::join(files.warnings(), " ")));
+  return fmt::format("Capture: {}{}{}", copy.string(), files.warnings().empty() ? "" : ". ",
+                     fmt::join(files.warnings(), " "));
 }
 
 void check_options(const Arguments& arguments, bool has_captures) {
@@ -156,19 +159,19 @@ int make_report(const Arguments& arguments) {
                               is_capture);
   check_options(arguments, !captures.empty());
   const std::optional<fs::path> folder = arguments.text("out");
-  std::vector<Document> documents = read_documents(results, folder);
+  std::vector<Stored> documents = read_documents(results, folder);
   std::optional<Anonymiser> anonymiser;
   if (arguments.has("anonymise")) {
     anonymiser.emplace(documents, anonymiser_options(arguments));
   }
-  runner::Ending ending{.passed = documents.empty()};
-  std::string text;
-  for (Document& document : documents) {
+  Ending ending{.passed = documents.empty()};
+  Document text;
+  for (Stored& document : documents) {
     if (anonymiser) {
       anonymiser->apply(document);
     }
     ending = ending | document.ending();
-    text += to_text(document, output_colour());
+    text << summary(document);
   }
   if (folder) {
     check_folder(arguments, *folder, documents, captures);
@@ -182,23 +185,25 @@ int make_report(const Arguments& arguments) {
     const FolderLock lock(*folder);
     make_room(*folder, site_entries(), earlier_given(arguments));
     for (const std::string& path : captures) {
-      text += "\n" + write_capture(path, *folder, *anonymiser);
+      text << Paragraph{write_capture(path, *folder, *anonymiser)};
     }
     write_site(files, *folder);
   }
   if (!documents.empty()) {
-    text += folder ? "\nSite: " + report::printable((*folder / "index.html").string())
-                   : "\nAdd --out DIR for the site, or --markdown for a ticket.";
+    text << Paragraph{}
+         << Paragraph{folder ? "Site: " + (*folder / "index.html").string()
+                             : "Add --out DIR for the site, or --markdown for a ticket."};
   }
   if (key) {
     write_key(*key, anonymiser->stand_ins());
-    text += "\nThe key to the stand-ins, which is not to be published: " + report::printable(key->string());
+    text << Paragraph{"The key to the stand-ins, which is not to be published: " + key->string()};
   }
   if (arguments.has("json")) {
     std::cout << to_json(documents);
+  } else if (arguments.has("markdown")) {
+    std::cout << to_markdown(ticket(documents));
   } else {
-    std::cout << (arguments.has("markdown") ? to_markdown(documents)
-                                            : report::wrapped(text.substr(1), output_width()));
+    print(text);
   }
   return raw(exit_code_of(ending));
 }

@@ -23,8 +23,8 @@ Dut choose_dut(const Arguments& arguments, const std::optional<std::string>& fil
   return {word, resolve_dut(word)};
 }
 
-std::vector<const bench::Case*> choose_cases(const std::optional<std::string>& filter, Subject subject) {
-  std::vector<const bench::Case*> cases = runner::select_cases(filter, subject);
+std::vector<const tester::Case*> choose_cases(const std::optional<std::string>& filter, Subject subject) {
+  std::vector<const tester::Case*> cases = runner::select_cases(filter, subject);
   if (cases.empty()) {
     const bool is_switch = subject == Subject::a_switch;
     if (!runner::select_cases(filter, is_switch ? Subject::an_endpoint : Subject::a_switch).empty()) {
@@ -32,7 +32,7 @@ std::vector<const bench::Case*> choose_cases(const std::optional<std::string>& f
                                    is_switch ? "an endpoint" : "a switch"));
     }
     std::vector<std::string> ids;
-    for (const bench::Case& spec : cases::all_cases()) {
+    for (const tester::Case& spec : cases::all_cases()) {
       ids.emplace_back(spec.id);
     }
     throw InputError(fmt::format(
@@ -42,18 +42,18 @@ std::vector<const bench::Case*> choose_cases(const std::optional<std::string>& f
   return cases;
 }
 
-bench::Sequence choose_sequence(const std::optional<std::string>& text,
-                                const std::vector<const bench::Case*>& cases) {
+tester::Sequence choose_sequence(const std::optional<std::string>& text,
+                                 const std::vector<const tester::Case*>& cases) {
   if (!text) {
     return {};
   }
-  if (!std::ranges::all_of(cases,
-                           [](const bench::Case* spec) { return spec->runs == bench::Runs::on_sequence; })) {
+  if (!std::ranges::all_of(
+          cases, [](const tester::Case* spec) { return spec->runs == tester::Runs::on_sequence; })) {
     throw InputError(
         "--sequence is for the random cases; add --filter responder.random or --filter requestor.random");
   }
   try {
-    return bench::parse_sequence(*text);
+    return tester::parse_sequence(*text);
   } catch (const std::invalid_argument& error) {
     throw InputError(fmt::format("--sequence: {}", error.what()));
   }
@@ -61,12 +61,12 @@ bench::Sequence choose_sequence(const std::optional<std::string>& text,
 
 int run(const Arguments& arguments) {
   const Dut dut = choose_dut(arguments, arguments.text("filter"));
-  const std::vector<const bench::Case*> cases =
+  const std::vector<const tester::Case*> cases =
       choose_cases(arguments.text("filter"), runner::subject_of(dut.profile));
   const runner::RandomOptions random{choose_sequence(arguments.text("sequence"), cases)};
 
-  const std::optional<runner::Shard> shard = shard_given(arguments);
-  return run_and_report(arguments, dut, shard.value_or(runner::Shard{}).of(cases),
+  const std::optional<Shard> shard = shard_given(arguments);
+  return run_and_report(arguments, dut, shard.value_or(Shard{}).of(cases),
                         {.command = {"run"}, .filter = arguments.text("filter"), .shard = shard}, random);
 }
 

@@ -6,7 +6,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/progress_line.hpp"
-#include "harness/runner/selftest.hpp"
+#include "harness/tools/run/selftest.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -64,8 +64,7 @@ class Selftest {
                         : fmt::format("\n{} of {} mutants caught; {} false failures on them and on {} "
                                       "variants (virtual time, seed {}).\n",
                                       caught, mutants.size(), false_failures_, variants.size(), raw(seed_)));
-    return raw(caught == mutants.size() && false_failures_ == 0 ? runner::ExitCode::passed
-                                                                : runner::ExitCode::failed);
+    return raw(caught == mutants.size() && false_failures_ == 0 ? ExitCode::passed : ExitCode::failed);
   }
 
  private:

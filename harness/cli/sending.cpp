@@ -4,9 +4,9 @@
 
 #include <iostream>
 
-#include "conformance/bench/bench.hpp"
-#include "harness/ports/interrupt.hpp"
-#include "harness/runner/results.hpp"
+#include "conformance/tester/bench.hpp"
+#include "harness/io/ports/interrupt.hpp"
+#include "harness/tools/run/results.hpp"
 
 namespace mrc::cli {
 
@@ -55,16 +55,16 @@ int report_totals(const Arguments& arguments, const traffic::Totals& totals, con
     std::cout << report::to_text(json);
   } else {
     std::string text = fmt::format("{} frames, {} bytes, in {}: {:.0f} frames a second", totals.frames,
-                                   totals.bytes, bench::to_string(totals.elapsed), rate);
+                                   totals.bytes, tester::to_string(totals.elapsed), rate);
     if (totals.lateness > Duration::zero()) {
-      text += ", at most " + bench::to_string(totals.lateness) + " late";
+      text += ", at most " + tester::to_string(totals.lateness) + " late";
     }
     for (const auto& [key, count] : counts.items()) {
       text += count == 0 ? "" : fmt::format("; {} {}", key, count.dump());
     }
     std::cout << text << '\n';
   }
-  using enum runner::ExitCode;
+  using enum ExitCode;
   if (ports::interrupted()) {
     return raw(error);
   }

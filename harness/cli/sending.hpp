@@ -3,8 +3,8 @@
 
 #include "harness/cli/arguments.hpp"
 #include "harness/report/json_parts.hpp"
-#include "harness/traffic/pace.hpp"
-#include "harness/traffic/sender.hpp"
+#include "harness/tools/traffic/pace.hpp"
+#include "harness/tools/traffic/sender.hpp"
 
 namespace mrc::cli {
 

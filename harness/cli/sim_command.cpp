@@ -6,15 +6,15 @@
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/cli/simulated.hpp"
+#include "harness/config/built_in_scenarios.hpp"
 #include "harness/config/places.hpp"
 #include "harness/config/scenario_file.hpp"
-#include "harness/ports/interrupt.hpp"
-#include "harness/ports/wall_time.hpp"
+#include "harness/io/ports/host_memory.hpp"
+#include "harness/io/ports/interrupt.hpp"
+#include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/simulation/built_in.hpp"
-#include "harness/simulation/host_memory.hpp"
-#include "harness/simulation/link_capture.hpp"
-#include "harness/simulation/outcome.hpp"
+#include "harness/testbed/link_capture.hpp"
+#include "harness/tools/sim/page.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -48,7 +48,7 @@ fabric::Result run_with_progress(const fabric::Scenario& scenario, Seed seed,
   const auto progress = [&](const fabric::Progress& now) {
     line.show(fmt::format("{:.0f} % delivered after {:.0f} us of simulated time",
                           100 * static_cast<double>(now.delivered) / static_cast<double>(now.total),
-                          simulation::in_us(now.simulated)));
+                          report::in_us(now.simulated)));
     return !ports::interrupted();
   };
   return simulate(scenario, seed, {progress, std::move(tap)});
@@ -58,7 +58,7 @@ int simulate(const Arguments& arguments) {
   if (!arguments.operand) {
     throw InputError("say what to simulate: a TOML file, or a name from mrc list scenarios");
   }
-  const simulation::Source source = simulation::find_scenario(*arguments.operand);
+  const config::Source source = config::find_scenario(*arguments.operand);
   if (arguments.has("show")) {
     if (arguments.has("json") || arguments.has("out")) {
       throw InputError("--show prints TOML and runs nothing, so it goes with neither --json nor --out");
@@ -68,14 +68,14 @@ int simulate(const Arguments& arguments) {
   }
   const Seed seed = arguments.seed();
   const fabric::Scenario scenario =
-      config::parse_scenario(source.text, source.origin, simulation::available_memory());
+      config::parse_scenario(source.text, source.origin, ports::available_memory());
   const std::optional<fabric::Place> place = capture_option(arguments, scenario.topology);
   const auto snap_length = static_cast<std::uint32_t>(arguments.number("snaplen", 64, 65535).value_or(0));
   const std::optional<fs::path> folder = arguments.text("out");
   if (folder) {
     report::make_folder(*folder);
   }
-  std::optional<simulation::LinkCapture> capture;
+  std::optional<testbed::LinkCapture> capture;
   if (place) {
     capture.emplace(*folder / capture_file,
                     report::printable(fmt::format("Simulated: {}, seed {}, on {}", scenario.name, raw(seed),
@@ -87,10 +87,9 @@ int simulate(const Arguments& arguments) {
   const fabric::Result result =
       run_with_progress(scenario, seed, place ? std::optional(capture->tap(*place)) : std::nullopt);
   const simulation::Outcome outcome{
-      scenario, result, seed, MRC_VERSION, ports::wall_now() - start, simulation::peak_memory()};
+      scenario, result, seed, MRC_VERSION, ports::wall_now() - start, ports::peak_memory()};
 
-  const auto lock = deliver_simulated(arguments, outcome, report::wrapped(to_text(outcome), output_width()),
-                                      "sim", capture_file);
+  const auto lock = deliver_simulated(arguments, outcome, "sim", capture_file);
   std::string files = folder ? fmt::format("Plots: {}\n", report::printable((*folder / "sim.html").string()))
                              : "Add --out DIR for the plots.\n";
   if (capture) {
@@ -100,9 +99,9 @@ int simulate(const Arguments& arguments) {
   std::cout << (arguments.has("json") ? "" : files);
 
   if (result.ending == fabric::Ending::interrupted) {
-    return raw(runner::ExitCode::error);
+    return raw(ExitCode::error);
   }
-  return raw(outcome.succeeded() ? runner::ExitCode::passed : runner::ExitCode::failed);
+  return raw(outcome.succeeded() ? ExitCode::passed : ExitCode::failed);
 }
 
 }  // namespace

@@ -12,36 +12,18 @@
 #include "harness/cli/interfaces.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/config/host_names.hpp"
-#include "harness/ports/host.hpp"
-#include "harness/ports/private_veth.hpp"
-#include "harness/ports/wall_time.hpp"
+#include "harness/io/ports/host.hpp"
+#include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
-#include "harness/report/files.hpp"
+#include "harness/report/json_parts.hpp"
+#include "harness/tools/run/run_folder.hpp"
 
 namespace mrc::cli {
 namespace {
 
 using config::InputError;
 
-/// A veth pair for each plane in a namespace of our own, with `mrc endpoint` on the far ends.
-config::Rig private_rig(const std::string& dut, Seed seed) {
-  const bench::Addressing addressing = runner::default_addressing();
-  config::Rig rig{.agent_command = {own_path().string(), "endpoint", "--dut", dut, "--address",
-                                    to_string(addressing.device), "--seed", std::to_string(raw(seed))},
-                  .addressing = addressing,
-                  .bare_cable = true};
-  std::vector<std::pair<std::string, std::string>> pairs;
-  for (std::size_t plane = 0; plane < runner::default_planes; ++plane) {
-    const auto& [near_end, far_end] =
-        pairs.emplace_back(fmt::format("tester{}", plane), fmt::format("device{}", plane));
-    rig.planes.push_back({near_end});
-    rig.agent_command.insert(rig.agent_command.end(), {"--interface", far_end});
-  }
-  ports::enter_private_veth(pairs);
-  return rig;
-}
-
-void complete(report::Invocation& how, const Arguments& arguments, const Dut& dut) {
+void complete(Invocation& how, const Arguments& arguments, const Dut& dut) {
   std::vector<std::string>& words = how.command;
   words.insert(words.begin(), arguments.program);
   words.insert(words.end(), {"--dut", dut.word});
@@ -56,13 +38,13 @@ void complete(report::Invocation& how, const Arguments& arguments, const Dut& du
 }
 
 /// A terminal gets a progress line and only the cases that did not pass. A pipe gets every case.
-runner::RunResult run_with_progress(const AnyStage& stage, const bench::Profile& profile,
-                                    const std::vector<const bench::Case*>& cases, Seed seed,
+runner::RunResult run_with_progress(testbed::Testbed& testbed, const tester::Profile& profile,
+                                    const std::vector<const tester::Case*>& cases, Seed seed,
                                     const runner::RandomOptions& random, bool quiet,
-                                    std::optional<report::RunFolder>& files) {
+                                    std::optional<runner::RunFolder>& files) {
   const ProgressLine line;
   line.show(0, cases.size(), "checking the rig");
-  const auto starting = [&](const bench::Case& spec, std::size_t index, std::size_t total) {
+  const auto starting = [&](const tester::Case& spec, std::size_t index, std::size_t total) {
     line.show(index, total, spec.id);
   };
   const auto finished = [&](const runner::RunResult& run, const runner::CaseResult& result) {
@@ -71,16 +53,17 @@ runner::RunResult run_with_progress(const AnyStage& stage, const bench::Profile&
     }
     if (!quiet && (!output_is_terminal() || result.verdict() != Verdict::pass)) {
       line.clear();
-      std::cout << report::case_line(result, output_colour()) << std::flush;
+      print_verdict(result.verdict(), result.spec->id);
     }
   };
-  return run_on(stage, profile, cases, seed, {starting, finished}, random);
+  return runner::run_suite(testbed, profile, cases, seed, {starting, finished}, random);
 }
 
 }  // namespace
 
-AnyStage make_stage(const Arguments& arguments, const Dut& dut, bool live, std::vector<std::string>& hosts) {
-  const bench::Profile& profile = dut.profile;
+std::unique_ptr<testbed::Testbed> make_testbed(const Arguments& arguments, const Dut& dut, bool live,
+                                               std::vector<std::string>& hosts) {
+  const tester::Profile& profile = dut.profile;
   const ports::Backend backend = backend_given(arguments);
   if (const std::optional<std::string> rig = arguments.text("rig")) {
     hosts.push_back(own_host_name());
@@ -90,11 +73,11 @@ AnyStage make_stage(const Arguments& arguments, const Dut& dut, bool live, std::
       for (const auto& [hook, command] : loaded.hooks) {
         config::note_hosts(command, hosts);
       }
-      return runner::make_live_switch_stage(loaded, backend);
+      return testbed::make_live_switch_testbed(loaded, backend);
     }
     const config::Rig loaded = config::load_rig(*rig, ports::interface_names());
     config::note_hosts(loaded.agent_command, hosts);
-    return runner::make_live_stage(loaded, backend);
+    return testbed::make_live_testbed(loaded, backend);
   }
   // Running the reference under a real device's name would be a false PASS.
   if (!profile.model) {
@@ -107,26 +90,20 @@ AnyStage make_stage(const Arguments& arguments, const Dut& dut, bool live, std::
     throw InputError("--backend is for real ports; add --live or --rig FILE");
   }
   if (const std::optional<devices::SwitchAlteration> alteration = devices::find_switch(*profile.model)) {
-    return live ? runner::make_private_switch_stage(profile, *alteration, backend)
-                : runner::make_virtual_switch_stage(profile, *alteration);
+    return live ? testbed::make_private_switch_testbed(profile, *alteration, backend)
+                : testbed::make_virtual_switch_testbed(profile, *alteration);
   }
-  return live ? runner::make_live_stage(private_rig(dut.word, arguments.seed()), backend)
-              : runner::make_virtual_stage(runner::factory_for(profile));
+  return live ? testbed::make_live_testbed(
+                    testbed::private_rig(own_path().string(), dut.word, arguments.seed()), backend)
+              : testbed::make_virtual_testbed(testbed::factory_for(profile));
 }
 
-runner::RunResult run_on(const AnyStage& stage, const bench::Profile& profile,
-                         const std::vector<const bench::Case*>& cases, Seed seed,
-                         const runner::Progress& progress, const runner::RandomOptions& random) {
-  return stage.index() == 0 ? run_suite(*std::get<0>(stage), profile, cases, seed, progress, random)
-                            : run_suite(*std::get<1>(stage), profile, cases, seed, progress);
-}
-
-int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector<const bench::Case*>& cases,
-                   report::Invocation how, const runner::RandomOptions& random) {
+int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector<const tester::Case*>& cases,
+                   Invocation how, const runner::RandomOptions& random) {
   const std::optional<std::string> folder = arguments.text("out");
   const Seed seed = arguments.seed();
-  AnyStage stage = make_stage(arguments, dut, arguments.has("live"), how.hosts);
-  std::optional<report::RunFolder> files;
+  auto testbed = make_testbed(arguments, dut, arguments.has("live"), how.hosts);
+  std::optional<runner::RunFolder> files;
   std::optional<FolderLock> lock;
   if (folder) {
     files.emplace(*folder, earlier_given(arguments));
@@ -135,23 +112,25 @@ int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector
 
   complete(how, arguments, dut);
   const Instant start = ports::wall_now();
-  const runner::RunResult result =
-      run_with_progress(stage, dut.profile, cases, seed, random, arguments.has("json"), files);
+  const runner::RunResult run =
+      run_with_progress(*testbed, dut.profile, cases, seed, random, arguments.has("json"), files);
   how.wall = ports::wall_now() - start;
-  stage = {};
+  testbed = {};
 
-  const report::Report report(result, std::move(how));
-  const auto print = [&](const std::optional<std::string>& written_to) {
-    std::cout << (arguments.has("json")
-                      ? to_json(report)
-                      : report::wrapped(summary(report, written_to, output_colour()), output_width()));
+  const Result result = to_result(run, how);
+  const auto show = [&](const std::optional<std::string>& written_to) {
+    if (arguments.has("json")) {
+      std::cout << report::to_text(report::to_json(result));
+    } else {
+      print(report::run_summary(result, written_to));
+    }
   };
   deliver(
-      folder, [&](const std::string& /*into*/) { files->finish(report); }, print);
-  if (result.error && arguments.has("json")) {
-    std::cerr << "mrc: " << report::printable(*result.error) << '\n';
+      folder, [&](const std::string& /*into*/) { files->finish(run, result); }, show);
+  if (!result.error.empty() && arguments.has("json")) {
+    std::cerr << "mrc: " << report::printable(result.error) << '\n';
   }
-  return raw(exit_code(result));
+  return raw(result.exit_code);
 }
 
 }  // namespace mrc::cli

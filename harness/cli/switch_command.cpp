@@ -5,9 +5,9 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/interfaces.hpp"
 #include "harness/config/port_name.hpp"
-#include "harness/ports/host.hpp"
-#include "harness/ports/live_switch.hpp"
-#include "harness/ports/wall_time.hpp"
+#include "harness/io/ports/host.hpp"
+#include "harness/io/ports/live_switch.hpp"
+#include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
 #include "harness/report/json_parts.hpp"
 
@@ -96,7 +96,7 @@ int serve_switch(const Arguments& arguments) {
   };
   try {
     live.run(seconds ? std::optional(ports::wall_now() + std::chrono::seconds(*seconds)) : std::nullopt);
-  } catch (const bench::RigError&) {
+  } catch (const tester::RigError&) {
     print();
     throw;
   }

@@ -1,8 +1,15 @@
-mrc_library(config COLD
-  SOURCES common_keys.cpp fleet.cpp host_names.cpp input_error.cpp lab.cpp places.cpp port_name.cpp profile_file.cpp rig.cpp scenario_file.cpp
-    scenario_network.cpp scenario_workloads.cpp section.cpp shell_word.cpp switch_claims.cpp switch_file.cpp
-    switch_keys.cpp switch_rig.cpp
-  PUBLIC mrc::bench mrc::fabric
-  PRIVATE tomlplusplus::tomlplusplus)
+# The scenarios are compiled in, so that the program needs no files.
+file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.toml)
+set(rows "")
+foreach(scenario IN LISTS scenarios)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scenario})
+  get_filename_component(name ${scenario} NAME_WLE)
+  file(READ ${scenario} text)
+  string(APPEND rows "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/scenarios.inc CONTENT "@rows@" @ONLY)
 
-mrc_test(config SOURCES config_test.cpp lab_test.cpp scenario_test.cpp switch_rig_test.cpp)
+mrc_library(config COLD PUBLIC mrc::fabric mrc::tester PRIVATE tomlplusplus::tomlplusplus)
+target_include_directories(mrc_config PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+mrc_test(config)

@@ -41,13 +41,13 @@ wire::Codepoints read_codepoints(const Section& section) {
 
 Readings read_pins(const Section& section) {
   std::vector<std::string> keys;
-  for (const OpenPoint point : all_open_points()) {
+  for (const OpenPoint point : pinnable_points()) {
     keys.push_back(to_string(point));
   }
   section.allow(keys);
 
   Readings readings = Readings::any();
-  for (const OpenPoint point : all_open_points()) {
+  for (const OpenPoint point : pinnable_points()) {
     const std::optional<std::string> pin = section.text(to_string(point));
     std::vector<std::string> names;
     for (const Reading reading : readings_of(point)) {

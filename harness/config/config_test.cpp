@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include "harness/config/profile_file.hpp"
 #include "harness/config/rig.hpp"
 #include "harness/config/testing.hpp"
@@ -34,7 +35,7 @@ struct Config : FileTest {
 };
 
 TEST_F(Config, AProfileIsReadWhole) {
-  const bench::Profile profile = load_profile(file(head + R"(name = "X"
+  const tester::Profile profile = load_profile(file(head + R"(name = "X"
 udp_port = 4791
 pmtu = 2048
 control_p_key = 0x1234
@@ -53,7 +54,7 @@ reply_ms = 250
 requirement = "MRC-6.4-1"
 reason = "ticket 7"
 )"),
-                                              models);
+                                               models);
   EXPECT_EQ(profile.name, "X");
   EXPECT_FALSE(profile.model);
   EXPECT_EQ(profile.udp_port, 4791);
@@ -61,7 +62,7 @@ reason = "ticket 7"
   EXPECT_EQ(profile.control_p_key, 0x1234);
   EXPECT_EQ(profile.codepoints.trimmable_retx, Dscp{4});
   EXPECT_EQ(profile.codepoints.trimmed_lasthop, Dscp{2});
-  EXPECT_FALSE(profile.capabilities.at(bench::Capability::trim_nack));
+  EXPECT_FALSE(profile.capabilities.at(tester::Capability::trim_nack));
   EXPECT_EQ(profile.readings.of(OpenPoint::bitmap_order), std::vector{Reading::msb_first});
   EXPECT_EQ(profile.timing.reply, 250ms);
   EXPECT_EQ(profile.known_deviations.at("MRC-6.4-1"), "ticket 7");
@@ -69,7 +70,7 @@ reason = "ticket 7"
 
 TEST_F(Config, EncapsulationsAreKnownNamesAndIncludePlainIp) {
   EXPECT_EQ(load_profile(file(head + "encapsulations = ['srv6', 'ip']\n" + dscp), models).encapsulations,
-            (std::vector{bench::Encapsulation::ip, bench::Encapsulation::srv6}));
+            (std::vector{tester::Encapsulation::ip, tester::Encapsulation::srv6}));
   EXPECT_EQ(profile_error(head + "encapsulations = ['ip', 'srv7']\n" + dscp),
             "2: encapsulations has \"srv7\"; did you mean 'srv6'?");
   EXPECT_EQ(profile_error(head + "encapsulations = ['srv6']\n" + dscp),
@@ -117,11 +118,11 @@ TEST_F(Config, AKeyOfTooManyPartsIsRefusedButDotsInTextAreNot) {
     dotted += ".a";
   }
   for (const std::string& line : {dotted + " = 1", "[" + dotted + "]", "[[" + dotted + "]]",
-                                  "x = {" + dotted + " = 1}", "'#'.\"\\\"\"." + dotted + " = 1"}) {
+                                  "x = {" + dotted + " = 1}", R"('#'."\"".)" + dotted + " = 1"}) {
     EXPECT_THAT(profile_error(head + line), StartsWith("2: a dotted key has more than 16 parts"));
   }
-  for (const std::string quote : {"'", "\"", "'''", "\"\"\""}) {
-    const std::string text = head + "# " + dotted + "\nname = " + quote + dotted + quote + "\n" + dscp;
+  for (const std::string quote : {"'", "\"", "'''", R"(""")"}) {
+    const std::string text = fmt::format("{0}# {1}\nname = {2}{1}{2}\n{3}", head, dotted, quote, dscp);
     EXPECT_EQ(load_profile(file(text), models).name, dotted);
   }
 }

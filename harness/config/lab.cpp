@@ -48,7 +48,7 @@ Member read_member(const Section& section, const Lab& so_far) {
 }  // namespace
 
 Lab load_lab(const std::filesystem::path& path, const std::vector<std::string>& interfaces,
-             const std::function<bench::Profile(const std::string&)>& resolve) {
+             const std::function<tester::Profile(const std::string&)>& resolve) {
   const Section top = Section::load(path, "mrc-lab/1");
   top.allow({"schema", "join", "timeout_ms", "devices", "taps"});
   top.require("join", R"("model", "direct" or "switch")");

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "conformance/bench/profile.hpp"
+#include "conformance/tester/profile.hpp"
 
 namespace mrc::config {
 
@@ -16,7 +16,7 @@ constexpr auto names_of(Join /*tag*/) {
 
 struct Member {
   std::string name;
-  bench::Profile profile;
+  tester::Profile profile;
   IpAddress address;
   /// The outer destination at which it takes SRv6 packets.
   std::optional<IpAddress> sid;
@@ -35,6 +35,6 @@ struct Lab {
 
 /// `interfaces` are this host's. `resolve` takes what --dut does. Throws InputError.
 Lab load_lab(const std::filesystem::path& path, const std::vector<std::string>& interfaces,
-             const std::function<bench::Profile(const std::string&)>& resolve);
+             const std::function<tester::Profile(const std::string&)>& resolve);
 
 }  // namespace mrc::config

@@ -18,7 +18,7 @@ TEST_F(LabFiles, TheExampleLabLoadsAndAMistakeInItIsNamed) {
   const std::string example = read_file(MRC_SOURCE_DIR "/vendors/rigs/interop-lab.toml");
   const auto load = [&](const std::string& text) {
     return load_lab(file(text), {"eth1", "eth2", "eth3", "eth4"},
-                    [](const std::string& word) { return bench::Profile{word}; });
+                    [](const std::string& word) { return tester::Profile{word}; });
   };
   const Member second = load(example).members.at(1);
   EXPECT_EQ(second.profile.name, (path.parent_path() / "./nic-b.toml").string());

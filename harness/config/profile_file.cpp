@@ -16,29 +16,29 @@ ProfileOutline outline(const Section& top, const std::filesystem::path& path) {
   return {top.text("name").value_or(path.stem().string()), top.keys_with("FILL IN")};
 }
 
-std::map<bench::Capability, bool> read_capabilities(const Section& section) {
-  const auto names = names_of(bench::Capability{});
+std::map<tester::Capability, bool> read_capabilities(const Section& section) {
+  const auto names = names_of(tester::Capability{});
   section.allow({names.begin(), names.end()});
-  std::map<bench::Capability, bool> capabilities;
+  std::map<tester::Capability, bool> capabilities;
   for (const std::string_view key : names) {
     if (const std::optional<bool> value = section.flag(key)) {
-      capabilities[*named<bench::Capability>(key)] = *value;
+      capabilities[*named<tester::Capability>(key)] = *value;
     }
   }
   return capabilities;
 }
 
-std::vector<bench::Encapsulation> read_encapsulations(const Section& top) {
-  const auto found = top.set_of<bench::Encapsulation>("encapsulations");
-  if (!found.empty() && !found.contains(bench::Encapsulation::ip)) {
+std::vector<tester::Encapsulation> read_encapsulations(const Section& top) {
+  const auto found = top.set_of<tester::Encapsulation>("encapsulations");
+  if (!found.empty() && !found.contains(tester::Encapsulation::ip)) {
     top.fail("encapsulations", "lacks \"ip\", over which the rig is checked; add it");
   }
   return {found.begin(), found.end()};
 }
 
-bench::Timing read_timing(const Section& section) {
+tester::Timing read_timing(const Section& section) {
   section.allow({"reply_ms", "settle_ms", "ack_timeout"});
-  bench::Timing timing;
+  tester::Timing timing;
   // The reply time stays far below the 17 s of a parked timer. The timer cases also use exponents from one
   // below to two above, and need a timeout that is long beside the time that a reply may take.
   if (const auto value = section.integer("reply_ms", 10, 5000)) {
@@ -85,7 +85,7 @@ ProfileOutline outline_profile(const std::filesystem::path& path) {
   return outline(Section::load(path, profile_schema), path);
 }
 
-bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models) {
+tester::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models) {
   const Section top = Section::load(path, profile_schema);
   const auto [title, blanks] = outline(top, path);
   if (!blanks.empty()) {
@@ -96,7 +96,7 @@ bench::Profile load_profile(const std::filesystem::path& path, const std::vector
   top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "sprays_by_default",
              "encapsulations", "dscp", "capabilities", "readings", "timing", "known_deviations", "switch"});
 
-  bench::Profile profile{.name = title, .model = top.text("model")};
+  tester::Profile profile{.name = title, .model = top.text("model")};
   if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
     top.fail("model", fmt::format("\"{}\" is no built-in device; {}", *profile.model,
                                   suggest(*profile.model, models,

@@ -3,12 +3,12 @@
 
 #include <filesystem>
 
-#include "conformance/bench/profile.hpp"
+#include "conformance/tester/profile.hpp"
 
 namespace mrc::config {
 
 /// `models` are the names that the key `model` may have. Throws InputError.
-bench::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models);
+tester::Profile load_profile(const std::filesystem::path& path, const std::vector<std::string>& models);
 
 /// What can be said of a profile that may not be finished.
 struct ProfileOutline {

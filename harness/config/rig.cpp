@@ -21,11 +21,11 @@ std::optional<IpAddress> read_other_address(const Section& section, std::string_
   return address;
 }
 
-bench::Addressing read_network(const Section& section) {
+tester::Addressing read_network(const Section& section) {
   section.allow({"tester_address", "device_address", "device_sid", "vlan", "vlan_priority", "bare_cable"});
   section.require("tester_address", "\"2001:db8::1\"");
   section.require("device_address", "\"2001:db8::2\"");
-  bench::Addressing addressing{.tester = *read_address(section, "tester_address")};
+  tester::Addressing addressing{.tester = *read_address(section, "tester_address")};
   addressing.device = *read_other_address(section, "device_address", addressing.tester);
   addressing.device_sid = read_other_address(section, "device_sid", addressing.tester);
   if (addressing.device_sid && addressing.tester.is_v4()) {

@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "conformance/bench/fixture.hpp"
+#include "conformance/tester/fixture.hpp"
 
 namespace mrc::config {
 
@@ -20,7 +20,7 @@ struct RigPlane {
 struct Rig {
   std::vector<std::string> agent_command;
   Duration agent_timeout = std::chrono::seconds(10);
-  bench::Addressing addressing;
+  tester::Addressing addressing;
   std::vector<RigPlane> planes;
   /// Nothing stands between tester and device.
   bool bare_cable = false;

@@ -70,27 +70,34 @@ EvProfile read_evs(const Section& section, const Topology& topology) {
 void read_endpoint(const Section& section, Scenario& scenario) {
   endpoint::Settings& settings = scenario.endpoint;
   Connection& connection = scenario.connection;
-  endpoint::OtherReadings& other = settings.other_readings;
-  const std::vector<std::pair<std::string, bool*>> flags{
-      {"trim_nack", &settings.trim_nack},
-      {"dynamic_mpr", &settings.dynamic_mpr},
-      {"service_time", &settings.service_time},
-      {"port_status", &settings.port_status},
-      {"timestamps", &settings.timestamps},
-      {"probes", &settings.probes},
-      {"overshoot_window", &settings.overshoot_window},
-      {"length_in_every_nack", &other.length_in_every_nack},
-      {"outer_flow_label", &other.outer_flow_label},
-      {"probes_as_control", &other.probes_as_control},
-      {"answers_in_kind", &other.answers_in_kind},
-      {"se_and_m_swapped", &other.se_and_m_swapped},
-      {"first_cack_bit_set", &other.first_cack_bit_set}};
+
+  const std::vector<std::pair<std::string, bool*>> flags{{"trim_nack", &settings.trim_nack},
+                                                         {"dynamic_mpr", &settings.dynamic_mpr},
+                                                         {"service_time", &settings.service_time},
+                                                         {"port_status", &settings.port_status},
+                                                         {"timestamps", &settings.timestamps},
+                                                         {"probes", &settings.probes},
+                                                         {"overshoot_window", &settings.overshoot_window}};
   std::vector<std::string> keys{
       "pmtu",           "mpr",          "evs",         "ev_mode",        "min_active_evs",     "udp_port",
       "sack_threshold", "fixed_window", "ack_timeout", "linear_retries", "exponential_retries"};
   for (const auto& [key, value] : flags) {
     keys.push_back(key);
     section.update(*value, key);
+  }
+  for (const auto& [key, reading] :
+       std::map<std::string, Reading>{{"length_in_every_nack", Reading::copied_nack_length},
+                                      {"outer_flow_label", Reading::outer_label},
+                                      {"probes_as_control", Reading::probes_as_control},
+                                      {"answers_in_kind", Reading::answers_as_data},
+                                      {"se_and_m_swapped", Reading::m_first},
+                                      {"first_cack_bit_set", Reading::first_bit_set}}) {
+    keys.push_back(key);
+    bool is_taken = false;
+    section.update(is_taken, key);
+    if (is_taken) {
+      settings.readings.choose(reading);
+    }
   }
   section.allow(keys);
 
@@ -155,7 +162,7 @@ void read_network(const Section& top, Scenario& scenario) {
   const Section endpoint = top.section("endpoint");
   read_endpoint(endpoint, scenario);
   const Readings pins = read_pins(top.section("readings"));
-  for (const OpenPoint point : all_open_points()) {
+  for (const OpenPoint point : pinnable_points()) {
     scenario.endpoint.readings.choose(pins[point]);
   }
   if (top.has("nscc") && scenario.endpoint.fixed_window) {

@@ -5,15 +5,13 @@
 namespace mrc::config {
 namespace {
 
-using bench::Habit;
-
 /// Every frame of a case is kept, and a case fills the queue several times.
 constexpr std::int64_t most_packets_queued = 1000;
 
-bench::TrimClaim read_trimming(const Section& section, const bench::Profile& profile) {
+tester::TrimClaim read_trimming(const Section& section, const tester::Profile& profile) {
   section.allow({"bytes", "tolerance_bytes", "retransmissions"});
   section.require("bytes", "256");
-  bench::TrimClaim claim;
+  tester::TrimClaim claim;
   section.update(claim.bytes, "bytes", 64, 4096);
   if (claim.bytes + 64 > profile.pmtu) {
     section.fail("bytes",
@@ -31,34 +29,34 @@ bench::TrimClaim read_trimming(const Section& section, const bench::Profile& pro
   return claim;
 }
 
-bench::EcnClaim read_ecn(const Section& section, std::uint32_t queue_bytes) {
+tester::EcnClaim read_ecn(const Section& section, std::uint32_t queue_bytes) {
   section.allow({"min_bytes", "max_bytes", "tolerance_percent"});
   section.require("min_bytes", "20_000");
   section.require("max_bytes", "70_000");
-  bench::EcnClaim claim;
+  tester::EcnClaim claim;
   section.update(claim.min_bytes, "min_bytes", 0, queue_bytes);
   section.update(claim.max_bytes, "max_bytes", claim.min_bytes, queue_bytes);
   section.update(claim.tolerance_percent, "tolerance_percent", 0, 50);
   return claim;
 }
 
-bench::HopField read_hop_field(const Section& section) {
+tester::HopField read_hop_field(const Section& section) {
   section.allow({"offset", "width"});
   section.require("offset", "0");
   section.require("width", "10");
-  bench::HopField field;
+  tester::HopField field;
   section.update(field.width, "width", 1, 16);
   section.update(field.offset, "offset", 0, 32 - field.width);
   return field;
 }
 
-std::set<Habit> read_switch_pins(const Section& section) {
+std::set<Reading> read_switch_pins(const Section& section) {
   section.allow({"A13", "A14", "A16"});
-  std::set<Habit> pins;
-  for (const auto& [first, other] : {std::pair{Habit::length_corrected, Habit::length_stale},
-                                     std::pair{Habit::mark_carried, Habit::mark_lost},
-                                     std::pair{Habit::last_hop_marked, Habit::last_hop_unmarked}}) {
-    if (const auto index = section.choice(fmt::format("A{}", info(first).point),
+  std::set<Reading> pins;
+  for (const auto& [first, other] : {std::pair{Reading::length_corrected, Reading::length_stale},
+                                     std::pair{Reading::mark_carried, Reading::mark_lost},
+                                     std::pair{Reading::last_hop_marked, Reading::last_hop_unmarked}}) {
+    if (const auto index = section.choice(to_string(info(first).point),
                                           {std::string(info(first).name), std::string(info(other).name)})) {
       pins.insert(*index == 0 ? first : other);
     }
@@ -68,7 +66,7 @@ std::set<Habit> read_switch_pins(const Section& section) {
 
 }  // namespace
 
-bench::SwitchClaims read_switch_claims(const Section& top, const bench::Profile& profile) {
+tester::SwitchClaims read_switch_claims(const Section& top, const tester::Profile& profile) {
   for (const char* key : {"p_key", "control_p_key", "sprays_by_default", "encapsulations", "capabilities"}) {
     if (top.has(key)) {
       top.fail(key, "is for an endpoint, and [switch] makes this a switch's profile; remove it");
@@ -77,8 +75,8 @@ bench::SwitchClaims read_switch_claims(const Section& top, const bench::Profile&
   const Section section = top.section("switch");
   section.allow({"kind", "queue_bytes", "control_class", "ecmp", "trimming", "ecn", "hop_field", "srv6"});
   section.require("queue_bytes", "the most that a data queue holds, such as 150_000,");
-  bench::SwitchClaims claims{.ecmp = section.set_of<bench::HashInput>("ecmp"),
-                             .pins = read_switch_pins(top.section("readings"))};
+  tester::SwitchClaims claims{.ecmp = section.set_of<tester::HashInput>("ecmp"),
+                              .pins = read_switch_pins(top.section("readings"))};
   section.update(claims.kind, "kind");
   section.update(claims.queue_bytes, "queue_bytes", std::int64_t{16} * profile.pmtu,
                  most_packets_queued * profile.pmtu);
@@ -99,7 +97,7 @@ bench::SwitchClaims read_switch_claims(const Section& top, const bench::Profile&
   const Section srv6 = section.section("srv6");
   srv6.allow({"f3216", "f1616"});
   for (const wire::UsidFormat format : {wire::UsidFormat::f3216, wire::UsidFormat::f1616}) {
-    claims.srv6[format] = srv6.set_of<bench::Srv6Feature>(name(format));
+    claims.srv6[format] = srv6.set_of<tester::Srv6Feature>(name(format));
   }
   return claims;
 }

@@ -12,7 +12,7 @@ constexpr std::size_t most_outputs = 16;
 
 class Reader {
  public:
-  Reader(const std::vector<std::string>& interfaces, const bench::SwitchClaims& claims)
+  Reader(const std::vector<std::string>& interfaces, const tester::SwitchClaims& claims)
       : interfaces_(interfaces), claims_(claims) {}
 
   SwitchRig read(const Section& top, const std::filesystem::path& folder) {
@@ -63,12 +63,12 @@ class Reader {
     return found;
   }
 
-  bench::Host read_host(const Section& section, std::vector<std::string> keys) {
+  tester::Host read_host(const Section& section, std::vector<std::string> keys) {
     keys.insert(keys.end(), {"interface", "ipv6", "ipv4", "gateway", "switch_mac", "vlan", "vlan_priority"});
     section.allow(keys);
     section.require("ipv6", "\"2001:db8:1::2\"");
-    const bench::Host host{*address(section, "ipv6", false), address(section, "ipv4", true),
-                           read_vlan(section)};
+    const tester::Host host{*address(section, "ipv6", false), address(section, "ipv4", true),
+                            read_vlan(section)};
     if (!rig_.layout.inputs.empty() && host.ipv4.has_value() != rig_.layout.inputs.front().ipv4.has_value()) {
       section.fail("ipv4", "should be on every port or on none");
     }
@@ -89,7 +89,7 @@ class Reader {
   }
 
   void read_output(const Section& section) {
-    bench::OutputHost output{
+    tester::OutputHost output{
         read_host(section, {"switch_port", "last_hop", "usid", "adjacency", "hop_values"}),
         section.flag("last_hop").value_or(false), usid(section, "usid"), usid(section, "adjacency"),
         read_hop_values(section)};
@@ -116,7 +116,7 @@ class Reader {
 
   std::vector<std::uint16_t> read_hop_values(const Section& section) {
     std::vector<std::string> words = section.words("hop_values");
-    const std::uint32_t limit = 1U << claims_.hop_field.value_or(bench::HopField{.width = 16}).width;
+    const std::uint32_t limit = 1U << claims_.hop_field.value_or(tester::HopField{.width = 16}).width;
     if (words.empty() && rig_.layout.outputs.size() < limit) {
       words.push_back(std::to_string(rig_.layout.outputs.size()));
     }
@@ -195,7 +195,7 @@ class Reader {
   }
 
   const std::vector<std::string>& interfaces_;
-  const bench::SwitchClaims& claims_;
+  const tester::SwitchClaims& claims_;
   SwitchRig rig_;
   std::set<IpAddress> addresses_;
   std::set<wire::Usid> usids_;
@@ -206,7 +206,7 @@ class Reader {
 }  // namespace
 
 SwitchRig load_switch_rig(const std::filesystem::path& path, const std::vector<std::string>& interfaces,
-                          const bench::SwitchClaims& claims) {
+                          const tester::SwitchClaims& claims) {
   return Reader(interfaces, claims)
       .read(Section::load(path, "mrc-switch-rig/1"), std::filesystem::absolute(path).parent_path());
 }

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "conformance/bench/switch_claims.hpp"
-#include "conformance/bench/switch_fixture.hpp"
+#include "conformance/tester/fixture.hpp"
+#include "conformance/tester/switch_claims.hpp"
 
 namespace mrc::config {
 
@@ -26,7 +26,7 @@ struct SwitchRigPort {
 };
 
 struct SwitchRig {
-  bench::Layout layout;
+  tester::Layout layout;
   std::vector<SwitchRigPort> ports;  ///< In the layout's order.
   std::map<Hook, std::vector<std::string>> hooks;
   Duration hook_timeout = std::chrono::minutes(1);
@@ -34,6 +34,6 @@ struct SwitchRig {
 
 /// `interfaces` are this host's. Throws InputError.
 SwitchRig load_switch_rig(const std::filesystem::path& path, const std::vector<std::string>& interfaces,
-                          const bench::SwitchClaims& claims);
+                          const tester::SwitchClaims& claims);
 
 }  // namespace mrc::config

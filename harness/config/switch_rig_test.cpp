@@ -46,11 +46,11 @@ usid = 2
 )";
 
 struct SwitchConfig : FileTest {
-  bench::SwitchClaims claims(const std::string& text = profile) const {
+  tester::SwitchClaims claims(const std::string& text = profile) const {
     return load_profile(file(text), {}).as_switch.value();
   }
   SwitchRig load(const std::string& text) const {
-    const bench::SwitchClaims claimed = claims();
+    const tester::SwitchClaims claimed = claims();
     return load_switch_rig(file(text), bench_host, claimed);
   }
 };
@@ -62,17 +62,17 @@ struct Mistake {
 };
 
 TEST_F(SwitchConfig, AProfileIsReadWhole) {
-  const bench::SwitchClaims read = claims();
-  EXPECT_EQ(read.kind, bench::DeviceKind::hardware);
+  const tester::SwitchClaims read = claims();
+  EXPECT_EQ(read.kind, tester::DeviceKind::hardware);
   EXPECT_EQ(read.queue_bytes, 100'000U);
   EXPECT_EQ(read.trimming->bytes, 206U);
   EXPECT_EQ(read.ecn->surely_below(), 8500U);
   EXPECT_EQ(read.ecn->surely_above(), 57'500U);
   EXPECT_EQ(read.hop_field->mask(), 0x00300000U);
-  EXPECT_THAT(read.ecmp, ElementsAre(bench::HashInput::flow_label));
-  EXPECT_EQ(read.format_with(bench::Srv6Feature::ua), wire::UsidFormat::f1616);
-  EXPECT_EQ(read.format_with(bench::Srv6Feature::un), std::nullopt);
-  EXPECT_THAT(read.pins, ElementsAre(bench::Habit::length_stale));
+  EXPECT_THAT(read.ecmp, ElementsAre(tester::HashInput::flow_label));
+  EXPECT_EQ(read.format_with(tester::Srv6Feature::ua), wire::UsidFormat::f1616);
+  EXPECT_EQ(read.format_with(tester::Srv6Feature::un), std::nullopt);
+  EXPECT_THAT(read.pins, ElementsAre(Reading::length_stale));
 }
 
 TEST_F(SwitchConfig, AProfileThatWouldGiveWrongVerdictsIsRefused) {

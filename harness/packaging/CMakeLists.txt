@@ -12,7 +12,7 @@ add_custom_target(manual ALL DEPENDS mrc.1 mrc.bash)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME suite)
 install(TARGETS mrc DESTINATION bin)
 install(PROGRAMS ${top}/harness/slurm/mrc-array DESTINATION bin)
-install(DIRECTORY ${top}/vendors/profiles ${top}/vendors/rigs ${top}/harness/simulation/scenarios ${top}/pcaps
+install(DIRECTORY ${top}/vendors/profiles ${top}/vendors/rigs ${top}/harness/config/scenarios ${top}/pcaps
   DESTINATION ${data})
 install(DIRECTORY ${top}/vendors/switches DESTINATION ${data} USE_SOURCE_PERMISSIONS)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mrc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
@@ -24,7 +24,7 @@ install(FILES ${top}/LICENSE DESTINATION share/doc/mrc-suite RENAME copyright)
 # The reference library.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mrc)
-install(TARGETS mrc_wire mrc_congestion mrc_endpoint mrc_single_path mrc_uet mrc_switch mrc_fabric
+install(TARGETS mrc_wire mrc_sim mrc_congestion mrc_endpoint mrc_single_path mrc_uet mrc_switch mrc_fabric
   EXPORT mrc COMPONENT dev INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mrc)
 install(DIRECTORY ${top}/reference DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mrc
   FILES_MATCHING PATTERN *.hpp PATTERN testing.hpp EXCLUDE)
@@ -82,11 +82,3 @@ set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, static libraries and a CMake package 
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "libfmt-dev, libisal-dev, pkgconf")
 set(CPACK_DEBIAN_DEV_PACKAGE_SHLIBDEPS OFF)
 include(CPack)
-
-mrc_test(packaging BLACK_BOX SOURCES packaging_test.cpp LINK nlohmann_json::nlohmann_json)
-if(MRC_TESTS)
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
-  target_compile_definitions(packaging_test PRIVATE
-    MRC_CXX="${CMAKE_CXX_COMPILER}" MRC_CXX_FLAGS="${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
-  add_dependencies(packaging_test manual)
-endif()

@@ -1,197 +1,153 @@
-// report.html. Every text that is not ours passes markup().
-#include <fmt/format.h>
-
+// The HTML back end.
 #include <ranges>
 
-#include "conformance/bench/bench.hpp"
-#include "harness/report/escape.hpp"
-#include "harness/report/html_parts.hpp"
-#include "harness/report/report.hpp"
+#include <utility>
+#include "harness/report/document.hpp"
+#include "harness/report/html_style.hpp"
+#include "harness/report/markup.hpp"
 
 namespace mrc::report {
 namespace {
 
-using runner::CaseFinding;
-using runner::CaseResult;
-using runner::RequirementResult;
-
-std::string link(std::string_view id) {
-  return fmt::format(R"(<a class="key" href="#{0}">{0}</a>)", id);
+/// The element for a style, and its class.
+std::pair<std::string_view, std::string> element_of(const Text::Piece& piece) {
+  const auto all =
+      std::to_array<std::pair<std::string_view, std::string>>({{"span", ""},
+                                                               {"code", ""},
+                                                               {"span", "key"},
+                                                               {"b", ""},
+                                                               {"span", "verdict " + piece.value},
+                                                               {"span", "origin " + piece.value},
+                                                               {"small", ""},
+                                                               {"div", "note"},
+                                                               {"pre", "note"},
+                                                               {"a", ""},
+                                                               {"a", "capture"}});
+  return all.at(raw(piece.style));
 }
 
-std::string verdict_of(const Report& report, const RequirementResult& result) {
-  return badge(result.verdict) +
-         (report.is_known_failure(result.requirement, result.verdict) ? " known" : "");
+Markup attribute(std::string_view name, std::string_view value) {
+  return value.empty() ? Markup() : Markup(R"( {}="{}")", name, value);
 }
 
-/// The frames that led up to the one at fault, and a few after it.
-std::string frames_around(const Report& report, const bench::Trace& trace, const bench::Record& blamed) {
-  const std::size_t index = raw(blamed.number) - 1;
-  std::string rows;
-  for (std::size_t i = index - std::min<std::size_t>(index, 8); i < std::min(trace.size(), index + 4); ++i) {
-    const bench::Record& record = trace[i];
-    rows += fmt::format(
-        R"(<tr{}><td>{}</td><td class="key">{}</td><td>{}</td><td>{}</td></tr>)"
-        "\n",
-        i == index ? R"( class="blamed")" : "", i + 1,
-        fmt::format("{:.3f} ms",
-                    std::chrono::duration<double, std::milli>(record.time - trace.front().time).count()),
-        report.sender(record), markup(summarise(record)));
-  }
-  return table({"Frame", "Time", "From", "Packet"}, rows, "frames");
-}
-
-std::string finding_block(const Report& report, const CaseFinding& found) {
-  const Claim& claim = found.finding->claim;
-  const bench::Case& spec = *found.source->spec;
-  const bench::Record* record = found.record();
-  const std::string frame =
-      record == nullptr
-          ? ""
-          : fmt::format(
-                R"({0} of <a href="{1}">{1}</a>{2})", raw(record->number), capture_path(spec.id),
-                found.finding->repeats > 0 ? fmt::format(", and {} more", found.finding->repeats) : "");
-  return fmt::format("<div class=\"finding\"><dl>\n{}{}{}{}{}{}</dl>\n{}</div>\n",
-                     term(claim.expected.empty() ? "Reason" : "Check", markup(claim.what)),
-                     term("Expected", markup(claim.expected)), term("Observed", markup(claim.observed)),
-                     term("Case", link(spec.id) + ". " + markup(spec.summary)), term("Frame", frame),
-                     term("Rerun", "<code>" + markup(report.rerun(*found.source)) + "</code>"),
-                     record == nullptr ? "" : frames_around(report, found.source->trace, *record));
-}
-
-std::string problem_block(const Report& report, const RequirementResult& result) {
-  const Digest digest = digest_of(result);
-  std::string findings;
-  for (const CaseFinding& found : digest.shown) {
-    findings += finding_block(report, found);
-  }
-  return problem_section(result.requirement, verdict_of(report, result),
-                         report.known_deviation(result.requirement).value_or(""),
-                         findings + note("", digest.rest));
-}
-
-std::string problems(const Report& report) {
-  std::string blocks;
-  for (const RequirementResult* result : report.problems()) {
-    blocks += problem_block(report, *result);
-  }
-  return blocks.empty() ? "" : "<h2>Findings</h2>\n" + blocks;
-}
-
-/// What a switch's case has besides its verdict.
-std::string evidence(const CaseResult& result) {
-  std::string text;
-  for (const std::string& sentence : result.notes) {
-    text += note("", sentence);
-  }
-  if (!result.counters.empty()) {
-    text += R"(<details class="note"><summary>Counters after the case</summary><pre>)";
-    for (const auto line : std::views::split(result.counters, '\n')) {
-      text += markup(std::string_view(line.begin(), line.end())) + "\n";
-    }
-    text += "</pre></details>";
-  }
-  return text;
-}
-
-std::string case_table(const Report& report) {
-  std::string rows;
-  for (const CaseResult& result : report.run.cases) {
-    const bench::Case& spec = *result.spec;
-    std::string covers;
-    for (const RequirementId requirement : spec.covers) {
-      covers += link(requirement->id) + " ";
-    }
-    const std::vector<const Finding*> findings = result.findings();
-    rows += fmt::format(
-        R"(<tr id="{0}"><td class="key">{0}</td><td>{1}</td><td>{2}{3}{4}</td><td>{5}</td><td>{6}</td></tr>)"
-        "\n",
-        spec.id, badge(result.verdict()), markup(spec.summary),
-        note("Leaves out: ", spec.leaves_out) + evidence(result),
-        findings.empty() || report.is_rig_error(result.verdict())
-            ? ""
-            : note(fmt::format("{}: ", findings[0]->requirement->id), findings[0]->message()),
-        covers,
-        result.trace.empty()
-            ? ""
-            : fmt::format(R"(<a href="{}">{}</a>)", capture_path(spec.id), result.trace.size()));
-  }
-  return table({"Case", "Verdict", "What it shows", "Requirements", "Frames"}, rows);
-}
-
-std::string requirement_table(const Report& report, bool tested) {
-  std::string rows;
-  for (const RequirementResult& result : report.requirements) {
-    if ((result.verdict != Verdict::not_tested) != tested) {
-      continue;
-    }
-    const bool rig_broke = report.is_rig_error(result.verdict);
-    std::string notes =
-        note("", result.findings.empty() || rig_broke ? report.note_on(result)
-                                                      : result.findings[0].finding->message());
-    for (const bench::Case* spec : result.cases) {
-      notes += tested ? note(link(spec->id) + " leaves out: ", spec->leaves_out) : "";
-    }
-    rows += requirement_row(result.requirement, verdict_of(report, result), notes);
-  }
-  return table({"Requirement", "Verdict", "Level", "Role", "Statement"}, rows);
-}
-
-std::string reading_table(const Report& report) {
-  std::string rows;
-  for (const auto& [point, readings] : report.readings()) {
-    std::string seen;
-    for (const bench::HabitInfo& reading : readings) {
-      seen += fmt::format("{}<code>{}</code>: {}", seen.empty() ? "" : "<br>", reading.name, reading.meaning);
-    }
-    constexpr int last_hop_ecn = 16;
-    const bool is_switch = report.run.knowledge.profile.as_switch.has_value();
-    if (!is_switch || point == 13 || point == 14 || point == last_hop_ecn) {
-      const std::string_view why = point == last_hop_ecn && !is_switch ? "concerns switches" : "not seen";
-      rows += fmt::format("<tr><td>A{}</td><td>{}</td></tr>\n", point, seen.empty() ? note("", why) : seen);
+Markup html(const Text& text) {
+  Markup out;
+  for (const Text::Piece& piece : text.pieces()) {
+    if (piece.kind == Text::Piece::Kind::words) {
+      for (bool is_first = true; const auto line : std::views::split(piece.value, '\n')) {
+        out += Markup("{}{}", std::exchange(is_first, false) ? Markup() : Markup("\n"),
+                      std::string_view(line.begin(), line.end()));
+      }
+    } else if (const auto [element, style] = element_of(piece); piece.kind == Text::Piece::Kind::end) {
+      out += Markup("</{}>", element);
+    } else {
+      out += Markup("<{}{}{}{}>", element, attribute("class", style),
+                    attribute("href", element == "a" ? piece.value : ""),
+                    piece.style == Style::download ? " download" : "");
     }
   }
-  return table({"Open point", "Reading seen"}, rows);
+  return out;
 }
 
-std::string overview(const Report& report) {
-  const Invocation& how = report.invocation;
-  std::string warnings;
-  for (const std::string& warning : report.rig_warnings()) {
-    warnings += term("Rig warning", markup(warning));
-  }
+Markup html(const Heading& heading) {
+  return Markup("<h{0}{1}>{2}</h{0}>\n", heading.level, attribute("id", heading.id), html(heading.text));
+}
 
-  return fmt::format(
-      "<p class=\"headline {}\">{}</p>\n<dl>\n{}{}{}{}{}{}</dl>\n", name(report.outcome()),
-      markup(report.headline()), term("Cause", markup(report.run.error.value_or(""))) + warnings,
-      term("Device", markup(report.subject())),
-      term("Cases",
-           fmt::format("{}, over {}", report.case_counts(), fmt::join(report.encapsulations(), ", "))),
-      term("Requirements", report.requirement_counts() + R"( (<a href="#not-tested">list</a>))"),
-      term("Filter", how.filter ? "<code>" + markup(*how.filter) + "</code>" : "") +
-          term("Shard", how.shard ? fmt::format("{} of {}", how.shard->index, how.shard->count) : ""),
-      term("Run", fmt::format("{}, seed {}, suite version {}, {}", how.started, raw(report.run.seed),
-                              how.version, bench::to_string(how.wall))));
+Markup html(const Headline& headline) {
+  return Markup("<p class=\"headline {}\">{}</p>\n", headline.tone, html(headline.text));
+}
+
+Markup html(const Paragraph& paragraph) {
+  return paragraph.text.empty() ? Markup() : Markup("<div class=\"text\">{}</div>\n", html(paragraph.text));
+}
+
+Markup html(const Command& command) {
+  return Markup("<p><code>{}</code></p>\n", command.line);
+}
+
+Markup html(const Facts& facts) {
+  Markup terms;
+  for (const auto& [label, value] : facts) {
+    terms += value.empty() ? Markup() : Markup("<dt>{}</dt><dd>{}</dd>\n", label, html(value));
+  }
+  return Markup("<dl>\n{}</dl>\n", terms);
+}
+
+Markup html(const Detail& detail) {
+  return Markup("<div class=\"finding\">{}{}</div>\n", html(Paragraph{detail.title}), html(detail.facts));
+}
+
+Markup html(const Table& table) {
+  Markup rows("<tr>");
+  for (const Text& heading : table.headings) {
+    rows += Markup("<th>{}</th>", html(heading));
+  }
+  for (const Table::Row& row : table.rows) {
+    rows += Markup("</tr>\n<tr{}>", attribute("id", row.id));
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      rows += Markup("<{0}{1}>{2}</{0}>", i == 0 && table.look == Table::Look::matrix ? "th" : "td",
+                     attribute("class", i < row.tones.size() ? row.tones[i] : ""), html(row.cells[i]));
+    }
+  }
+  return table.rows.empty() ? Markup()
+                            : Markup("<div class=\"scroll\"><table class=\"{}\">\n{}</tr>\n</table></div>\n",
+                                     std::array{"", "numbers", "matrix"}.at(raw(table.look)), rows);
+}
+
+/// It is text and no picture, so its labels wrap on a phone.
+Markup html(const Ladder& ladder) {
+  Markup rungs;
+  for (const Ladder::Rung& rung : ladder.rungs) {
+    rungs +=
+        Markup(R"(<div class="margin">{}</div><div class="rung {}{}"><div class="arrow">{}</div>{}</div>)"
+               "\n",
+               rung.margin, rung.rightward ? "right" : "left", rung.is_marked ? " blamed" : "", rung.text,
+               html(note(rung.remark)));
+  }
+  return Markup(R"(<div class="ladder"><div></div><div class="ends"><b>{}</b><b>{}</b></div>{}</div>)"
+                "\n",
+                ladder.left, ladder.right, rungs);
+}
+
+Markup html(const LineChart& chart) {
+  return to_svg(chart);
+}
+Markup html(const BarChart& chart) {
+  return to_svg(chart);
+}
+
+Markup html(const Group& group) {
+  if (group.kind == Group::Kind::folded) {
+    return Markup("<details><summary>{}</summary>\n", html(group.title));
+  }
+  return Markup("<div class=\"{}\">{}", std::array{"problem", "", "abreast", ""}.at(raw(group.kind)),
+                group.title.empty() ? Markup() : html(Heading{group.title, 3}));
+}
+
+Markup html(const End& end) {
+  return Markup("</{}>\n", end.kind == Group::Kind::folded ? "details" : "div");
 }
 
 }  // namespace
 
-std::string to_html(const Report& report) {
-  return page(
-      "MRC conformance: " + report.run.knowledge.profile.name,
-      fmt::format(R"(<h1>MRC 1.0 conformance report</h1>
-{}<p class="note">Sections are those of the OCP Multipath Reliable Connection Specification, revision 1.0. Breaking a MUST or
-FORMAT row is a FAIL, and a SHOULD or INFO row a WARN. {} Header layouts follow the specification's field tables,
-and have not been compared with a capture from MRC hardware.</p>
-{}<h2>Cases</h2>
-{}<h2>Requirements tested</h2>
-{}<h2>Open points</h2>
-<p>Where the specification can be read in two ways, both pass unless the profile pins one.</p>
-{}<h2 id="not-tested">Requirements not tested</h2>
-<p>This report says nothing about these.</p>
-{})",
-                  overview(report), markup(format_policy), problems(report), case_table(report),
-                  requirement_table(report, true), reading_table(report), requirement_table(report, false)));
+std::string to_html(const Document& document) {
+  Markup body;
+  for (const Document::Block& block : document.blocks) {
+    body += std::visit([](const auto& each) { return html(each); }, block);
+  }
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+{}
+<style>{}</style>
+</head>
+<body>
+{}</body>
+</html>
+)",
+                     Markup("<title>{}</title>", document.title).source(), html_style, body.source());
 }
 
 }  // namespace mrc::report

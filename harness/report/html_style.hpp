@@ -12,12 +12,13 @@ h1 { font-size: 1.6rem; margin: 0 0 .8rem; }
 h2 { font-size: 1.2rem; margin: 2.2rem 0 .6rem; }
 h3 { font-size: 1rem; margin: 0; }
 a { color: #0b5cad; }
-code, .frames { font: 13px/1.45 ui-monospace, monospace; }
-code, dd, .frames td:last-child { overflow-wrap: anywhere; }
+code, pre { font: 13px/1.45 ui-monospace, monospace; }
+code, dd { overflow-wrap: anywhere; }
 table { border-collapse: collapse; width: 100%; }
 th, td { text-align: left; vertical-align: top; padding: .3rem .6rem; border-bottom: 1px solid var(--line); }
 th { background: var(--wash); }
 .scroll { overflow-x: auto; }
+.scroll + .scroll { margin-top: 1.2rem; }
 .key { white-space: nowrap; }
 .note { color: var(--muted); font-size: .9em; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .15rem 1rem; margin: .6rem 0; }
@@ -32,10 +33,10 @@ dd { margin: 0; }
 .INCONCLUSIVE { background: #dcebfa; color: #124a80; }
 .NOT_APPLICABLE, .NOT_TESTED, .unjudged { background: #e9ecef; color: #49525c; }
 .problem { border: 1px solid var(--line); border-radius: 6px; padding: .8rem 1rem; margin: .8rem 0; }
-.problem > p { margin: .4rem 0; }
+.text { margin: .6rem 0; }
+pre { max-height: 12rem; overflow: auto; white-space: pre-wrap; }
 .finding { border-top: 1px solid var(--line); margin-top: .6rem; }
-.frames td, .frames th { padding: .1rem .6rem; }
-.frames .blamed, .rung.blamed { background: #fff3c4; font-weight: 600; }
+.rung.blamed { background: #fff3c4; font-weight: 600; }
 .numbers { width: auto; font-variant-numeric: tabular-nums; }
 .numbers td:not(:first-child), .numbers th:not(:first-child) { text-align: right; white-space: nowrap; }
 .numbers td:first-child { overflow-wrap: anywhere; min-width: 8rem; }
@@ -53,7 +54,7 @@ h1, h2, .headline, .matrix th { overflow-wrap: anywhere; }
 .matrix tr > :first-child { position: sticky; left: 0; }
 .matrix td { padding: 0; }
 .matrix td a { display: block; padding: .7rem .3rem; color: inherit; font-weight: 600; }
-.matrix small { display: block; font-weight: 400; }
+small { display: block; font-weight: 400; }
 .ladder { display: grid; grid-template-columns: min-content minmax(0, 1fr); max-width: 58rem; font: 13px/1.35 ui-monospace, monospace; }
 .abreast { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 1.5rem; }
 .ends { display: flex; justify-content: space-between; gap: 1rem; padding-bottom: .3rem; overflow-wrap: anywhere; }

@@ -1,12 +1,11 @@
-// What every report.json has in common.
+// A result to and from JSON, and what all stored JSON has in common.
 #pragma once
 
 #include <nlohmann/json.hpp>
 
-#include "conformance/bench/agent.hpp"
-#include "conformance/catalogue/verdict.hpp"
+#include "conformance/result/result.hpp"
+#include "conformance/tester/agent.hpp"
 #include "harness/report/units.hpp"
-#include "harness/runner/shard.hpp"
 
 namespace mrc::report {
 
@@ -21,6 +20,9 @@ Whole whole(const Json& value) {
   }
   return value.get<Whole>();
 }
+
+/// Likewise, this throws unless it is the name of a verdict.
+Verdict verdict_named(const Json& word);
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -39,31 +41,15 @@ Json list(const auto& elements, auto convert) {
   return array;
 }
 
-/// The start of an entry of `requirements`.
-inline Json requirement_entry(RequirementId requirement, Verdict verdict) {
-  return {{"id", requirement->id},
-          {"level", name(requirement->level)},
-          {"verdict", name(verdict)},
-          {"section", requirement->section()},
-          {"role", requirement->role},
-          {"when", or_null(requirement->when)},
-          {"statement", requirement->statement}};
-}
+/// Both are empty if the device was never identified.
+std::optional<Result::Device> device_of(const tester::DeviceInfo& device);
+Json device_entry(const tester::DeviceInfo& device);
 
-/// Null if the device was never identified.
-inline Json device_entry(const bench::DeviceInfo& device) {
-  if (device.name.empty()) {
-    return nullptr;
-  }
-  return {{"name", device.name},
-          {"firmware", device.firmware},
-          {"kind", name(device.kind)},
-          {"capabilities",
-           list(device.capabilities, [](bench::Capability capability) { return name(capability); })},
-          {"lacks", device.lacks}};
-}
+/// report.json. Reading throws the JSON library's exceptions, and leaves out keys that it does not know.
+Json to_json(const Result& result);
+Result result_in(const Json& json);
 
-inline Json shard_entry(const std::optional<runner::Shard>& shard) {
+inline Json shard_entry(const std::optional<Shard>& shard) {
   return shard ? Json{{"index", shard->index}, {"count", shard->count}} : Json();
 }
 

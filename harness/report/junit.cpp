@@ -1,67 +1,131 @@
-// junit.xml: one test for each case.
-#include <fmt/format.h>
-
-#include "harness/report/junit_suite.hpp"
-#include "harness/report/report.hpp"
+// junit.xml. A WARN passes, with its text as output; anything unjudged is skipped.
+#include "harness/report/conformance.hpp"
+#include "harness/report/markup.hpp"
 
 namespace mrc::report {
 namespace {
 
-std::vector<std::string> details(const Report& report, const runner::CaseResult& result) {
-  std::vector<std::string> lines;
-  for (const Finding* finding : result.findings()) {
-    lines.push_back(fmt::format(
-        "{} {} ({}): {}{}", name(finding->verdict), finding->requirement->id, citation(finding->requirement),
-        finding->message(),
-        finding->claim.frame
-            ? fmt::format(" (frame {} of {})", raw(*finding->claim.frame), capture_path(result.spec->id))
-            : ""));
+struct JunitTest {
+  std::string group;
+  std::string name;
+  Verdict verdict{};
+  std::string message;
+  std::vector<std::string> details = {};  ///< Its lines.
+  std::optional<double> seconds = {};
+};
+
+/// Empty for a PASS.
+std::string_view junit_element(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::pass:
+      return "";
+    case Verdict::warn:
+      return "system-out";
+    case Verdict::fail:
+      return "failure";
+    case Verdict::error:
+      return "error";
+    default:
+      return "skipped";
   }
-  lines.push_back("Rerun: " + report.rerun(result));
-  return lines;
 }
 
-JunitTest test_case(const Report& report, const runner::CaseResult& result) {
-  const std::string id(result.spec->id);
-  const std::vector<const Finding*> findings = result.findings();
-  const std::string message =
-      findings.empty()
-          ? std::string(name(result.verdict()))
-          : fmt::format(
-                "{} {}{}: {}", name(result.verdict()), findings[0]->requirement->id,
-                report.is_known_failure(findings[0]->requirement, findings[0]->verdict) ? ", known" : "",
-                findings[0]->message());
-  return {"mrc." + id.substr(0, id.find('.')),
-          id,
-          result.verdict(),
-          message,
-          details(report, result),
-          result.elapsed};
+Markup junit_content(const JunitTest& test) {
+  const std::string_view element = junit_element(test.verdict);
+  const Markup message = test.verdict == Verdict::warn ? Markup() : Markup(" message=\"{}\"", test.message);
+  Markup lines;
+  for (const std::string& line : test.details) {
+    lines += lines.source().empty() ? Markup("{}", line) : Markup("\n{}", line);
+  }
+  return element.empty() ? Markup() : Markup("<{0}{1}>{2}</{0}>", element, message, lines);
+}
+
+JunitTest test_of(const Result& result, const Result::Case& each) {
+  JunitTest test{"mrc." + each.id.substr(0, each.id.find('.')),
+                 each.id,
+                 each.verdict,
+                 std::string(name(each.verdict)),
+                 {},
+                 each.elapsed_s};
+  for (const Finding& finding : each.findings) {
+    const Result::Row& row = result.row(finding.requirement);
+    if (test.details.empty()) {
+      test.message += fmt::format(" {}{}: {}", row.id,
+                                  is_violation(finding.verdict) && row.is_known_failure() ? ", known" : "",
+                                  finding.message());
+    }
+    test.details.push_back(fmt::format(
+        "{} {} ({}): {}{}", name(finding.verdict), row.id, citation(row), finding.message(),
+        finding.claim.frame ? fmt::format(" (frame {} of {})", raw(*finding.claim.frame), each.capture)
+                            : ""));
+  }
+  test.details.push_back("Rerun: " + each.rerun);
+  return test;
+}
+
+JunitTest test_of(const Result::Row& row) {
+  std::vector<std::string> parts;
+  for (const std::vector<const Finding*>& group : groups_of(row)) {
+    const Finding& first = *group.front();
+    parts.push_back(
+        first.message() +
+        (first.claim.frame ? fmt::format(" (by {}, at frame {})", first.source.by, frames_of(group)) : ""));
+  }
+  parts.resize(is_violation(row.verdict) ? parts.size() : 1, row.note);
+  const std::string message = fmt::to_string(fmt::join(parts, "; "));
+  return {"mrc.capture", row.id, row.verdict, message, {message}};
 }
 
 }  // namespace
 
-std::string to_junit(const Report& report) {
-  const runner::RunResult& run = report.run;
+std::string to_junit(const Result& result, const std::function<bool(const Result::Row&)>& is_tested,
+                     std::string_view subject) {
+  const bool is_capture = result.environment == Environment::capture;
+  std::vector<JunitTest> tests;
   std::vector<std::string_view> not_tested;
-  for (const runner::RequirementResult& result : report.requirements) {
-    if (result.verdict == Verdict::not_tested) {
-      not_tested.push_back(result.requirement->id);
+  for (const Result::Case& each : result.cases) {
+    tests.push_back(test_of(result, each));
+  }
+  for (const Result::Row& row : result.requirements) {
+    if (is_capture && is_tested(row)) {
+      tests.push_back(test_of(row));
+    } else if (row.verdict == Verdict::not_tested) {
+      not_tested.emplace_back(row.id);
     }
   }
-  JunitSuite suite{report.invocation.started,
-                   {{"environment", std::string(name(run.environment))},
-                    {"device", report.subject()},
-                    {"seed", std::to_string(raw(run.seed))},
-                    {"not_tested", fmt::to_string(fmt::join(not_tested, " "))}}};
-  for (const runner::CaseResult& result : run.cases) {
-    suite.tests.push_back(test_case(report, result));
+  // Without this, a dashboard would show an interrupted run, or a capture with no MRC, as green.
+  if (is_capture && result.exit_code > ExitCode::failed) {
+    tests.push_back({"mrc.capture", "capture", Verdict::error, result.headline, {result.headline}});
+  } else if (!is_capture && result.interrupted) {
+    tests.push_back({"mrc", "run", Verdict::error, "The run was interrupted"});
   }
-  // Without this, a dashboard would show an interrupted run as green.
-  if (run.interrupted) {
-    suite.tests.push_back({"mrc", "run", Verdict::error, "The run was interrupted"});
+
+  const auto property = [](std::string_view key, std::string_view value) {
+    return Markup("      <property name=\"{}\" value=\"{}\"/>\n", key, value);
+  };
+  const Markup properties =
+      is_capture
+          ? property("capture", subject)
+          : Markup("{}{}{}", property("device", describe_subject(result)), property("seed", result.seed),
+                   property("not_tested", fmt::to_string(fmt::join(not_tested, " "))));
+  std::map<std::string_view, std::size_t> counts;
+  Markup cases;
+  for (const JunitTest& test : tests) {
+    ++counts[junit_element(test.verdict)];
+    cases += Markup("    <testcase classname=\"{}\" name=\"{}\"{}>{}</testcase>\n", test.group, test.name,
+                    test.seconds ? Markup(" time=\"{:.6f}\"", *test.seconds) : Markup(), junit_content(test));
   }
-  return to_xml(suite);
+  return Markup(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="MRC conformance" tests="{}" failures="{}" errors="{}" skipped="{}" timestamp="{}">
+    <properties>
+{}{}    </properties>
+{}  </testsuite>
+</testsuites>
+)",
+                tests.size(), counts["failure"], counts["error"], counts["skipped"], result.started,
+                property("environment", name(result.environment)), properties, cases)
+      .source();
 }
 
 }  // namespace mrc::report

@@ -31,6 +31,8 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// Makes the folder and proves that it can be written, so that a long run is not lost at its end.
 void make_folder(const std::filesystem::path& folder);
 
+inline const std::vector<std::string> report_files{"report.json", "junit.xml", "report.html"};
+
 /// What becomes of the files of an earlier run.
 enum class Earlier : std::uint8_t { keep, overwrite };
 inline constexpr const char* earlier_folder = "earlier";

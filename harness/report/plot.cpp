@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "harness/report/escape.hpp"
+#include "harness/report/markup.hpp"
 
 namespace mrc::report {
 namespace {
@@ -51,26 +51,25 @@ class Scale {
   int steps_;
 };
 
-std::string label(double x, double y, std::string_view anchor, std::string_view text) {
-  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
-                     markup(text));
+Markup label(double x, double y, std::string_view anchor, std::string_view text) {
+  return Markup("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, text);
 }
 
-std::string x_label(double x, std::string_view text) {
+Markup x_label(double x, std::string_view text) {
   return label(x, bottom + 18, "middle", text);
 }
 
-std::string figure(const Axes& axes, const Scale& y, std::string_view content) {
-  std::string grid;
+Markup figure(const Axes& axes, const Scale& y, const Markup& content) {
+  Markup grid;
   for (const double tick : y.ticks()) {
-    grid += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="#d5d9de"/>)", left, y(tick), right) +
-            label(left - 8, y(tick) + 4, "end", fmt::format("{:.7g}", tick));
+    grid += Markup(R"(<path d="M{} {:.1f}H{}" stroke="#d5d9de"/>{})", left, y(tick), right,
+                   label(left - 8, y(tick) + 4, "end", fmt::format("{:.7g}", tick)));
   }
-  return fmt::format(
+  return Markup(
       R"svg(<div class="scroll"><svg class="plot" viewBox="0 0 910 275" role="img" aria-label="{} by {}">
 {}{}{}<g transform="rotate(-90)">{}</g></svg></div>
 )svg",
-      markup(axes.y), markup(axes.x), grid, content, label((left + right) / 2, bottom + 38, "middle", axes.x),
+      axes.y, axes.x, grid, content, label((left + right) / 2, bottom + 38, "middle", axes.x),
       label(-(top + bottom) / 2, 14, "middle", axes.y));
 }
 
@@ -101,7 +100,8 @@ std::vector<Point> share_done(std::vector<double> times, std::size_t total) {
   return points;
 }
 
-std::string line_chart(const Axes& axes, const std::vector<Series>& series, const std::vector<Band>& bands) {
+Markup to_svg(const LineChart& chart) {
+  const auto& [axes, series, bands] = chart;
   Point largest{};
   for (const Series& line : series) {
     for (const Point& point : line.points) {
@@ -111,12 +111,12 @@ std::string line_chart(const Axes& axes, const std::vector<Series>& series, cons
   const Scale x(largest.x, left, right);
   const Scale y(largest.y, bottom, top);
 
-  std::string content;
+  Markup content;
   double labelled_to = 0;
   for (const Band& band : bands) {
-    content += fmt::format(
+    content += Markup(
         R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" fill="#c62828" opacity=".12"><title>{}</title></rect>)",
-        x(band.from), top, std::max(x(band.to) - x(band.from), 2.0), bottom - top, markup(band.label));
+        x(band.from), top, std::max(x(band.to) - x(band.from), 2.0), bottom - top, band.label);
     // Labels that would overlap stand side by side.
     const double at = std::max(x(band.from), labelled_to);
     content += label(at, top - 6, "start", band.label);
@@ -125,23 +125,23 @@ std::string line_chart(const Axes& axes, const std::vector<Series>& series, cons
   for (const double tick : x.ticks()) {
     content += x_label(x(tick), fmt::format("{:.7g}", tick));
   }
-  std::string legend;
+  Markup legend;
   for (std::size_t i = 0; i < series.size(); ++i) {
     std::string points;
     for (const Point& point : series[i].points) {
       points += fmt::format("{:.1f},{:.1f} ", x(point.x), y(point.y));
     }
-    content += fmt::format(
+    content += Markup(
         "<polyline fill=\"none\" stroke=\"{}\" stroke-width=\"1.8\" stroke-linejoin=\"round\" "
         "points=\"{}\"/>\n",
         colour(i), points);
-    legend +=
-        fmt::format(R"(<span><i style="background:{}"></i>{}</span>)", colour(i), markup(series[i].name));
+    legend += Markup(R"(<span><i style="background:{}"></i>{}</span>)", colour(i), series[i].name);
   }
-  return figure(axes, y, content) + fmt::format("<div class=\"legend note\">{}</div>\n", legend);
+  return Markup("{}<div class=\"legend note\">{}</div>\n", figure(axes, y, content), legend);
 }
 
-std::string bar_chart(const Axes& axes, const std::vector<BarGroup>& groups) {
+Markup to_svg(const BarChart& chart) {
+  const auto& [axes, groups] = chart;
   constexpr std::size_t most_bars = 256;
   constexpr std::size_t most_labels = 32;
   std::vector<std::vector<double>> bars;
@@ -153,16 +153,15 @@ std::string bar_chart(const Axes& axes, const std::vector<BarGroup>& groups) {
   }
   const Scale y(largest, bottom, top);
 
-  std::string content;
+  Markup content;
   const double room = (right - left) / static_cast<double>(groups.size());
   for (std::size_t g = 0; g < groups.size(); ++g) {
     const double start = left + room * static_cast<double>(g);
     const double width = 0.86 * room / static_cast<double>(bars[g].size());
     double at = start + 0.07 * room;
     for (const double value : bars[g]) {
-      content +=
-          fmt::format("<rect x=\"{:.2f}\" y=\"{:.1f}\" width=\"{:.2f}\" height=\"{:.1f}\" fill=\"{}\"/>\n",
-                      at + 0.08 * width, y(value), 0.84 * width, bottom - y(value), colour(0));
+      content += Markup("<rect x=\"{:.2f}\" y=\"{:.1f}\" width=\"{:.2f}\" height=\"{:.1f}\" fill=\"{}\"/>\n",
+                        at + 0.08 * width, y(value), 0.84 * width, bottom - y(value), colour(0));
       at += width;
     }
     if (g % ((groups.size() + most_labels - 1) / most_labels) == 0) {

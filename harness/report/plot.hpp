@@ -1,10 +1,12 @@
-// Charts as inline SVG. Both axes start at 0, and every text is escaped here.
+// Charts, and their form as inline SVG. Both axes start at 0.
 #pragma once
 
 #include <string>
 #include <vector>
 
 namespace mrc::report {
+
+class Markup;
 
 struct Point {
   double x;
@@ -31,8 +33,11 @@ struct Axes {
   std::string y;
 };
 
-std::string line_chart(const Axes& axes, const std::vector<Series>& series,
-                       const std::vector<Band>& bands = {});
+struct LineChart {
+  Axes axes;
+  std::vector<Series> series;
+  std::vector<Band> bands = {};
+};
 
 /// Bars that share a label.
 struct BarGroup {
@@ -41,6 +46,12 @@ struct BarGroup {
 };
 
 /// Where there are too many bars to draw, one stands for the mean of its neighbours.
-std::string bar_chart(const Axes& axes, const std::vector<BarGroup>& groups);
+struct BarChart {
+  Axes axes;
+  std::vector<BarGroup> groups;
+};
+
+Markup to_svg(const LineChart& chart);
+Markup to_svg(const BarChart& chart);
 
 }  // namespace mrc::report

@@ -1,87 +1,72 @@
-#include "harness/report/terminal.hpp"
-
+// The terminal back end.
 #include <fmt/format.h>
 
-#include <filesystem>
-
+#include "harness/report/document.hpp"
 #include "harness/report/escape.hpp"
 
 namespace mrc::report {
 namespace {
 
-std::string within(const std::string& folder, const std::string& file) {
-  return (std::filesystem::path(folder) / file).string();
-}
+class Terminal {
+ public:
+  Terminal(Colour colour, std::size_t width) : colour_(colour), width_(width) {}
 
-std::string violation(const Report& report, const runner::CaseFinding& found,
-                      const std::optional<std::string>& folder) {
-  const Claim& claim = found.finding->claim;
-  const bench::Case& spec = *found.source->spec;
-  std::string text = fmt::format("  - {}\n", printable(claim.what)) + item("expected:", claim.expected) +
-                     item("observed:", claim.observed) +
-                     item("case:", fmt::format("{}. {}", spec.id, spec.summary));
-  if (const bench::Record* record = found.record()) {
-    text += item(
-        "frame:",
-        fmt::format("{} of {}{}", raw(record->number),
-                    folder ? within(*folder, capture_path(spec.id)) : "the case",
-                    found.finding->repeats > 0 ? fmt::format(", and {} more", found.finding->repeats) : ""));
-    text += item("", fmt::format("{}: {}", report.sender(*record), summarise(*record)));
+  void add(const Heading& heading) { add_line(plain(heading.text)); }
+  void add(const Headline& headline) { add_line(plain({Style::badge, headline.text, headline.tone})); }
+  void add(const Paragraph& paragraph) { add_line((in_group_ ? "  " : "") + plain(paragraph.text)); }
+  void add(const Command& command) { out += "    " + printable(command.line) + "\n"; }
+  void add(const Facts& facts) { add_facts(facts, ""); }
+  void add(const Detail& detail) {
+    if (!detail.title.empty()) {
+      add_line("  - " + plain(detail.title));
+    }
+    add_facts(detail.facts, "    ");
   }
-  return text + item("rerun:", report.rerun(*found.source));
-}
-
-std::string problem(const Report& report, const runner::RequirementResult& result,
-                    const std::optional<std::string>& folder, Colour colour) {
-  const RequirementId requirement = result.requirement;
-  const std::string title =
-      paint(fmt::format("{} {}{}", name(result.verdict), requirement->id,
-                        report.is_known_failure(requirement, result.verdict) ? ", known" : ""),
-            result.verdict, colour);
-  if (!is_violation(result.verdict)) {
-    const runner::CaseFinding& first = result.findings.front();
-    return fmt::format("{} in {}: {}\n", title, first.source->spec->id, printable(first.finding->message()));
+  void add(const Table& table) {
+    std::vector<Table::Row> rows = table.rows;
+    rows.insert(rows.begin(), {table.headings});
+    std::vector<std::size_t> widths(table.headings.size());
+    for (const Table::Row& row : rows) {
+      for (std::size_t i = 0; i + 1 < widths.size(); ++i) {
+        widths[i] = std::max(widths[i], plain(row.cells.at(i)).size());
+      }
+    }
+    for (const Table::Row& row : rows) {
+      for (std::size_t i = 0; i < widths.size(); ++i) {
+        out += fmt::format("  {:{}}", plain(row.cells.at(i)), widths[i]);
+      }
+      out += '\n';
+    }
   }
-  std::string text = fmt::format("{} ({})\n  {}\n", title, citation(requirement), requirement->statement);
-  if (const auto reason = report.known_deviation(requirement)) {
-    text += fmt::format("  Known deviation: {}\n", printable(*reason));
+  void add(const Group& group) {
+    add_line("");
+    add_line(plain(group.title));
+    in_group_ = true;
   }
-  const Digest digest = digest_of(result);
-  for (const runner::CaseFinding& found : digest.shown) {
-    text += violation(report, found, folder);
-  }
-  return text + (digest.rest.empty() ? "" : "  " + digest.rest + "\n");
-}
+  void add(const End& /*end*/) { in_group_ = false; }
+  void add(const auto& /*picture*/) {}
 
-}  // namespace
-
-std::string paint(std::string_view text, Verdict verdict, Colour colour) {
-  // ANSI codes, in the order of Verdict.
-  constexpr std::array codes{"2", "2", "32", "36", "33", "1;35", "1;31"};
-  return colour == Colour::on ? fmt::format("\x1b[{}m{}\x1b[0m", codes.at(raw(verdict)), text)
-                              : std::string(text);
-}
-
-std::string fact(std::string_view label, std::string_view text) {
-  return fmt::format("{:<13} {}\n", label, printable(text));
-}
-
-std::string item(std::string_view label, std::string_view text) {
-  return text.empty() ? "" : fmt::format("    {:<9} {}\n", label, printable(text));
-}
-
-std::string wrapped(std::string_view text, std::size_t width) {
   std::string out;
-  while (!text.empty()) {
-    std::string line(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    // A label is padded to 14 columns.
-    const std::size_t colon = line.find(':');
-    const bool labelled =
-        line.starts_with("    ") || (colon < 13 && line.find_first_not_of(' ', colon + 1) == 14);
-    const std::size_t indent = labelled ? 14 : 4;
-    while (line.size() > width && !line.starts_with("    rerun:")) {
-      const std::size_t space = line.rfind(' ', width);
+
+ private:
+  std::string plain(const Text& text) const {
+    // ANSI codes, in the order of Verdict.
+    constexpr std::array codes{"2", "2", "32", "36", "33", "1;35", "1;31"};
+    std::string line;
+    for (const auto& [kind, style, value] : text.pieces()) {
+      if (kind == Text::Piece::Kind::words) {
+        line += printable(value);
+      } else if (style == Style::badge && colour_ == Colour::on) {
+        const std::optional<Verdict> verdict = named<Verdict>(value);
+        line += fmt::format("\x1b[{}m", verdict ? codes.at(raw(*verdict)) : "0");
+      }
+    }
+    return line;
+  }
+
+  void add_line(std::string line, std::size_t indent = 4) {
+    while (line.size() > width_) {
+      const std::size_t space = line.rfind(' ', width_);
       if (space == std::string::npos || space <= indent) {
         break;
       }
@@ -90,50 +75,35 @@ std::string wrapped(std::string_view text, std::size_t width) {
     }
     out.append(line) += '\n';
   }
-  return out;
-}
 
-std::string case_line(const runner::CaseResult& result, Colour colour) {
-  return fmt::format("{} {}\n",
-                     paint(fmt::format("{:<14}", name(result.verdict())), result.verdict(), colour),
-                     result.spec->id);
-}
-
-std::string summary(const Report& report, const std::optional<std::string>& folder, Colour colour) {
-  // What is undecided comes first, so that the failures are what is left on the screen.
-  constexpr std::size_t most_undecided = 8;
-  std::size_t undecided = 0;
-  std::string text;
-  std::string violations;
-  bool policy_applies = false;
-  for (const runner::RequirementResult* result : report.problems()) {
-    if (is_violation(result->verdict)) {
-      violations += "\n" + problem(report, *result, folder, colour);
-      policy_applies = policy_applies || result->requirement->level == Level::format;
-    } else if (++undecided <= most_undecided) {
-      text += (undecided == 1 ? "\n" : "") + problem(report, *result, folder, colour);
+  /// A command stays whole, so that it can be copied.
+  void add_facts(const Facts& facts, const std::string& margin) {
+    constexpr std::size_t indent = 14;
+    for (const auto& [label, value] : facts) {
+      std::string start = margin + label + (label.empty() ? "" : ":");
+      if (!margin.empty() && !label.empty()) {
+        start[margin.size()] = static_cast<char>(std::tolower(label.front()));
+      }
+      if (!value.empty()) {
+        add_line(fmt::format("{:{}} {}", printable(start), indent - 1, plain(value)),
+                 value.pieces().front().style == Style::code ? SIZE_MAX : indent);
+      }
     }
   }
-  if (undecided > most_undecided) {
-    text += fmt::format("And {} more requirements are undecided; the reports say why.\n",
-                        undecided - most_undecided);
-  }
-  text += violations;
 
-  text += policy_applies ? fmt::format("\n{}\n", format_policy) : "";
-  text += fmt::format("\nDevice:       {}\nCases:        {} (seed {}, over {})\nRequirements: {}\n{}\n",
-                      printable(report.subject()), report.case_counts(), raw(report.run.seed),
-                      fmt::join(report.encapsulations(), ", "), report.requirement_counts(),
-                      paint(report.headline(), report.outcome(), colour));
-  for (const std::string& warning : report.rig_warnings()) {
-    text += fmt::format("Rig warning: {}\n", printable(warning));
+  Colour colour_;
+  std::size_t width_;
+  bool in_group_ = false;
+};
+
+}  // namespace
+
+std::string to_terminal(const Document& document, Colour colour, std::size_t width) {
+  Terminal terminal(colour, width);
+  for (const Document::Block& block : document.blocks) {
+    std::visit([&](const auto& each) { terminal.add(each); }, block);
   }
-  if (report.run.error) {
-    text += fmt::format("Cause: {}\n", printable(*report.run.error));
-  }
-  return text + (folder
-                     ? fmt::format("Report: {}\n", printable(within(*folder, "report.html")))
-                     : "Add --out DIR for the reports, the captures and the list of what was not tested.\n");
+  return terminal.out;
 }
 
 }  // namespace mrc::report

@@ -13,4 +13,9 @@ inline double in_us(Duration duration) {
   return static_cast<double>(duration.count()) / 1e3;
 }
 
+inline double in_gbps(std::uint64_t bytes, Duration duration) {
+  return duration > Duration::zero() ? 8 * static_cast<double>(bytes) / static_cast<double>(duration.count())
+                                     : 0;
+}
+
 }  // namespace mrc::report

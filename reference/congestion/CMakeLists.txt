@@ -1,3 +1,3 @@
-mrc_library(congestion SOURCES nscc.cpp PUBLIC mrc::wire)
+mrc_library(congestion PUBLIC mrc::wire)
 
-mrc_test(congestion SOURCES nscc_test.cpp)
+mrc_test(congestion)

@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 
+#include "reference/endpoint/controls.hpp"
 #include "reference/endpoint/counters.hpp"
 #include "reference/endpoint/ev_set.hpp"
 #include "reference/endpoint/memory.hpp"
@@ -26,18 +27,6 @@ struct Nic {
   std::set<Qpn> completed;
   /// The QPs that have failed as responders, each with the NAK that it sent.
   std::map<Qpn, wire::Syndrome> faults;
-};
-
-/// What a QP's host decides alone.
-struct QpOptions {
-  Domain domain{};
-  bool remote_write = true;
-  /// Takes the place of the setting of that name, from the next RTS on.
-  std::optional<std::uint32_t> fixed_window;
-};
-
-struct SizedCompletion : Completion {
-  std::uint32_t length = 0;  ///< Of the WriteIMM behind a successful receive.
 };
 
 struct Context {

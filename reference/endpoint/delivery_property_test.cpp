@@ -85,7 +85,7 @@ RC_GTEST_PROP(Delivery, AnyImpairmentLeavesMemoryRightAndCompletesEachRequestOnc
 
   const auto toss = [&] { return random.below(2) == 0; };
   Settings settings{.macs = std::vector<MacAddress>(1 + random.below(4)),
-                    .other_readings = {toss(), toss(), toss(), toss(), toss(), toss()},
+
                     .trim_nack = random.below(4) != 0,
                     .service_time = toss(),
                     .sack_threshold = random.below(32768),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "reference/endpoint/operations.hpp"
 #include "reference/wire/encode.hpp"
 #include "reference/wire/parse.hpp"
 
@@ -27,18 +28,46 @@ bool passes_header_checks(const wire::Parsed& parsed) {
 }  // namespace
 
 Endpoint::Endpoint(Settings settings, Seed seed)
-    : nic_{.memory = MemoryTable(derive(seed, "keys"), settings.lowest_free_numbers)},
+    : nic_(std::make_unique<Nic>(
+          Nic{.memory = MemoryTable(derive(seed, "keys"), settings.lowest_free_numbers)})),
       random_(seed),
-      operations_(nic_, [this](const IpAddress& peer) { return paths_to(peer); }) {
-  nic_.settings = std::move(settings);
-  expect_within("the number of planes", nic_.settings.macs.size(), 1, max_planes);
+      operations_(
+          std::make_unique<Operations>(*nic_, [this](const IpAddress& peer) { return paths_to(peer); })) {
+  nic_->settings = std::move(settings);
+  expect_within("the number of planes", nic_->settings.macs.size(), 1, max_planes);
+}
+
+Endpoint::~Endpoint() = default;
+
+const Settings& Endpoint::settings() const {
+  return nic_->settings;
+}
+
+MemoryTable& Endpoint::memory() {
+  return nic_->memory;
+}
+
+void Endpoint::post_ev_probe(Instant now, const EvProbe& probe) {
+  operations_->post_probe(now, probe);
+}
+
+std::vector<EvProbeAnswer> Endpoint::poll_ev_probe_answers() {
+  return operations_->poll_answers();
+}
+
+std::set<Qpn> Endpoint::poll_completed_qps() {
+  return std::exchange(nic_->completed, {});
+}
+
+std::map<Qpn, wire::Syndrome> Endpoint::poll_faults() {
+  return std::exchange(nic_->faults, {});
 }
 
 Qpn Endpoint::create_qp() {
   for (std::uint32_t lowest = first_qpn;; ++lowest) {
     const Qpn qpn{settings().lowest_free_numbers ? lowest
                                                  : first_qpn + random_.below(multicast_qpn - first_qpn)};
-    if (qps_.try_emplace(qpn, nic_, qpn, Seed{random_.next()}).second) {
+    if (qps_.try_emplace(qpn, *nic_, qpn, Seed{random_.next()}).second) {
       return qpn;
     }
   }
@@ -54,9 +83,9 @@ QueuePair& Endpoint::qp(Qpn qpn) {
 
 void Endpoint::destroy_qp(Qpn qpn) {
   qp(qpn);
-  nic_.scheduler.remove(qpn);
-  nic_.completed.erase(qpn);
-  nic_.faults.erase(qpn);
+  nic_->scheduler.remove(qpn);
+  nic_->completed.erase(qpn);
+  nic_->faults.erase(qpn);
   qps_.erase(qpn);
 }
 
@@ -68,26 +97,26 @@ EvSet* Endpoint::paths_to(const IpAddress& peer) {
 
 void Endpoint::set_port(Instant now, Plane plane, bool up) {
   expect_within("the plane", raw(plane), 0, settings().macs.size() - 1);
-  if (nic_.ports_up[raw(plane)] == up) {
+  if (nic_->ports_up[raw(plane)] == up) {
     return;
   }
-  nic_.ports_up[raw(plane)] = up;
+  nic_->ports_up[raw(plane)] = up;
   for (auto& [qpn, pair] : qps_) {
     pair.handle_ports();
     if (pair.peer() && settings().port_status) {
-      operations_.announce_ports(now, *pair.peer());
+      operations_->announce_ports(now, *pair.peer());
     }
   }
 }
 
 void Endpoint::handle_frame(Instant now, Plane plane, Bytes frame) {
-  const Settings& settings = nic_.settings;
+  const Settings& settings = nic_->settings;
   wire::Result<wire::Parsed> parsed = wire::parse(frame, settings.codepoints);
   if (!parsed) {
     return;
   }
   wire::Packet& packet = parsed->packet;
-  if (packet.ethernet.dst != settings.macs.at(raw(plane)) || !nic_.ports_up[raw(plane)] ||
+  if (packet.ethernet.dst != settings.macs.at(raw(plane)) || !nic_->ports_up[raw(plane)] ||
       packet.ip.dst != settings.address || packet.udp.dport != settings.udp_port ||
       !passes_header_checks(*parsed)) {
     return;
@@ -110,9 +139,9 @@ void Endpoint::handle_frame(Instant now, Plane plane, Bytes frame) {
 
 void Endpoint::handle_operation(const Arrival& arrival) {
   if (const auto* eeth = arrival.packet.as<wire::Eeth>()) {
-    operations_.handle_response(arrival, *eeth);
+    operations_->handle_response(arrival, *eeth);
   } else if (const auto* erth = arrival.packet.as<wire::Erth>()) {
-    if (const std::optional<PlaneSet> peer_ports = operations_.handle_request(arrival, *erth)) {
+    if (const std::optional<PlaneSet> peer_ports = operations_->handle_request(arrival, *erth)) {
       for (auto& [qpn, pair] : qps_) {
         if (pair.peer() == arrival.packet.ip.src) {
           pair.handle_ports(peer_ports);
@@ -123,20 +152,20 @@ void Endpoint::handle_operation(const Arrival& arrival) {
 }
 
 void Endpoint::handle_timeout(Instant now) {
-  for (const Qpn qpn : nic_.scheduler.take_due(now)) {
+  for (const Qpn qpn : nic_->scheduler.take_due(now)) {
     qp(qpn).handle_timeout(now);
   }
-  operations_.handle_timeout(now);
+  operations_->handle_timeout(now);
 }
 
 std::optional<Instant> Endpoint::poll_timeout() const {
-  return earliest(nic_.scheduler.poll_timeout(), operations_.poll_timeout());
+  return earliest(nic_->scheduler.poll_timeout(), operations_->poll_timeout());
 }
 
 std::optional<Plane> Endpoint::poll_transmit(Instant now, Buffer& frame, PlaneSet free) {
   // What is meant for a port that is down dies there, so that a QP with no other path times out.
   std::optional<Plane> plane = next_frame(now, frame, free);
-  while (plane && !nic_.ports_up[raw(*plane)]) {
+  while (plane && !nic_->ports_up[raw(*plane)]) {
     plane = next_frame(now, frame, free);
   }
   return plane;
@@ -148,17 +177,17 @@ std::optional<Plane> Endpoint::next_frame(Instant now, Buffer& frame, PlaneSet f
     encode(outgoing, now, frame);
     plane = outgoing.plane;
   };
-  for (auto waiting = nic_.control.begin(); waiting != nic_.control.end(); ++waiting) {
+  for (auto waiting = nic_->control.begin(); waiting != nic_->control.end(); ++waiting) {
     if (std::list<Outgoing>& queue = waiting->second; free[raw(waiting->first)]) {
       send(queue.front());
       queue.pop_front();
       if (queue.empty()) {
-        nic_.control.erase(waiting);
+        nic_->control.erase(waiting);
       }
       return plane;
     }
   }
-  nic_.scheduler.take_turn([&](Qpn qpn) {
+  nic_->scheduler.take_turn([&](Qpn qpn) {
     std::optional<Outgoing> request = qp(qpn).poll_transmit(now, free);
     if (request) {
       send(*request);

@@ -6,11 +6,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "reference/endpoint/operations.hpp"
 #include "reference/endpoint/queue_pair.hpp"
+#include "reference/wire/parse.hpp"
 
 namespace mrc::endpoint {
+
+class Operations;
 
 /// After any input (a frame, a timeout or a verb), call poll_transmit() whenever a port can take a frame,
 /// until it has none. Then call handle_timeout() no earlier than poll_timeout().
@@ -18,11 +21,12 @@ class Endpoint {
  public:
   /// Throws Refused unless there are 1 to 32 planes.
   Endpoint(Settings settings, Seed seed);
+  ~Endpoint();
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
 
-  const Settings& settings() const { return nic_.settings; }
-  MemoryTable& memory() { return nic_.memory; }
+  const Settings& settings() const;
+  MemoryTable& memory();
 
   /// The QP is in RESET.
   Qpn create_qp();
@@ -32,8 +36,8 @@ class Endpoint {
 
   /// A port lost or regained its link, or the controller denied or allowed it (9.3.2.1).
   void set_port(Instant now, Plane plane, bool up);
-  void post_ev_probe(Instant now, const EvProbe& probe) { operations_.post_probe(now, probe); }
-  std::vector<EvProbeAnswer> poll_ev_probe_answers() { return operations_.poll_answers(); }
+  void post_ev_probe(Instant now, const EvProbe& probe);
+  std::vector<EvProbeAnswer> poll_ev_probe_answers();
 
   /// Takes any bytes. A frame that is not a valid MRC packet for this endpoint is dropped.
   void handle_frame(Instant now, Plane plane, Bytes frame);
@@ -44,18 +48,18 @@ class Endpoint {
   std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free = all_planes);
   std::optional<Instant> poll_timeout() const;
   /// The QPs that have gained completions since the last call.
-  std::set<Qpn> poll_completed_qps() { return std::exchange(nic_.completed, {}); }
+  std::set<Qpn> poll_completed_qps();
   /// The QPs that have failed as responders since the last call, each with the NAK that it sent.
-  std::map<Qpn, wire::Syndrome> poll_faults() { return std::exchange(nic_.faults, {}); }
+  std::map<Qpn, wire::Syndrome> poll_faults();
 
  private:
   std::optional<Plane> next_frame(Instant now, Buffer& frame, PlaneSet free);
   void handle_operation(const Arrival& arrival);
   EvSet* paths_to(const IpAddress& peer);
 
-  Nic nic_;
+  std::unique_ptr<Nic> nic_;
   Random random_;
-  Operations operations_;
+  std::unique_ptr<Operations> operations_;
   std::map<Qpn, QueuePair> qps_;
 };
 

@@ -153,7 +153,12 @@ TEST(ServiceTime, AReplyAccountsForItsWaitUnlessTheTimestampIsPrivateOrTheCapabi
 
 TEST(OtherReadings, EachChangesWhatIsOnTheWire) {
   for (const bool other : {false, true}) {
-    Settings settings{.other_readings = {other, other, other, other, other, other}};
+    Settings settings;
+    for (const Reading reading :
+         {Reading::copied_nack_length, Reading::outer_label, Reading::probes_as_control,
+          Reading::answers_as_data, Reading::m_first, Reading::first_bit_set}) {
+      settings.readings.choose(other ? reading : settings.readings[info(reading).point]);
+    }
     settings.readings.choose(Reading::window_nack);
     Network net({.mpr_dest = 1}, settings);
     net.a.qp().post_send({.immediate = 7, .solicited = true});

@@ -55,8 +55,8 @@ std::optional<PlaneSet> Operations::handle_request(const Arrival& request, const
     return std::nullopt;
   }
   const wire::Packet& packet = request.packet;
-  const Dscp dscp =
-      !status && settings.other_readings.answers_in_kind ? packet.ip.dscp : settings.codepoints.control;
+  const Dscp dscp = !status && settings.readings.has(Reading::answers_as_data) ? packet.ip.dscp
+                                                                               : settings.codepoints.control;
   wire::Packet& reply = queue_reply(nic_, request, paths_to_(packet.ip.src), dscp);
   address_endpoint(reply.bth, wire::Opcode::endpoint_response, id_of(packet));
   reply.body = wire::Eeth{.is_short = settings.readings.has(Reading::eeth_32),

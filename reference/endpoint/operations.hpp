@@ -9,25 +9,6 @@
 
 namespace mrc::endpoint {
 
-/// 7.4.7.
-struct EvProbe {
-  std::uint16_t id = 0;
-  IpAddress peer;
-  EvFormat format = EvFormat::udp_port;
-  Ev ev;
-  MacAddress next_hop;
-  Dscp dscp{};
-  /// Makes it a port status update with this mask (7.4.8).
-  std::optional<std::uint32_t> port_status;
-};
-
-struct EvProbeAnswer {
-  std::uint16_t id = 0;
-  Plane plane{};  ///< On which the answer came.
-  Duration rtt;   ///< Less the responder's service time, if it reports that.
-  bool less_service_time = false;
-};
-
 class Operations {
  public:
   /// The paths of some connected QP to this peer, or null.

@@ -87,7 +87,7 @@ Outgoing Prober::make_probe(Instant now, EvId ev, bool as_control) {
   const Connection& connection = context_.connection;
   const Path& path = context_.evs->path(ev);
   Outgoing probe =
-      as_control || settings.other_readings.probes_as_control
+      as_control || settings.readings.has(Reading::probes_as_control)
           ? packet_on(path, settings, connection.peer_address, settings.codepoints.control)
           : packet_on(path, settings, connection.peer_address, context_.data_dscp(), wire::Ecn::ect0);
   probe.packet.bth.opcode = wire::Opcode::probe;

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "reference/endpoint/ev_profile.hpp"
+#include "reference/endpoint/requestor.hpp"
+#include "reference/endpoint/responder.hpp"
 
 namespace mrc::endpoint {
 namespace {
@@ -48,8 +50,51 @@ constexpr bool is_unused_response(Opcode opcode) {
 
 void QueuePair::expect_state(QpState needed) const {
   if (state_ != needed) {
-    throw Refused(fmt::format("QP {} is in state {}, not {}", raw(context_.qpn), name(state_), name(needed)));
+    throw Refused(
+        fmt::format("QP {} is in state {}, not {}", raw(context_->qpn), name(state_), name(needed)));
   }
+}
+
+QueuePair::QueuePair(Nic& nic, Qpn qpn, Seed seed)
+    : context_(std::make_unique<Context>(Context{nic, qpn})), seed_(seed) {}
+
+QueuePair::~QueuePair() = default;
+
+void QueuePair::set_options(const QpOptions& options) {
+  context_->options = options;
+}
+
+std::vector<SizedCompletion> QueuePair::poll_sized_completions() {
+  return std::exchange(context_->completions, {});
+}
+
+void QueuePair::set_penalty(WindowPenalty penalty) {
+  responder().set_penalty(penalty);
+}
+
+void QueuePair::set_mpr(std::uint8_t mpr) {
+  responder().set_mpr(mpr);
+}
+
+const Counters& QueuePair::counters() const {
+  return context_->counters;
+}
+
+EvSet* QueuePair::evs() {
+  return context_->evs ? &*context_->evs : nullptr;
+}
+
+std::uint64_t QueuePair::window() const {
+  return requestor_ ? requestor_->window() : 0;
+}
+
+std::optional<EvState> QueuePair::ev_state(const Ev& ev) const {
+  for (std::size_t i = 0; context_->evs && i < context_->evs->size(); ++i) {
+    if (const auto id = static_cast<EvId>(i); context_->evs->path(id).ev == ev) {
+      return context_->evs->state(id);
+    }
+  }
+  return std::nullopt;
 }
 
 void QueuePair::to_init() {
@@ -59,7 +104,7 @@ void QueuePair::to_init() {
 
 void QueuePair::to_rtr(const Connection& connection, const NextHops& next_hops) {
   expect_state(QpState::init);
-  const Settings& settings = context_.settings();
+  const Settings& settings = context_->settings();
   if (!is_valid_pmtu(connection.pmtu)) {
     throw Refused(fmt::format("pmtu is {}, not 256, 512, 1024, 2048 or 4096", connection.pmtu));
   }
@@ -75,24 +120,24 @@ void QueuePair::to_rtr(const Connection& connection, const NextHops& next_hops) 
   const std::vector<Path> paths = make_paths(profile, next_hops, seed_);
   check_addresses(settings, connection.peer_address, paths.front().format);
 
-  context_.connection = connection;
-  context_.evs.emplace(paths, settings.strict_evs && !connection.ev_profile ? 0 : profile.min_active,
-                       derive(seed_, "order"));
-  responder_.emplace(context_);
+  context_->connection = connection;
+  context_->evs.emplace(paths, settings.strict_evs && !connection.ev_profile ? 0 : profile.min_active,
+                        derive(seed_, "order"));
+  responder_ = std::make_unique<Responder>(*context_);
   state_ = QpState::rtr;
   handle_ports(all_planes);
 }
 
 void QueuePair::to_rts() {
   expect_state(QpState::rtr);
-  requestor_.emplace(context_);
+  requestor_ = std::make_unique<Requestor>(*context_);
   state_ = QpState::rts;
 }
 
 void QueuePair::to_rts(const Connection& connection) {
   expect_state(QpState::rtr);
-  check_requestor(connection, context_.settings());
-  Connection& own = context_.connection;
+  check_requestor(connection, context_->settings());
+  Connection& own = context_->connection;
   own.sq_psn = connection.sq_psn;
   own.mpr = connection.mpr;
   own.max_wimm = connection.max_wimm;
@@ -106,34 +151,34 @@ void QueuePair::to_error() {
   if (requestor_) {
     requestor_->flush();
   }
-  for (const std::uint64_t id : std::exchange(context_.receives, {})) {
-    context_.complete({Queue::receive, id, Status::flushed});
+  for (const std::uint64_t id : std::exchange(context_->receives, {})) {
+    context_->complete({Queue::receive, id, Status::flushed});
   }
   requestor_.reset();
   responder_.reset();
-  context_.evs.reset();
-  context_.failed = false;
-  context_.nic.scheduler.remove(context_.qpn);
+  context_->evs.reset();
+  context_->failed = false;
+  context_->nic.scheduler.remove(context_->qpn);
   state_ = QpState::error;
 }
 
 void QueuePair::to_reset() {
   to_error();
-  context_.completions.clear();
+  context_->completions.clear();
   state_ = QpState::reset;
 }
 
 void QueuePair::post_send(const SendRequest& request) {
   if (state_ == QpState::error) {
-    context_.complete({Queue::send, request.id, Status::flushed});
+    context_->complete({Queue::send, request.id, Status::flushed});
     return;
   }
   expect_state(QpState::rts);
   expect_within("length", request.length, 0, max_message);
   const auto data = request.length == 0
                         ? MutableBytes()
-                        : context_.nic.memory.find(request.l_key, request.address, request.length,
-                                                   Access::local, context_.options.domain);
+                        : context_->nic.memory.find(request.l_key, request.address, request.length,
+                                                    Access::local, context_->options.domain);
   if (!data) {
     throw Refused(fmt::format("l_key {} does not cover {} bytes at {:#x}", raw(request.l_key), request.length,
                               request.address));
@@ -147,9 +192,9 @@ void QueuePair::post_receive(std::uint64_t id) {
     expect_state(QpState::init);
   }
   if (state_ == QpState::error) {
-    context_.complete({Queue::receive, id, Status::flushed});
+    context_->complete({Queue::receive, id, Status::flushed});
   } else {
-    context_.receives.push_back(id);
+    context_->receives.push_back(id);
   }
 }
 
@@ -161,8 +206,8 @@ std::vector<Completion> QueuePair::poll_completions() {
 bool QueuePair::p_key_matches(const wire::Bth& bth) const {
   const bool reliability =
       bth.opcode == Opcode::sack || bth.opcode == Opcode::nack || bth.opcode == Opcode::probe;
-  return p_keys_match(bth.p_key, context_.settings().p_key) ||
-         (reliability && bth.p_key == context_.settings().control_p_key);
+  return p_keys_match(bth.p_key, context_->settings().p_key) ||
+         (reliability && bth.p_key == context_->settings().control_p_key);
 }
 
 Responder& QueuePair::responder() {
@@ -173,19 +218,19 @@ Responder& QueuePair::responder() {
 }
 
 std::optional<IpAddress> QueuePair::peer() const {
-  return responder_ ? std::optional(context_.connection.peer_address) : std::nullopt;
+  return responder_ ? std::optional(context_->connection.peer_address) : std::nullopt;
 }
 
 void QueuePair::set_ev_denied(const Ev& ev, bool denied) {
   responder();
-  context_.evs->set_denied(ev, denied);
+  context_->evs->set_denied(ev, denied);
   settle();
 }
 
 void QueuePair::handle_ports(std::optional<PlaneSet> peer_ports) {
   peer_ports_ = peer_ports.value_or(peer_ports_);
-  if (context_.evs) {
-    context_.evs->set_planes(context_.nic.ports_up & peer_ports_);
+  if (context_->evs) {
+    context_->evs->set_planes(context_->nic.ports_up & peer_ports_);
     settle();
   }
 }
@@ -231,10 +276,10 @@ std::optional<Outgoing> QueuePair::poll_transmit(Instant now, PlaneSet free) {
 }
 
 void QueuePair::settle() {
-  if (context_.failed) {
+  if (context_->failed) {
     to_error();
   } else if (requestor_) {
-    context_.nic.scheduler.update(context_.qpn, requestor_->ready(), requestor_->poll_timeout());
+    context_->nic.scheduler.update(context_->qpn, requestor_->ready(), requestor_->poll_timeout());
   }
 }
 

@@ -4,21 +4,32 @@
 
 #include <utility>
 
-#include "reference/endpoint/requestor.hpp"
-#include "reference/endpoint/responder.hpp"
+#include <memory>
+
+#include "reference/endpoint/controls.hpp"
+#include "reference/endpoint/counters.hpp"
+#include "reference/endpoint/path.hpp"
 
 namespace mrc::endpoint {
+
+struct Arrival;
+struct Context;
+class EvSet;
+struct Nic;
+class Requestor;
+class Responder;
 
 /// The verbs throw Refused when the state or an argument is wrong, and then change nothing.
 class QueuePair {
  public:
   /// Starts in RESET.
-  QueuePair(Nic& nic, Qpn qpn, Seed seed) : context_{nic, qpn}, seed_(seed) {}
+  QueuePair(Nic& nic, Qpn qpn, Seed seed);
+  ~QueuePair();
   QueuePair(const QueuePair&) = delete;
   QueuePair& operator=(const QueuePair&) = delete;
 
   QpState state() const { return state_; }
-  void set_options(const QpOptions& options) { context_.options = options; }
+  void set_options(const QpOptions& options);
   void to_init();
   /// Takes the whole of `connection`, though the requestor's part waits for RTS.
   void to_rtr(const Connection& connection, const NextHops& next_hops);
@@ -34,19 +45,21 @@ class QueuePair {
   void post_receive(std::uint64_t id);
   /// Both queues' completions, in the order in which they came about.
   std::vector<Completion> poll_completions();
-  std::vector<SizedCompletion> poll_sized_completions() { return std::exchange(context_.completions, {}); }
+  std::vector<SizedCompletion> poll_sized_completions();
 
   /// The controller's and the host's levers, in RTR and RTS.
   void set_ev_denied(const Ev& ev, bool denied);
-  void set_penalty(WindowPenalty penalty) { responder().set_penalty(penalty); }
-  void set_mpr(std::uint8_t mpr) { responder().set_mpr(mpr); }
+  void set_penalty(WindowPenalty penalty);
+  void set_mpr(std::uint8_t mpr);
 
-  const Counters& counters() const { return context_.counters; }
+  const Counters& counters() const;
   /// These two are empty outside RTR and RTS.
   std::optional<IpAddress> peer() const;
-  EvSet* evs() { return context_.evs ? &*context_.evs : nullptr; }
+  EvSet* evs();
+  /// Empty if the EV is not in the profile.
+  std::optional<EvState> ev_state(const Ev& ev) const;
   /// The congestion window in nominal bytes, or 0 outside RTS.
-  std::uint64_t window() const { return requestor_ ? requestor_->window() : 0; }
+  std::uint64_t window() const;
 
   void handle_packet(const Arrival& arrival);
   void handle_timeout(Instant now);
@@ -63,12 +76,12 @@ class QueuePair {
   /// Ends every change: acts on a failure, and tells the scheduler.
   void settle();
 
-  Context context_;
+  std::unique_ptr<Context> context_;
   Seed seed_;
   QpState state_ = QpState::reset;
   PlaneSet peer_ports_ = all_planes;
-  std::optional<Responder> responder_;  ///< In RTR and RTS.
-  std::optional<Requestor> requestor_;  ///< In RTS.
+  std::unique_ptr<Responder> responder_;  ///< In RTR and RTS.
+  std::unique_ptr<Requestor> requestor_;  ///< In RTS.
 };
 
 }  // namespace mrc::endpoint

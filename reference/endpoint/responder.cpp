@@ -21,7 +21,7 @@ Responder::Responder(Context& context)
     : context_(context),
       connection_(context.connection),
       window_(connection_.rq_psn, connection_.mpr_dest * wire::mpr_unit,
-              context.settings().other_readings.first_cack_bit_set),
+              context.settings().readings.has(Reading::first_bit_set)),
       mpr_(connection_.mpr_dest) {}
 
 void Responder::set_penalty(WindowPenalty penalty) {
@@ -182,7 +182,7 @@ Packet& Responder::start_reply(const Arrival& arrival, Opcode opcode, Psn psn) {
 std::uint32_t Responder::reflected_entropy(const Packet& request) const {
   const Settings& settings = context_.settings();
   wire::Entropy entropy = entropy_of(request);
-  if (request.outer && settings.other_readings.outer_flow_label) {
+  if (request.outer && settings.readings.has(Reading::outer_label)) {
     entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
   }
   return reflect(entropy, settings.readings[OpenPoint::entropy_halves]);
@@ -240,7 +240,7 @@ void Responder::send_nack(const Arrival& arrival, wire::NackReason reason) {
   Packet& reply = start_reply(arrival, Opcode::nack, request.bth.psn);
   reply.bth.rtx = request.bth.rtx;
   reply.body = nack;
-  if (is_trim(reason) || context_.settings().other_readings.length_in_every_nack) {
+  if (is_trim(reason) || context_.settings().readings.has(Reading::copied_nack_length)) {
     reply.udp.stated_length = udp_length(request);  // 7.5.5.6, and open point A5
   }
 }

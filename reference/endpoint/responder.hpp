@@ -8,14 +8,6 @@
 
 namespace mrc::endpoint {
 
-/// Responder flow control (7.5.1).
-struct WindowPenalty {
-  static constexpr std::uint8_t most = 127;
-
-  std::uint8_t penalty = 0;
-  bool restore = false;  ///< The requestor is to return to its old window when the penalty ends.
-};
-
 class Responder {
  public:
   explicit Responder(Context& context);

@@ -7,17 +7,6 @@
 
 namespace mrc::endpoint {
 
-/// The open points that `Readings` does not hold because the tester accepts both without asking which
-/// (docs/open-points.md). Each is false for the first reading.
-struct OtherReadings {
-  bool length_in_every_nack = false;  ///< A5
-  bool outer_flow_label = false;      ///< A8, under SRv6
-  bool probes_as_control = false;     ///< A9
-  bool answers_in_kind = false;       ///< A9: an EV probe's answer has the probe's DSCP
-  bool se_and_m_swapped = false;      ///< A10
-  bool first_cack_bit_set = false;    ///< A15
-};
-
 struct Settings {
   IpAddress address;
   /// One for each plane.
@@ -31,8 +20,8 @@ struct Settings {
   std::uint16_t p_key = 0xFFFF;
   /// Of SACKs, NACKs, probes and endpoint operations (Table 7-11, A12).
   std::uint16_t control_p_key = 0xFFFF;
+  /// Those that `udp_port` and `control_p_key` do not decide.
   Readings readings = Readings::first();
-  OtherReadings other_readings;
 
   /// The most that a Connection may ask for (11.1).
   std::uint8_t max_mpr = 32;
@@ -76,7 +65,7 @@ struct Settings {
   /// Switches NSCC off, and gives this window in nominal bytes (8.3.1), unless a Connection asks for NSCC.
   std::optional<std::uint32_t> fixed_window;
 
-  auto& solicited_bit(auto& bth) const { return other_readings.se_and_m_swapped ? bth.m : bth.se; }
+  auto& solicited_bit(auto& bth) const { return readings.has(Reading::m_first) ? bth.m : bth.se; }
 };
 
 }  // namespace mrc::endpoint

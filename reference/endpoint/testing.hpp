@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "reference/endpoint/endpoint.hpp"
+#include "reference/endpoint/ev_set.hpp"
 #include "reference/wire/parse.hpp"
 
 namespace mrc::endpoint::testing {

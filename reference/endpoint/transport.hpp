@@ -6,15 +6,14 @@
 #include "reference/endpoint/counters.hpp"
 #include "reference/endpoint/memory.hpp"
 #include "reference/endpoint/path.hpp"
+#include "reference/sim/node.hpp"
 #include "reference/wire/verbs.hpp"
 
 namespace mrc::endpoint {
 
-/// The calls and their order are those of `Endpoint`. A channel is a QP, or what stands for one.
-class Transport {
+/// A channel is a QP, or what stands for one.
+class Transport : public sim::Node {
  public:
-  virtual ~Transport() = default;
-
   virtual MemoryTable& memory() = 0;
   virtual Qpn create_channel() = 0;
   /// A protocol takes from `connection` what it settles out of band.
@@ -28,10 +27,6 @@ class Transport {
   virtual bool has_failed(Qpn channel) = 0;
 
   virtual void set_port(Instant now, Plane plane, bool up) = 0;
-  virtual void handle_frame(Instant now, Plane plane, Bytes frame) = 0;
-  virtual void handle_timeout(Instant now) = 0;
-  virtual std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free) = 0;
-  virtual std::optional<Instant> poll_timeout() const = 0;
 };
 
 }  // namespace mrc::endpoint

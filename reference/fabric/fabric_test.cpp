@@ -1,4 +1,4 @@
-// The simulator's parts. harness/simulation tests whole scenarios.
+// The simulator's parts. harness/tools/sim tests whole scenarios.
 #include <gmock/gmock.h>
 
 #include "reference/fabric/clos.hpp"

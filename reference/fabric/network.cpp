@@ -88,8 +88,11 @@ Network::Host& Network::host(HostId id) {
     for (std::uint32_t plane = 0; plane < topology.planes; ++plane) {
       settings.macs.push_back(mac_of(raw(id), plane));
     }
-    slot = std::make_unique<Host>(Host{id, make_transport(scenario_.protocol, std::move(settings),
-                                                          seed_of(seed_, {.host = raw(id)}, "nic"))});
+    const Seed seed = seed_of(seed_, {.host = raw(id)}, "nic");
+    std::unique_ptr<endpoint::Transport> nic =
+        scenario_.make_nic ? scenario_.make_nic(id, settings, seed) : nullptr;
+    slot = std::make_unique<Host>(
+        Host{id, nic ? std::move(nic) : make_transport(scenario_.protocol, std::move(settings), seed)});
     for (std::uint32_t plane = 0; plane < topology.planes; ++plane) {
       Link& link =
           make_link({.plane = plane, .leaf = topology.leaf_of(id), .host = raw(id)}, /*upward=*/true);

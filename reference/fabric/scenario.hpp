@@ -3,7 +3,10 @@
 
 #include <string>
 
+#include <functional>
+#include <memory>
 #include "reference/endpoint/settings.hpp"
+#include "reference/endpoint/transport.hpp"
 #include "reference/switch/impairment.hpp"
 #include "reference/wire/usid.hpp"
 #include "reference/wire/verbs.hpp"
@@ -111,6 +114,8 @@ struct Scenario {
   /// The same for every host and QP, apart from addresses. The EV profile gives only count, mode and
   /// min_active: the topology gives the rest.
   endpoint::Settings endpoint;
+  /// Puts another NIC than that of `protocol` in a host, unless it returns null.
+  std::function<std::unique_ptr<endpoint::Transport>(HostId, const endpoint::Settings&, Seed)> make_nic = {};
   Connection connection;
   std::vector<Workload> workloads;
   std::vector<Fault> faults;

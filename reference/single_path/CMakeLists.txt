@@ -1,4 +1,2 @@
 # reference/uet has the tests of both transports.
-mrc_library(single_path
-  SOURCES endpoint.cpp
-  PUBLIC mrc::endpoint)
+mrc_library(single_path PUBLIC mrc::endpoint)

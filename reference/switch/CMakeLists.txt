@@ -1,3 +1,3 @@
-mrc_library(switch SOURCES egress.cpp impairment.cpp router.cpp switch.cpp PUBLIC mrc::wire)
+mrc_library(switch PUBLIC mrc::wire)
 
-mrc_test(switch SOURCES switch_test.cpp LINK rapidcheck)
+mrc_test(switch LINK rapidcheck)

@@ -1,4 +1,4 @@
-// The codec. The endpoints' behaviour is tested in harness/compare.
+// The codec. The endpoints' behaviour is tested in harness/tools/compare.
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 

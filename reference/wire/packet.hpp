@@ -12,12 +12,19 @@
 
 #include "reference/wire/address.hpp"
 #include "reference/wire/headers.hpp"
+#include "reference/wire/readings.hpp"
 
 namespace mrc::wire {
 
 /// 7.5.5.2 prints 4971; RoCEv2 uses 4791 (open point A1).
 inline constexpr std::uint16_t default_udp_port = 4971;
 inline constexpr std::uint16_t roce_udp_port = 4791;
+constexpr Reading reading_of_port(std::uint16_t port) {
+  if (port == default_udp_port) {
+    return Reading::port_4971;
+  }
+  return port == roce_udp_port ? Reading::port_4791 : Reading::other_port;
+}
 /// Source ports come from the dynamic range, which runs to the last port (RFC 6335).
 inline constexpr std::uint16_t first_dynamic_port = 0xC000;
 inline constexpr std::uint16_t dynamic_port_count = 0x10000 - first_dynamic_port;

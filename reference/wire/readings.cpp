@@ -8,6 +8,39 @@ namespace {
 
 using enum Reading;
 
+struct PointInfo {
+  int number;
+  std::string_view subject;
+};
+/// In the order of `OpenPoint`.
+constexpr std::array points = std::to_array<PointInfo>({
+    {2, "spdcid and dpdcid"},
+    {3, "a PSN ahead of the window"},
+    {4, "SACK.mpr without dynamic MPR"},
+    {6, "the size of the EETH"},
+    {7, "the bitmap's order"},
+    {8, "the halves of reflected entropy"},
+    {11, "the first MSN"},
+    {17, "the highest PSN sent"},
+    {18, "duplicates in rcvd_bytes"},
+    {19, "answers to EV probes"},
+    {1, "the UDP port"},
+    {5, "a NACK's UDP length"},
+    {8, "the flow label reflected under SRv6"},
+    {9, "the class of reliability probes"},
+    {9, "the class of an EV probe's answer"},
+    {10, "BTH.se and BTH.m"},
+    {12, "the P_Key of control packets"},
+    {13, "a trim with a stale IP length"},
+    {14, "where a trim mark counts"},
+    {15, "the bitmap's first bit"},
+    {13, "a trim's IP length"},
+    {14, "a trim mark at decapsulation"},
+    {16, "ECN on the last hop"},
+    {11, "the first RQMSN"},
+});
+static_assert(points.size() == raw(OpenPoint::first_rqmsn) + 1);
+
 constexpr std::array table = std::to_array<ReadingInfo>({
     {requestor_first, OpenPoint::pdcid_order, "requestor-first", "spdcid is the requestor's QPN"},
     {responder_first, OpenPoint::pdcid_order, "responder-first", "spdcid is the responder's QPN"},
@@ -29,6 +62,50 @@ constexpr std::array table = std::to_array<ReadingInfo>({
     {duplicates_counted, OpenPoint::duplicate_bytes, "counted", "duplicates count in rcvd_bytes"},
     {ev_probes_answered, OpenPoint::ev_probes, "answered", "EV probes are answered"},
     {ev_probes_ignored, OpenPoint::ev_probes, "ignored", "EV probes are not answered"},
+    {port_4971, OpenPoint::udp_port, "4971", "the UDP port is 4971"},
+    {port_4791, OpenPoint::udp_port, "4791", "the UDP port is 4791"},
+    {other_port, OpenPoint::udp_port, "other", "the UDP port is neither 4971 nor 4791"},
+    {own_nack_length, OpenPoint::nack_length, "own", "a NACK that is not for a trim has its own UDP length"},
+    {copied_nack_length, OpenPoint::nack_length, "copied",
+     "a NACK that is not for a trim has its request's UDP length"},
+    {inner_label, OpenPoint::reflected_label, "inner-label", "under SRv6 the inner flow label is reflected"},
+    {outer_label, OpenPoint::reflected_label, "outer-label", "under SRv6 the outer flow label is reflected"},
+    {probes_as_data, OpenPoint::probe_class, "probes-as-data", "reliability probes travel in a data class"},
+    {probes_as_control, OpenPoint::probe_class, "probes-as-control",
+     "reliability probes travel in the control class"},
+    {answers_as_control, OpenPoint::answer_class, "answers-as-control",
+     "an EV probe in a data class is answered in the control class"},
+    {answers_as_data, OpenPoint::answer_class, "answers-as-data",
+     "an EV probe in a data class is not answered in the control class"},
+    {se_first, OpenPoint::solicited_bit, "se-first", "the solicited event bit is bit 7 of BTH byte 1"},
+    {m_first, OpenPoint::solicited_bit, "m-first", "the solicited event bit is bit 6 of BTH byte 1"},
+    {qp_p_key, OpenPoint::control_p_key, "same", "SACKs have the QP's P_Key"},
+    {provisioned_p_key, OpenPoint::control_p_key, "provisioned", "SACKs have a P_Key other than the QP's"},
+    {stale_trim_nacked, OpenPoint::stale_trim, "stale-accepted",
+     "a trimmed packet with a stale IP length gets a NACK"},
+    {stale_trim_ignored, OpenPoint::stale_trim, "corrected-only",
+     "a trimmed packet with a stale IP length gets no NACK"},
+    {either_mark, OpenPoint::trim_mark, "either", "under SRv6 a trim mark counts in either header"},
+    {outer_mark, OpenPoint::trim_mark, "outer-only",
+     "under SRv6 a trim mark counts only in the outer header"},
+    {inner_mark, OpenPoint::trim_mark, "inner-only",
+     "under SRv6 a trim mark counts only in the inner header"},
+    {first_bit_clear, OpenPoint::first_cack_bit, "zero",
+     "before any packet, the bitmap's bit for cack_psn is 0"},
+    {first_bit_set, OpenPoint::first_cack_bit, "one",
+     "before any packet, the bitmap's bit for cack_psn is 1"},
+    {length_corrected, OpenPoint::trimmed_length, "corrected",
+     "the switch corrects the IP length of a packet that it trims"},
+    {length_stale, OpenPoint::trimmed_length, "stale",
+     "the switch leaves the IP length of a packet that it trims"},
+    {mark_carried, OpenPoint::decapsulated_mark, "carried",
+     "decapsulation carries a trim mark to the inner header"},
+    {mark_lost, OpenPoint::decapsulated_mark, "lost", "decapsulation loses a trim mark"},
+    {last_hop_marked, OpenPoint::last_hop_ecn, "marked", "the switch marks ECN on a port that faces a host"},
+    {last_hop_unmarked, OpenPoint::last_hop_ecn, "off",
+     "the switch does not mark ECN on a port that faces a host"},
+    {rqmsn_one, OpenPoint::first_rqmsn, "rqmsn-1", "the first RQMSN is 1"},
+    {rqmsn_zero, OpenPoint::first_rqmsn, "rqmsn-0", "the first RQMSN is 0"},
 });
 
 constexpr bool in_enum_order() {
@@ -47,26 +124,38 @@ std::span<const ReadingInfo> all_readings() {
   return table;
 }
 
+std::span<const ReadingInfo> pinnable_readings() {
+  return all_readings().first(raw(Reading::port_4971));
+}
+
 const ReadingInfo& info(Reading reading) {
   return table.at(raw(reading));
 }
 
-std::vector<OpenPoint> all_open_points() {
-  std::vector<OpenPoint> points;
-  for (const ReadingInfo& entry : table) {
-    if (points.empty() || points.back() != entry.point) {
-      points.push_back(entry.point);
+std::vector<OpenPoint> pinnable_points() {
+  std::vector<OpenPoint> pinnable;
+  for (const ReadingInfo& entry : pinnable_readings()) {
+    if (pinnable.empty() || pinnable.back() != entry.point) {
+      pinnable.push_back(entry.point);
     }
   }
-  return points;
+  return pinnable;
 }
 
 std::vector<Reading> readings_of(OpenPoint point) {
   return Readings::any().of(point);
 }
 
+int number_of(OpenPoint point) {
+  return points.at(raw(point)).number;
+}
+
 std::string to_string(OpenPoint point) {
-  return "A" + std::to_string(raw(point));
+  return "A" + std::to_string(number_of(point));
+}
+
+std::string_view subject_of(OpenPoint point) {
+  return points.at(raw(point)).subject;
 }
 
 Readings Readings::first() {

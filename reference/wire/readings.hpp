@@ -10,18 +10,34 @@
 
 namespace mrc {
 
-/// The value is the point's number: `bitmap_order` is A7.
+/// Some points of the manual ask two questions, and are two here. The first ten change what a tester sends or
+/// expects, and an endpoint's profile can pin them. Those from `trimmed_length` to `last_hop_ecn` are a
+/// switch's.
 enum class OpenPoint : std::uint8_t {
-  pdcid_order = 2,
-  beyond_window = 3,
-  static_mpr = 4,
-  eeth_size = 6,
-  bitmap_order = 7,
-  entropy_halves = 8,
-  first_msn = 11,
-  highest_psn = 17,
-  duplicate_bytes = 18,
-  ev_probes = 19,
+  pdcid_order,
+  beyond_window,
+  static_mpr,
+  eeth_size,
+  bitmap_order,
+  entropy_halves,
+  first_msn,
+  highest_psn,
+  duplicate_bytes,
+  ev_probes,
+  udp_port,
+  nack_length,
+  reflected_label,
+  probe_class,
+  answer_class,
+  solicited_bit,
+  control_p_key,
+  stale_trim,
+  trim_mark,
+  first_cack_bit,
+  trimmed_length,
+  decapsulated_mark,
+  last_hop_ecn,
+  first_rqmsn,
 };
 
 enum class Reading : std::uint8_t {
@@ -45,6 +61,36 @@ enum class Reading : std::uint8_t {
   duplicates_counted,
   ev_probes_answered,
   ev_probes_ignored,
+  port_4971,
+  port_4791,
+  other_port,
+  own_nack_length,
+  copied_nack_length,
+  inner_label,
+  outer_label,
+  probes_as_data,
+  probes_as_control,
+  answers_as_control,
+  answers_as_data,
+  se_first,
+  m_first,
+  qp_p_key,
+  provisioned_p_key,
+  stale_trim_nacked,
+  stale_trim_ignored,
+  either_mark,
+  outer_mark,
+  inner_mark,
+  first_bit_clear,
+  first_bit_set,
+  length_corrected,
+  length_stale,
+  mark_carried,
+  mark_lost,
+  last_hop_marked,
+  last_hop_unmarked,
+  rqmsn_one,
+  rqmsn_zero,
 };
 
 struct ReadingInfo {
@@ -57,10 +103,17 @@ struct ReadingInfo {
 /// In the order of `Reading`. A point's first entry is the reference's default.
 std::span<const ReadingInfo> all_readings();
 const ReadingInfo& info(Reading reading);
-std::vector<OpenPoint> all_open_points();
 std::vector<Reading> readings_of(OpenPoint point);
+std::span<const ReadingInfo> pinnable_readings();
+std::vector<OpenPoint> pinnable_points();
+
+/// The manual numbers its points from 1 to this.
+inline constexpr int last_open_point = 19;
+int number_of(OpenPoint point);
 /// For example "A7".
 std::string to_string(OpenPoint point);
+/// For example "the bitmap's order".
+std::string_view subject_of(OpenPoint point);
 
 /// A set of readings: those that one device takes, or those that a tester still accepts.
 class Readings {

@@ -12,7 +12,7 @@ if(MRC_VERBS_INCLUDE_DIR)
 endif()
 
 mrc_test(nic_agent SOURCES nic_agent_test.cpp values_test.cpp)
-mrc_test(libmrc BLACK_BOX SOURCES suite_test.cpp LINK nlohmann_json::nlohmann_json PROPERTIES LABELS live)
+mrc_test(libmrc BLACK_BOX LIVE SOURCES suite_test.cpp LINK nlohmann_json::nlohmann_json SLOW *TheWholeSuitePasses*)
 if(MRC_TESTS)
   target_compile_definitions(libmrc_test PRIVATE MRC_HAS_PROVIDER=$<TARGET_EXISTS:mrc_provider>)
 endif()

@@ -12,8 +12,5 @@ target_link_options(mrc_provider PRIVATE LINKER:--version-script=${CMAKE_CURRENT
 target_compile_definitions(mrc_provider PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc_provider)
 
-# One file of mrc::ports is enough, and the rest would bring every mutant along.
-mrc_test(provider
-  SOURCES controller_test.cpp device_test.cpp queue_pair_test.cpp testing.cpp
-          ${PROJECT_SOURCE_DIR}/harness/ports/private_veth.cpp
-  LINK mrc::link PkgConfig::mnl Threads::Threads)
+mrc_test(provider SOURCES controller_test.cpp device_test.cpp queue_pair_test.cpp testing.cpp
+  LINK mrc::ports Threads::Threads)

@@ -1,0 +1,13 @@
+// A built-in device as a host of the fabric simulator.
+#pragma once
+
+#include "reference/endpoint/transport.hpp"
+
+namespace mrc::devices {
+
+/// `model` is as for --dut. Its memory is the simulator's, so a mutant that reads or writes a buffer behind
+/// the endpoint's back throws Refused.
+std::unique_ptr<endpoint::Transport> make_fabric_nic(const std::string& model, endpoint::Settings settings,
+                                                     Seed seed);
+
+}  // namespace mrc::devices

@@ -1,0 +1,3 @@
+mrc_library(monitor PUBLIC mrc::result)
+
+mrc_test(monitor)

@@ -1,0 +1,50 @@
+// Times the answers that frames are owed. silence_rules.cpp says which those are.
+#pragma once
+
+#include "conformance/monitor/history.hpp"
+#include "conformance/monitor/rule_results.hpp"
+
+namespace mrc::monitor {
+
+/// Frames that wait for an answer. Each counts for its rule when that comes, or when it is overdue.
+class Awaited {
+ public:
+  /// `key` is what an answer will name. Does nothing unless the rule applies.
+  void add(RuleId rule, Index key, const ObservedPacket& seen, RuleResults& results);
+  /// Answers every key from `first`, which is `last` or no_index, to `last`.
+  void answer(Index first, Index last, Instant now, RuleResults& results);
+  /// An answer to `named` is taken for one to all. That is hard to believe of those that have waited long.
+  void doubt_late(Index named, Instant now, RuleResults& results) const;
+  /// The other end has sent something, so its silence is not that of a closed QP.
+  void handle_life(Instant now, std::string_view answer, RuleResults& results) {
+    if (!entries_.empty()) {
+      last_life_ = now;
+      blame_overdue(now, answer, results);
+    }
+  }
+  void finish(RuleResults& results) const;
+
+ private:
+  struct Entry {
+    RuleId rule;
+    Index key;
+    ObservedPacket seen;
+  };
+  struct Answer {
+    Index key = no_index;
+    Instant time;
+  };
+
+  void blame_overdue(Instant now, std::string_view answer, RuleResults& results);
+  bool was_just_answered(Index key, Instant now) const;
+
+  std::vector<Entry> entries_;
+  /// Recent answers: the capture may have their cause, or a copy of it, next.
+  Answer recent_through_;
+  std::vector<Answer> recent_;
+  Index highest_recent_ = no_index;
+  Duration slowest_{};
+  Instant last_life_;
+};
+
+}  // namespace mrc::monitor

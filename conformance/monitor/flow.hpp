@@ -1,0 +1,157 @@
+// What the rules remember of the two directions of a connection.
+#pragma once
+
+#include "conformance/monitor/awaited.hpp"
+#include "conformance/monitor/history.hpp"
+#include "conformance/monitor/identifiers.hpp"
+#include "conformance/monitor/psn_set.hpp"
+#include "conformance/monitor/statistics.hpp"
+
+namespace mrc::monitor {
+
+/// Which of an open point's two readings still explain all that a connection did.
+class Choices {
+ public:
+  explicit Choices(const Readings& allowed) : open_(allowed) {}
+
+  bool has(Reading reading) const { return open_.has(reading); }
+  /// False, with no change, if neither is left.
+  bool narrow(Reading one, bool one_fits, Reading other, bool other_fits, Statistics& statistics) {
+    if (one_fits != other_fits && has(one_fits ? one : other)) {
+      open_.rule_out(one_fits ? other : one);
+      statistics.readings.set(raw(one_fits ? one : other));
+    }
+    return (one_fits && has(one)) || (other_fits && has(other));
+  }
+
+ private:
+  Readings open_;
+};
+
+/// Finds a mirror's copies of packets that have no PSN of their own.
+class RecentIcrcs {
+ public:
+  bool is_repeat(const ObservedPacket& seen) {
+    if (seen.cut || seen.trimmed) {
+      return false;
+    }
+    const std::uint32_t icrc = seen.parsed.carried_icrc();
+    if (count_ > 0 && std::ranges::count(icrcs_, icrc) != 0 && seen.time - latest_ < skew) {
+      return true;
+    }
+    icrcs_[count_++ % icrcs_.size()] = icrc;
+    latest_ = seen.time;
+    return false;
+  }
+
+ private:
+  std::array<std::uint32_t, 8> icrcs_{};
+  std::size_t count_ = 0;
+  Instant latest_;
+};
+
+/// One life of a requestor's QP. It starts afresh when the QP is connected again.
+struct Progress {
+  Index highest = no_index;
+  Index acknowledged = no_index;  ///< The highest cack_psn seen.
+  /// Every copy of a later PSN passes the capture while it runs. It is known from the first SACK that names
+  /// all that has arrived.
+  std::optional<Index> frontier;
+  PsnSet whole;
+  /// What `acknowledged` was at two recent times, the older first.
+  std::array<std::pair<Instant, Index>, 2> acknowledged_then{{{{}, no_index}, {{}, no_index}}};
+  Instant last_write;
+  Index before_pause = no_index;  ///< The highest PSN before the latest pause.
+
+  std::uint32_t pmtu = 0;
+  std::optional<std::pair<Index, std::uint16_t>> last_first;  ///< With its MSN.
+  std::optional<std::pair<Index, Request>> last_immediate;
+  /// The latest packet whose RQMSN is not its neighbour's, with its MSN. A plain Write may have any.
+  std::optional<std::pair<Index, std::uint16_t>> odd_rqmsn;
+
+  /// For the responder's state: how many PSNs past the frontier have arrived, and how far cack_psn is
+  /// verified.
+  std::int64_t arrivals = 0;
+  Index verified = no_index;
+  std::uint32_t verified_bytes = 0;
+  bool sizes_known = true;
+  /// The responder's byte count less ours lies in this range, but for what it may count besides.
+  struct Bytes {
+    Index received;
+    std::uint32_t low;
+    std::uint32_t high;
+  };
+  std::optional<Bytes> bytes;
+  std::uint64_t duplicate_bytes = 0;
+  std::uint64_t probe_bytes = 0;
+
+  /// For the requestor's window and paths.
+  std::uint8_t largest_mpr = 0;
+  std::optional<Instant> mpr_since;
+  std::optional<Index> last_nacked;
+  std::uint32_t paths_reused = 0;
+
+  /// A NAK, or NACK UNEXP_EVENT.
+  std::optional<std::pair<Instant, wire::Opcode>> ended;
+  std::optional<std::uint16_t> control_p_key;
+  bool nacks_trims = false;
+  std::optional<Dscp> trim_dscp;  ///< The mark that got the first trim NACK.
+  /// Until then a request may have had its answer among replies that were not yet known to be this flow's.
+  Instant blind_until = Instant::min();
+  Awaited sacks;
+  Awaited acks;
+  Awaited nacks;
+  Awaited probe_answers;
+  Awaited resends;
+  Identifiers probes;
+
+  /// A frame that looks wrong, but whose cause may be yet to come in the capture.
+  struct Held {
+    ObservedPacket seen;
+    Index highest;
+    bool reflected = false;  ///< check_reflection() is done with it.
+  };
+  std::vector<Held> held;
+};
+
+/// The requests from one QP to another.
+struct Flow : Progress {
+  Flow(const Ends& ends, const Readings& allowed) : statistics{ends}, choices(allowed) {}
+
+  Index index_of(Psn psn) const {
+    return highest == no_index ? Index{raw(psn)} : highest + (psn - Psn(static_cast<std::uint32_t>(highest)));
+  }
+  bool is_past_frontier(Index index) const { return frontier && index > *frontier; }
+  /// PSNs were forgotten, so the counts start again.
+  void lose_count() {
+    frontier.reset();
+    arrivals = 0;
+    bytes.reset();
+  }
+
+  Statistics statistics;
+  Choices choices;
+  History history;
+  /// First transmissions, those of them that were seen again, and those that came long after their
+  /// neighbours.
+  std::uint64_t originals = 0;
+  std::uint64_t repeated_originals = 0;
+  std::uint64_t late_originals = 0;
+  RecentIcrcs recent_probes;
+};
+
+/// The ACKs, SACKs and NACKs to one QP.
+struct Replies {
+  Replies(const Ends& ends, const Readings& allowed) : statistics{ends}, choices(allowed) {}
+
+  Statistics statistics;
+  Choices choices;
+  Flow* flow = nullptr;
+  std::uint64_t tries_to_pair = 0;
+  std::optional<Instant> last_unpaired;
+  std::optional<std::pair<Instant, wire::Sack>> last_sack;
+  RecentIcrcs recent_sacks;
+  RecentIcrcs recent_others;
+};
+
+}  // namespace mrc::monitor

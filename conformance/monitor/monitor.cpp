@@ -1,0 +1,385 @@
+#include "conformance/monitor/monitor.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+namespace mrc::monitor {
+namespace {
+
+using wire::Opcode;
+
+/// A held frame waits for so many more PSNs at most, so that the history still has what it is about.
+constexpr Index reorder_window = History::most_slots / 2;
+constexpr std::size_t most_held = 64;
+constexpr Index near = History::most_slots;
+
+/// The PSN that a reply is about.
+Psn psn_of(const ObservedPacket& reply) {
+  if (const auto* sack = reply.as<wire::Sack>()) {
+    return sack->cack_psn;
+  }
+  const auto* nack = reply.as<wire::Neth>();
+  return nack != nullptr ? nack->nack_psn : reply.bth().psn;
+}
+
+/// Of the two that a SACK or NACK carries, the one that is not the requestor's (open point A2).
+std::optional<std::uint16_t> responder_pdcid(const ObservedPacket& reply) {
+  const auto other = [&](const auto& feedback) {
+    return feedback.spdcid == wire::pdcid(reply.bth().dqp) ? feedback.dpdcid : feedback.spdcid;
+  };
+  if (const auto* sack = reply.as<wire::Sack>()) {
+    return other(*sack);
+  }
+  const auto* nack = reply.as<wire::Neth>();
+  return nack != nullptr ? std::optional(other(*nack)) : std::nullopt;
+}
+
+Index distance(const Flow& flow, Psn psn) {
+  return flow.highest == no_index ? near : std::abs(flow.index_of(psn) - flow.highest);
+}
+
+/// A responder may well send the same ACK or NACK twice, so it is a copy only where others are.
+bool is_copy(const ObservedPacket& seen, Replies& replies) {
+  if (seen.bth().opcode == Opcode::sack) {
+    return replies.recent_sacks.is_repeat(seen);
+  }
+  return replies.recent_others.is_repeat(seen) &&
+         (replies.statistics.mirror_duplicates > 0 ||
+          (replies.flow != nullptr && replies.flow->repeated_originals > 0));
+}
+
+void count_reply(const ObservedPacket& seen, Statistics& statistics) {
+  statistics.note_time(seen.time);
+  statistics.udp_port = seen.packet().udp.dport;
+  if (const auto* aeth = seen.as<wire::Aeth>()) {
+    ++(is_positive(aeth->syndrome) ? statistics.acks : statistics.naks);
+  } else if (const auto* sack = seen.as<wire::Sack>()) {
+    ++statistics.sacks;
+    statistics.marked_sacks += sack->m != wire::PathMark::none ? 1U : 0U;
+  } else {
+    ++statistics.nacks;
+  }
+}
+
+void finish_waiting(const Flow& flow, RuleResults& results) {
+  for (const Awaited* awaited : {&flow.sacks, &flow.acks, &flow.nacks, &flow.probe_answers, &flow.resends}) {
+    awaited->finish(results);
+  }
+  flow.probes.finish(results);
+}
+
+void expect_room(std::size_t count) {
+  if (count == Monitor::max_connections) {
+    throw TooManyConnections(
+        fmt::format("it has more than {} connections, which is the limit; filter it by host first", count));
+  }
+}
+
+}  // namespace
+
+std::size_t Monitor::Hash::operator()(const Key& key) const {
+  // The two addresses are mixed side by side, which is quicker than in a row.
+  const auto mix = [](const IpAddress& address) {
+    std::array<std::uint64_t, 2> words{};
+    address.is_v4() ? std::memcpy(words.data(), address.octets().data(), 4)
+                    : std::memcpy(words.data(), address.octets().data(), 16);
+    return words[0] * 0x9E3779B97F4A7C15U + words[1] * 0xBF58476D1CE4E5B9U;
+  };
+  return mix(key.from) ^ std::rotl(mix(key.to), 29) ^
+         (key.qp ^ std::uint64_t{key.network} << 24U) * 0x94D049BB133111EBU;
+}
+
+Vantage Monitor::vantage_of(const IpAddress& requestor, const IpAddress& responder) {
+  if (config_.at) {
+    const Vantage other = *config_.at == responder ? Vantage::responder : Vantage::path;
+    return *config_.at == requestor ? Vantage::requestor : other;
+  }
+  if (config_.vantage != Vantage::path) {
+    const IpAddress& local = config_.vantage == Vantage::requestor ? requestor : responder;
+    if (!local_host_) {
+      local_host_ = local;
+    } else if (*local_host_ != local) {
+      results_.note_mixed_vantage();
+    }
+  }
+  return config_.vantage;
+}
+
+Flow& Monitor::flow_of(const ObservedPacket& seen) {
+  const wire::Packet& request = seen.packet();
+  const Key key{request.ip.src, request.ip.dst, raw(request.bth.dqp), seen.network};
+  if (const auto found = flows_by_qp_.find(key); found != flows_by_qp_.end()) {
+    return *found->second;
+  }
+  expect_room(flows_.size());
+  Flow& flow = flows_.emplace_back(Ends{key.from, key.to, std::nullopt, request.bth.dqp}, config_.readings);
+  flow.statistics.udp_port = request.udp.dport;
+  flows_by_qp_.emplace(key, &flow);
+  flows_by_pdcid_[{key.from, key.to, wire::pdcid(request.bth.dqp), key.network}].push_back(&flow);
+  flows_by_hosts_[{key.from, key.to, 0, key.network}].push_back(&flow);
+  return flow;
+}
+
+Replies& Monitor::replies_of(const ObservedPacket& seen) {
+  const wire::Packet& reply = seen.packet();
+  const Key key{reply.ip.src, reply.ip.dst, raw(reply.bth.dqp), seen.network};
+  if (const auto found = replies_by_qp_.find(key); found != replies_by_qp_.end()) {
+    return *found->second;
+  }
+  expect_room(replies_.size());
+  Replies& replies = replies_.emplace_back(Ends{key.to, key.from, reply.bth.dqp}, config_.readings);
+  replies_by_qp_.emplace(key, &replies);
+  return replies;
+}
+
+void Monitor::end_connection(const IpAddress& host, const IpAddress& peer, Qpn qpn) {
+  replies_by_qp_.erase({peer, host, raw(qpn)});
+  if (const auto requests = flows_by_qp_.extract({peer, host, raw(qpn)})) {
+    std::erase(flows_by_pdcid_[{peer, host, wire::pdcid(qpn)}], requests.mapped());
+    std::erase(flows_by_hosts_[{peer, host, 0}], requests.mapped());
+  }
+}
+
+void Monitor::start_anew(Flow& flow, Instant now) {
+  if (!flow.held.empty()) {
+    results_.doubt_complete("A frame that looks wrong came just before its QP was connected anew");
+  }
+  finish_waiting(flow, results_);
+  ended_.add(flow);
+  static_cast<Progress&>(flow) = {.blind_until = now + skew};
+  flow.history.clear();
+}
+
+/// A SACK or NACK names the responder's QP by 16 bits. An ACK does not, and then the PSN has to tell.
+void Monitor::pair(const ObservedPacket& reply, Replies& replies) {
+  const std::optional<std::uint16_t> pdcid = responder_pdcid(reply);
+  if (replies.flow != nullptr &&
+      (!pdcid || *pdcid == wire::pdcid(*replies.flow->statistics.ends.responder_qpn))) {
+    return;
+  }
+  replies.flow = nullptr;
+  // A search among all flows of two hosts is long, so it gets rarer while it fails.
+  if (!pdcid && (replies.statistics.sacks + replies.statistics.nacks > 0 ||
+                 !std::has_single_bit(++replies.tries_to_pair))) {
+    return;
+  }
+  const Ends& ends = replies.statistics.ends;
+  const auto& flows = pdcid ? flows_by_pdcid_ : flows_by_hosts_;
+  const auto candidates = flows.find({ends.requestor, ends.responder, pdcid.value_or(0), reply.network});
+  if (candidates == flows.end() || candidates->second.size() > 4096) {
+    return;
+  }
+  std::size_t matches = 0;
+  Flow* match = nullptr;
+  for (Flow* flow : candidates->second) {
+    if (pdcid ? distance(*flow, psn_of(reply)) <= near
+              : flow->history.find(flow->index_of(psn_of(reply))) != nullptr) {
+      match = flow;
+      ++matches;
+    }
+  }
+  if (matches == 1) {
+    // The responder's QP has another peer, and so a new connection, unless its requests have shown that.
+    if (const std::optional<Qpn> earlier = match->statistics.ends.requestor_qpn;
+        pdcid && !config_.active && earlier && earlier != ends.requestor_qpn &&
+        match->acknowledged != no_index) {
+      start_anew(*match, reply.time);
+    }
+    replies.flow = match;
+    match->blind_until = replies.last_unpaired ? *replies.last_unpaired + skew : match->blind_until;
+    match->statistics.ends.requestor_qpn = ends.requestor_qpn;
+  }
+}
+
+bool Monitor::check_in_context(const ObservedPacket& seen, bool& reflected, Flow& flow, MayDefer may_defer) {
+  if (is_write(seen.bth().opcode)) {
+    return check_sending(seen, flow, results_, may_defer);
+  }
+  reflected = reflected || check_reflection(seen, flow, results_, may_defer);
+  return reflected && check_reception(seen, flow, results_, may_defer);
+}
+
+void Monitor::check_or_hold(const ObservedPacket& seen, Flow& flow) {
+  const bool may_wait = !config_.active && !results_.has_gap();
+  bool reflected = false;
+  if (check_in_context(seen, reflected, flow, may_wait ? MayDefer::yes : MayDefer::no)) {
+    return;
+  }
+  if (flow.held.size() < most_held) {
+    flow.held.push_back({seen, flow.highest, reflected});
+  } else {
+    results_.doubt_complete(
+        "Too many replies come before their cause to follow them all; the clocks of the interfaces may "
+        "differ");
+  }
+}
+
+/// Without `now`, nothing waits any longer.
+void Monitor::release(Flow& flow, std::optional<Instant> now) {
+  while (!flow.held.empty() && (!now || *now - flow.held.front().seen.time > skew ||
+                                flow.highest - flow.held.front().highest > reorder_window)) {
+    const ObservedPacket& seen = flow.held.front().seen;
+    if (now && *now - seen.time <= skew) {
+      results_.doubt_complete("A reply's cause was not found among the PSNs that can be remembered");
+    } else {
+      check_in_context(seen, flow.held.front().reflected, flow, MayDefer::no);
+    }
+    flow.held.erase(flow.held.begin());
+  }
+}
+
+void Monitor::handle_reply(const ObservedPacket& seen) {
+  Replies& replies = replies_of(seen);
+  const bool copied = !config_.active && is_copy(seen, replies);
+  replies.statistics.mirror_duplicates += copied ? 1U : 0U;
+  // An ACK or NACK that only looks like a copy may still be the answer that a resend waits for.
+  if (copied && seen.bth().opcode == Opcode::sack) {
+    return;
+  }
+  const bool was_paired = replies.flow != nullptr;
+  pair(seen, replies);
+  if (was_paired && replies.flow == nullptr && results_.applies("pdcids", seen)) {
+    results_.doubt("pdcids",
+                   "A SACK or NACK names another responder's QP than those before it, and one that has no "
+                   "requests here");
+  }
+  replies.last_unpaired = replies.flow == nullptr ? seen.time : replies.last_unpaired;
+  if (!copied) {
+    count_reply(seen, replies.statistics);
+  }
+  check_pdcids(seen, replies, results_);
+  if (const auto* sack = seen.as<wire::Sack>()) {
+    check_sack(seen, *sack, replies, results_);
+  }
+  if (Flow* flow = replies.flow; flow != nullptr && distance(*flow, psn_of(seen)) <= near) {
+    release(*flow, seen.time);
+    check_probing(seen, flow->probes, results_);
+    if (flow->highest != no_index) {
+      check_or_hold(seen, *flow);
+    }
+    note_reply(seen, *flow, results_);
+  } else if (was_paired && seen.sender_judged && (!config_.active || seen.as<wire::Neth>() == nullptr)) {
+    // In a run, a NACK may name one of the tester's far PSNs.
+    results_.doubt_complete(
+        "A reply fits no request in the capture. It is wrong, or of a QP that was connected anew");
+  }
+}
+
+void Monitor::handle_operation(const ObservedPacket& seen) {
+  const wire::IpHeader& ip = seen.packet().ip;
+  const Key key = seen.bth().opcode == Opcode::endpoint_request ? Key{ip.src, ip.dst, 0, seen.network}
+                                                                : Key{ip.dst, ip.src, 0, seen.network};
+  if (!operations_.contains(key)) {
+    expect_room(operations_.size());
+  }
+  check_probing(seen, operations_[key], results_);
+}
+
+void Monitor::handle_probe(const ObservedPacket& seen, Flow& flow) {
+  ++(!config_.active && flow.recent_probes.is_repeat(seen) ? flow.statistics.mirror_duplicates
+                                                           : flow.statistics.probes);
+  flow.statistics.note_time(seen.time);
+  flow.probe_bytes += nominal_size(seen.packet());
+  const std::optional<Qpn>& own = flow.statistics.ends.requestor_qpn;
+  if (const auto* probe = seen.as<wire::Peth>(); probe != nullptr && own &&
+                                                 probe->spdcid != wire::pdcid(*own) &&
+                                                 results_.applies("probe-format", seen)) {
+    results_.doubt("probe-format",
+                   "A probe's spdcid is not the QP that the replies go to, unless that QP has been replaced");
+  }
+  check_probing(seen, flow.probes, results_);
+  await_reply(seen, nullptr, flow, results_);
+}
+
+void Monitor::handle(ObservedPacket& seen) {
+  const wire::Packet& packet = seen.packet();
+  const Opcode opcode = packet.bth.opcode;
+  const bool is_request = is_write(opcode) || opcode == Opcode::probe;
+  const bool is_reply = opcode == Opcode::ack || opcode == Opcode::sack || opcode == Opcode::nack;
+  if (config_.device) {
+    seen.sender_judged = packet.ip.src == *config_.device;
+    seen.receiver_judged = packet.ip.dst == *config_.device;
+  }
+  if (is_request || is_reply) {
+    seen.vantage =
+        is_request ? vantage_of(packet.ip.src, packet.ip.dst) : vantage_of(packet.ip.dst, packet.ip.src);
+  }
+  if (!check_packet(seen, results_)) {
+    if (!results_.has_gap()) {
+      results_.note_gap(fmt::format("frame {} is damaged or malformed", raw(seen.origin.frame)), &seen);
+    }
+  } else if (is_request) {
+    Flow& flow = flow_of(seen);
+    if (opcode == Opcode::probe) {
+      handle_probe(seen, flow);
+      return;
+    }
+    // A tester also sends PSNs that are far outside any window.
+    if (config_.active && !seen.sender_judged && flow.highest != no_index &&
+        distance(flow, packet.bth.psn) > near) {
+      return;
+    }
+    release(flow, seen.time);
+    if (!config_.active && starts_anew(seen, flow, results_)) {
+      start_anew(flow, seen.time);
+    }
+    if (const Slot* slot = follow_write(seen, flow, results_, budget_, totals_)) {
+      check_or_hold(seen, flow);
+      await_reply(seen, slot, flow, results_);
+    }
+  } else if (!seen.trimmed) {
+    is_reply ? handle_reply(seen) : handle_operation(seen);
+  }
+}
+
+std::vector<RuleResult> Monitor::finish() {
+  for (Flow& flow : flows_) {
+    release(flow, std::nullopt);
+    finish_waiting(flow, results_);
+    if (!config_.active && flow.repeated_originals > 0 && 2 * flow.repeated_originals < flow.originals &&
+        config_.device.value_or(flow.statistics.ends.requestor) == flow.statistics.ends.requestor) {
+      results_.doubt("rtx-set",
+                     "A few requests came twice without rtx. Either they were resent so, or the capture "
+                     "has some frames twice");
+    }
+  }
+  for (const auto& [hosts, identifiers] : operations_) {
+    identifiers.finish(results_);
+  }
+  return results_.conclude();
+}
+
+Coverage Monitor::coverage() const {
+  Coverage all = ended_;
+  for (const Flow& flow : flows_) {
+    all.add(flow);
+    all.late_originals += flow.late_originals;
+  }
+  return all;
+}
+
+std::vector<Statistics> Monitor::take_connections() {
+  std::vector<Statistics> alone;
+  for (Replies& replies : replies_) {
+    if (replies.flow == nullptr) {
+      alone.push_back(std::move(replies.statistics));
+      continue;
+    }
+    Statistics& both = replies.flow->statistics;
+    both += replies.statistics;
+    both.note_time(replies.statistics.first);
+    both.note_time(replies.statistics.last);
+    both.readings |= replies.statistics.readings;
+  }
+  std::vector<Statistics> connections;
+  connections.reserve(flows_.size() + alone.size());
+  for (Flow& flow : flows_) {
+    connections.push_back(std::move(flow.statistics));
+  }
+  std::ranges::move(alone, std::back_inserter(connections));
+  return connections;
+}
+
+}  // namespace mrc::monitor

@@ -1,0 +1,3 @@
+mrc_library(tester PUBLIC mrc::monitor)
+
+mrc_test(tester)

@@ -1,0 +1,188 @@
+#include "conformance/tester/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "reference/wire/feedback.hpp"
+
+namespace mrc::tester {
+
+Bench::Bench(const Fixture& fixture, const DeviceFacts& facts, Seed seed, Sequence sequence)
+    : Recorder(fixture.planes, fixture.clock, facts.profile, seed),
+      fixture_(fixture),
+      facts_(facts),
+      sequence_(std::move(sequence)),
+      udp_port_(facts.profile.udp_port) {
+  fixture_.clock.take_uncertainty();
+}
+
+void Bench::restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port) {
+  agent().call(Reset{udp_port});
+  retired_.clear();
+  drain();
+  encapsulation_ = encapsulation;
+  udp_port_ = udp_port.value_or(profile().udp_port);
+  set_circumstance(encapsulation == Encapsulation::ip ? "" : fmt::format(" (over {})", name(encapsulation)));
+}
+
+Qpn Bench::create_qp() {
+  for (const Qpn old : std::exchange(retired_, {})) {
+    agent().call(DestroyQp{old});
+  }
+  const Qpn qpn = agent().call(CreateQp{}).qpn;
+  if (!qpns_.insert(qpn).second) {
+    settle();
+    reuses_.push_back({next_frame(), qpn});
+  }
+  return qpn;
+}
+
+std::size_t Bench::planes() const {
+  return std::min<std::size_t>(fixture_.planes.size(), device().controller.value_or(ControllerInfo{}).ports);
+}
+
+std::uint32_t Bench::reflection(const wire::Packet& request) {
+  wire::Entropy entropy = entropy_of(request);
+  if (request.outer && facts_.readings_seen.contains(Reading::outer_label)) {
+    entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
+  }
+  return reflect(entropy, dialect(OpenPoint::entropy_halves));
+}
+
+Reading Bench::dialect(OpenPoint point) {
+  if (facts_.dialect.of(point).size() > 1) {
+    doubt_failures(fmt::format("The device's reading of open point {} could not be learned, and the profile "
+                               "pins none",
+                               to_string(point)),
+                   Evidence::conclusive);
+  }
+  return facts_.dialect[point];
+}
+
+Msn Bench::first_msn() {
+  return Msn(dialect(OpenPoint::first_msn) == Reading::msn_zero ? 0 : 1);
+}
+
+Msn Bench::first_rqmsn() {
+  if (!facts_.first_rqmsn && profile().readings.of(OpenPoint::first_msn).size() > 1) {
+    doubt_failures(
+        "The device's first RQMSN could not be learned, and the profile does not pin open point A11",
+        Evidence::conclusive);
+  }
+  return facts_.first_rqmsn.value_or(first_msn());
+}
+
+void Bench::need_controller() const {
+  if (!device().controller) {
+    throw Stop(Verdict::not_applicable, "The agent lacks the controller's calls (docs/agent-protocol.md)");
+  }
+}
+
+void Bench::need(Capability capability) const {
+  // Any agent reports the capabilities of Table 10-1.
+  if (capability > Capability::service_time) {
+    need_controller();
+  }
+  if (!device().has(capability)) {
+    throw Stop(Verdict::not_applicable, fmt::format("The device lacks the capability {}", name(capability)));
+  }
+  if (capability != Capability::trim_nack) {
+    need_controller();
+  }
+}
+
+RetryPolicy Bench::retry_for_signals() const {
+  if (api_lacks(retry_counts)) {
+    return {};
+  }
+  return {.timeout = facts_.shorter_skip_time ? signal_timeout() : RetryPolicy::max_timeout,
+          .exponential = RetryPolicy::forever};
+}
+
+Duration Bench::skip_time(RetryPolicy retry) const {
+  return retry.timeout <= signal_timeout() ? facts_.shorter_skip_time.value_or(facts_.skip_time)
+                                           : facts_.skip_time;
+}
+
+wire::Envelope Bench::envelope(Dscp dscp, Plane plane) const {
+  const PlaneLink& link = fixture_.planes.at(raw(plane));
+  wire::Envelope made{
+      .ethernet = {.dst = link.next_hop_mac, .src = link.tester_mac, .vlan = addressing().vlan},
+      .ip = {.src = addressing().tester,
+             .dst = addressing().device,
+             .dscp = dscp,
+             .ecn = profile().codepoints.is_data(dscp) ? wire::Ecn::ect0 : wire::Ecn::not_ect},
+      .udp = {.dport = udp_port_}};
+  if (encapsulation_ != Encapsulation::ip) {
+    encapsulate(made, encapsulation_, addressing().device_sid.value());
+  }
+  return made;
+}
+
+void Bench::examine(Record& record) {
+  const auto head = wire::parse_envelope(record.bytes);
+  if (!head || head->offsets.bth >= record.bytes.size()) {
+    return;
+  }
+  const wire::Envelope& envelope = head->envelope;
+  const wire::Opcode opcode{record.bytes[head->offsets.bth]};
+  // Plain RoCE from the device, such as a CNP, is not MRC's to judge.
+  if (record.direction == Direction::to_device ||
+      (envelope.ip.src == addressing().device && envelope.ip.dst == addressing().tester &&
+       envelope.udp.dport == udp_port_ && is_mrc(opcode))) {
+    record.opcode = opcode;
+    record.parsed = wire::parse(record.bytes, profile().codepoints);
+  }
+  if (record.direction == Direction::from_device && record.parsed) {
+    handle_arrival(record);
+  }
+}
+
+void Bench::handle_arrival(const Record& heard) {
+  if (!*heard.parsed) {
+    doubt_everything(fmt::format("Frame {} from the device is malformed", raw(heard.number)));
+  } else if ((*heard.parsed)->is_trimmed()) {
+    doubt_everything(
+        fmt::format("Frame {} from the device has a DSCP that means \"trimmed\"", raw(heard.number)));
+  } else {
+    if (!facts_.bare_cable && is_damaged(heard)) {
+      doubt_failures(
+          fmt::format("Frame {} has a wrong iCRC, and the path may have damaged it", raw(heard.number)),
+          Evidence::conclusive);
+    }
+    for (Listener* listener : listeners_) {
+      listener->handle(heard);
+    }
+  }
+}
+
+void Bench::set_last_port(bool enabled) {
+  changed_ports_ = true;
+  agent().call(SetPort{static_cast<Plane>(planes() - 1), enabled});
+  pause(profile().timing.reply / 4);
+}
+
+Duration Bench::uncertainty() {
+  uncertainty_ = std::max(uncertainty_, fixture_.clock.take_uncertainty());
+  return uncertainty_ + facts_.plane_skew;
+}
+
+Verdict Bench::check_interval(RequirementId requirement, std::string what, Duration measured,
+                              std::optional<Duration> least, Duration most, FrameNumber frame) {
+  const Duration error = uncertainty();
+  const bool inside = (!least || measured - error >= *least) && measured + error <= most;
+  const bool outside = (least && measured + error < *least) || measured - error > most;
+  const std::string bounds = (least ? to_string(*least) + " to " : "at most ") + to_string(most);
+  const std::string observed =
+      to_string(measured) + (error > Duration::zero() ? " +/- " + to_string(error) : "");
+  if (!inside && !outside) {
+    undecided(requirement, fmt::format("{}: the tester is too jittery to tell whether {} is within {}", what,
+                                       observed, bounds));
+    return Verdict::inconclusive;
+  }
+  return check(requirement, inside, {std::move(what), bounds, observed, frame}) ? Verdict::pass
+                                                                                : violation_of(requirement);
+}
+
+}  // namespace mrc::tester

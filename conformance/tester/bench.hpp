@@ -1,0 +1,143 @@
+// What a case is handed: the wire, the agent, the clock and the judge, for one case.
+//
+// This folder knows nothing of how frames travel or of the reference endpoint. Read `Bench` first, with its
+// bases `Recorder` and `Judge`, and then `RequestorPeer` and `ResponderPeer`, through which most cases go
+// (docs/writing-a-case.md). A switch's cases get a `SwitchBench` instead.
+#pragma once
+
+#include "conformance/tester/recorder.hpp"
+#include "conformance/tester/sequence.hpp"
+#include "reference/wire/readings.hpp"
+
+namespace mrc::tester {
+
+/// What is known of the device before a case starts.
+struct DeviceFacts {
+  Profile profile;
+  DeviceInfo device;
+  /// The readings in which the tester encodes what it sends. A point with several is unknown.
+  Readings dialect = Readings::any();
+  /// The RQMSN of the device's own first WriteIMM, which need not be its first MSN.
+  std::optional<Msn> first_rqmsn;
+  std::set<Reading> readings_seen;
+  /// Those that cases are to run over, and those among them over which not even the simplest write works.
+  std::vector<Encapsulation> encapsulations{Encapsulation::ip};
+  std::set<Encapsulation> blocked;
+
+  /// Nothing stands between tester and device.
+  bool bare_cable = true;
+  /// From a write to its answer at best, on the slowest plane; and how much less that is on the quickest.
+  Duration round_trip{};
+  Duration plane_skew{};
+  /// How many EVs a QP with the default profile was seen to use.
+  std::size_t default_evs = 0;
+  /// How long a QP with a parked timer sends nothing once all its EVs are marked (9.3.1). The second is
+  /// the same with signal_timeout(), if that shortens it.
+  Duration skip_time{};
+  std::optional<Duration> shorter_skip_time;
+  /// In place of a random one.
+  std::optional<Psn> first_psn;
+};
+
+/// From this frame on, the QPN stands for a new connection.
+struct Reuse {
+  FrameNumber frame;
+  Qpn qpn;
+};
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  /// Sees each MRC packet that arrives whole from the device. May send, and must not wait.
+  virtual void handle(const Record& record) = 0;
+};
+
+class Bench : public Recorder {
+ public:
+  Bench(const Fixture& fixture, const DeviceFacts& facts, Seed seed, Sequence sequence = {});
+
+  /// Resets the device, and goes on over `encapsulation` and, if given, on another UDP port. No peer may be
+  /// alive.
+  void restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port = std::nullopt);
+  Encapsulation encapsulation() const { return encapsulation_; }
+  const std::vector<Encapsulation>& encapsulations() const { return facts_.encapsulations; }
+  const Sequence& sequence() const { return sequence_; }
+
+  const DeviceFacts& facts() const { return facts_; }
+  const DeviceInfo& device() const { return facts_.device; }
+  Agent& agent() const { return *fixture_.agents.at(0); }
+  const Addressing& addressing() const { return fixture_.addressing; }
+  /// A QP in INIT. Those that were retired are destroyed first, since QPs may share a congestion window or
+  /// the states of their EVs (8.3, 9.3.1). If the device hands out a QPN again, old frames get time to die.
+  Qpn create_qp();
+  void retire(Qpn qpn) noexcept { retired_.push_back(qpn); }
+  const std::vector<Reuse>& reuses() const { return reuses_; }
+
+  /// How many planes both the rig and the device have.
+  std::size_t planes() const;
+  /// A port_status_mask that says that all of the tester's planes are up, whether ports count from 0 or 1.
+  std::uint32_t all_planes_mask() const {
+    return static_cast<std::uint32_t>((2ULL << fixture_.planes.size()) - 1);
+  }
+
+  /// The reading of `point` in which to speak to the device. If it is unknown, the first is used and
+  /// failures are in doubt, because the device may have misunderstood.
+  Reading dialect(OpenPoint point);
+  /// Likewise, where the tester starts to count.
+  Msn first_msn();
+  Msn first_rqmsn();
+  /// The `entropy` of a SACK or NACK for `request`, as the device expects it.
+  std::uint32_t reflection(const wire::Packet& request);
+
+  /// Ends the case as NOT_APPLICABLE unless the device has `capability`, and the agent can use it.
+  void need(Capability capability) const;
+  /// Likewise if the agent has only the basic calls.
+  void need_controller() const;
+  /// Whether the device has `capability` and the agent can use it.
+  bool can_use(Capability capability) const { return device().controller && device().has(capability); }
+
+  bool api_lacks(std::string_view part) const { return std::ranges::count(device().lacks, part) != 0; }
+
+  /// For a QP that is to get many NACKs or marks. Its retry counter may be one for all packets (7.4.2), and
+  /// its timer is parked unless that would keep its EVs in SKIP for long.
+  RetryPolicy retry_for_signals() const;
+  std::uint8_t signal_timeout() const { return static_cast<std::uint8_t>(profile().timing.ack_timeout + 2); }
+  /// How long a QP's EVs stay in SKIP at most.
+  Duration skip_time(RetryPolicy retry) const;
+
+  /// Addressed to the device on `plane`, with no entropy yet.
+  wire::Envelope envelope(Dscp dscp, Plane plane = {}) const;
+
+  /// Disables or enables the device's last port, and gives it time to act on that.
+  void set_last_port(bool enabled);
+  /// Whether a frame may have died on a port that was going down or coming up.
+  bool has_changed_ports() const { return changed_ports_; }
+
+  /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
+  Verdict check_interval(RequirementId requirement, std::string what, Duration measured,
+                         std::optional<Duration> least, Duration most, FrameNumber frame);
+
+  /// How far a measured interval may be from the truth, by the tester's stalls so far and the planes' skew.
+  Duration uncertainty();
+
+  void add_listener(Listener& listener) { listeners_.push_back(&listener); }
+  void remove_listener(Listener& listener) { std::erase(listeners_, &listener); }
+
+ private:
+  void examine(Record& record) override;
+  void handle_arrival(const Record& heard);
+
+  const Fixture& fixture_;
+  const DeviceFacts& facts_;
+  Sequence sequence_;
+  Encapsulation encapsulation_ = Encapsulation::ip;
+  std::uint16_t udp_port_;
+  bool changed_ports_ = false;
+  std::vector<Listener*> listeners_;
+  std::vector<Qpn> retired_;
+  std::set<Qpn> qpns_;
+  std::vector<Reuse> reuses_;
+  Duration uncertainty_{};
+};
+
+}  // namespace mrc::tester

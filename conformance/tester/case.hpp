@@ -1,0 +1,36 @@
+// A conformance case: one behaviour, as a short, straight function.
+#pragma once
+
+#include "conformance/tester/bench.hpp"
+
+namespace mrc::tester {
+
+class SwitchBench;
+
+enum class Runs : std::uint8_t {
+  in_each_encapsulation,
+  once,         ///< It chooses its own headers, or sends none that matter.
+  on_sequence,  ///< In each encapsulation, on Bench::sequence(). A failure is shrunk.
+};
+
+using EndpointRun = std::function<void(Bench&)>;
+using SwitchRun = std::function<void(SwitchBench&)>;
+
+struct Case {
+  /// "<role>.<behaviour>", where the role is the device's. Ids are public and never change.
+  std::string_view id;
+  std::string_view summary;
+  /// The requirements that pass when the case runs to its end with their checks holding.
+  std::vector<RequirementId> covers;
+  std::variant<EndpointRun, SwitchRun> run;
+  /// Any part of those requirements that the case does not test. Reports show it beside the verdict.
+  std::string_view leaves_out = {};
+  Runs runs = Runs::in_each_encapsulation;
+
+  bool is_for_switch() const { return std::holds_alternative<SwitchRun>(run); }
+  bool is_for(RequirementId requirement) const {
+    return std::find(covers.begin(), covers.end(), requirement) != covers.end();
+  }
+};
+
+}  // namespace mrc::tester

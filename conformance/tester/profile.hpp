@@ -1,0 +1,50 @@
+// What the user says about a device: the things that no agent can ask it (docs/profiles-and-rigs.md).
+#pragma once
+
+#include <map>
+
+#include "conformance/catalogue/requirement.hpp"
+#include "conformance/tester/agent.hpp"
+#include "conformance/tester/encapsulation.hpp"
+#include "conformance/tester/switch_claims.hpp"
+#include "reference/wire/codepoints.hpp"
+#include "reference/wire/readings.hpp"
+
+namespace mrc::tester {
+
+/// The defaults suit a software tester, which is slow and jittery.
+struct Timing {
+  /// How long to wait for something that must happen.
+  Duration reply = std::chrono::seconds(1);
+  /// How long to watch for something that must not.
+  Duration settle = std::chrono::milliseconds(20);
+  /// The ACK timeout exponent of the cases that test timers. The others park the timer.
+  std::uint8_t ack_timeout = 18;
+};
+
+struct Profile {
+  std::string name;
+  /// The built-in software device that this profile describes, if it is one.
+  std::optional<std::string> model;
+
+  std::uint16_t udp_port = wire::default_udp_port;
+  std::uint32_t pmtu = 1024;  ///< The largest that cases use.
+  std::uint16_t p_key = 0xFFFF;
+  std::uint16_t control_p_key = 0xFFFF;
+  /// Whether a QP with no EV profile has more than one EV, which is the vendor's choice (9.4.1).
+  bool sprays_by_default = false;
+  wire::Codepoints codepoints;
+  /// Each case runs over each of these. If empty: plain IP or, for a model, all that device and rig allow.
+  std::vector<Encapsulation> encapsulations;
+  /// Overrides of what the agent reports.
+  std::map<Capability, bool> capabilities;
+  /// The readings that pass. Pinning an open point leaves it one.
+  Readings readings = Readings::any();
+  Timing timing;
+  /// Each with its reason. They still run and still fail.
+  std::map<RequirementId, std::string> known_deviations;
+  /// Set if the device is a switch. What only an endpoint has is then at its default.
+  std::optional<SwitchClaims> as_switch;
+};
+
+}  // namespace mrc::tester

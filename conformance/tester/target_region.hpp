@@ -1,0 +1,50 @@
+// The memory on the device at which the tester aims its writes: a registered region full of canaries, with
+// more canaries on both sides of it.
+#pragma once
+
+#include "conformance/tester/agent.hpp"
+#include "conformance/tester/message.hpp"
+
+namespace mrc::tester {
+
+/// No payload holds this byte.
+inline constexpr std::uint8_t canary = 0xA5;
+
+/// Throws RigError if the agent returns another length.
+Buffer read_memory(Agent& agent, std::uint64_t address, std::size_t length);
+
+class TargetRegion {
+ public:
+  /// With room for `messages` of `length` bytes each.
+  TargetRegion(Agent& agent, std::uint32_t messages, std::uint32_t length);
+
+  Extent extent() const { return extent_; }
+  MemoryKey r_key() const { return r_key_; }
+  /// The address of the next `length` bytes, with canaries before and after.
+  std::uint64_t take(std::uint32_t length);
+  /// From the start to the end of what has been taken.
+  Extent taken() const { return {extent_.address, used_}; }
+
+  /// Whether the payload of this write is in memory now.
+  bool holds(const wire::Packet& write);
+  /// Whether every byte that this write aims at is still a canary.
+  bool is_untouched(const wire::Packet& write);
+  /// Whether `snapshot`, a copy of taken(), has the message.
+  bool shows(Bytes snapshot, const Message& message) const;
+
+  struct Mismatch {
+    std::ptrdiff_t offset;  ///< From the message's address.
+    std::uint8_t expected;
+    std::uint8_t found;
+  };
+  /// The first wrong byte in the message or in the canaries around it.
+  std::optional<Mismatch> compare(const Message& message);
+
+ private:
+  Agent& agent_;
+  Extent extent_;
+  MemoryKey r_key_{};
+  std::uint32_t used_ = 0;
+};
+
+}  // namespace mrc::tester

@@ -1,0 +1,29 @@
+# Tests that start the programs, as a user would.
+mrc_test(cli BLACK_BOX SOURCES check_test.cpp cli_test.cpp compare_test.cpp released_test.cpp report_test.cpp sim_test.cpp
+  LINK nlohmann_json::nlohmann_json
+  SLOW Publishing.MergedShards* *.AMissingShard* *.ShardsOfAnotherFirmware* *.ADiffExits* *.APrediction* *.AReportWithout*
+    *.AnUndecidedMust* *.AResultClaims* *.AMatrixCell* *.HealthNames* Cli.Selftest* *.EverythingListed* Cli.TheSameSeed*
+    *.AMutantFails* *.AWarningIsReported* *.ANewRunLeaves* *.EachSampleGives* *RunsSixScenarios* *.TheLargestFabric*
+    *FullDisk*/4 *FullDisk*/5 *.AFilePastALimit*)
+add_dependencies(cli_test make_pcaps mrc)
+
+mrc_test(live BLACK_BOX LIVE SOURCES doctor_test.cpp live_fleet_test.cpp live_switch_test.cpp live_test.cpp
+  live_traffic_test.cpp mishap_test.cpp switch_bench_test.cpp
+  LINK nlohmann_json::nlohmann_json
+  SLOW *Sweep* *GivesTheSameVerdicts* *TheWholeSuitePasses* *KilledAgentsInAMatrix* LiveSwitch* LiveInterop* LiveTraffic*
+    LiveHealth* SwitchBench* LinuxSwitch* Doctor.AnMtu* Doctor.APlane* Doctor.APath* *FullDisk*/4 *FullDisk*/5)
+mrc_tool(transfer SOURCES transfer_test_tool.cpp LINK mrc::agent)
+add_dependencies(live_test mrc transfer)
+
+mrc_test(packaging BLACK_BOX SOURCES packaging_test.cpp LINK nlohmann_json::nlohmann_json)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+target_compile_definitions(packaging_test PRIVATE
+  MRC_CXX="${CMAKE_CXX_COMPILER}" MRC_CXX_FLAGS="${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
+add_dependencies(packaging_test manual)
+
+# Debian's Python is the one that has Debian's modules.
+find_program(MRC_PYTHON python3 HINTS /usr/bin)
+foreach(test IN ITEMS Browser Schema)
+  add_test(NAME site.${test} COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/site_test.py ${test})
+  set_tests_properties(site.${test} PROPERTIES TIMEOUT 600 ENVIRONMENT MRC=$<TARGET_FILE:mrc> LABELS slow)
+endforeach()

@@ -1,0 +1,12 @@
+if(NOT MRC_FUZZ AND NOT MRC_TESTS)
+  return()
+endif()
+
+mrc_library(json_mutator SOURCES json_mutator.cpp PUBLIC mrc::wire PRIVATE nlohmann_json::nlohmann_json)
+mrc_fuzzer(parse LINK mrc::wire)
+mrc_fuzzer(unwrap LINK mrc::capture)
+mrc_fuzzer(reader LINK mrc::capture)
+mrc_fuzzer(check LINK mrc::check)
+mrc_fuzzer(endpoint LINK mrc::endpoint)
+mrc_fuzzer(agent LINK mrc::devices mrc::json_mutator mrc::protocol)
+mrc_fuzzer(report LINK mrc::json_mutator mrc::site)

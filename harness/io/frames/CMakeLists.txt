@@ -1,0 +1,1 @@
+mrc_library(frames PUBLIC mrc::capture mrc::monitor mrc::uet PRIVATE ZLIB::ZLIB)

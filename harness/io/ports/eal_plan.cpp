@@ -1,0 +1,59 @@
+#include "harness/io/ports/eal_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "harness/config/port_name.hpp"
+
+namespace mrc::ports {
+
+using config::kind_of_port;
+using config::PortKind;
+
+EalPlan plan_eal(const std::vector<std::string>& ports, const std::vector<std::string>& extra,
+                 const PortOptions& options, std::uint64_t lockable) {
+  // A slot of an af_packet ring has the kernel's header too. Eight slots fill whole pages.
+  constexpr std::size_t slot_header = 128;
+  constexpr std::size_t slots_in_block = 8;
+  constexpr std::size_t most_blocks = 512;
+  const std::size_t slot = (options.longest_frame + slot_header + 511) / 512 * 512;
+  const std::size_t block = slot * slots_in_block;
+  const auto count = [&](PortKind kind) {
+    return static_cast<std::size_t>(std::ranges::count(ports, kind, kind_of_port));
+  };
+  const std::size_t rings = 2 * std::max<std::size_t>(count(PortKind::interface), 1);
+  const std::size_t blocks = std::clamp<std::size_t>(lockable / rings / block, 1, most_blocks);
+
+  EalPlan plan{.arguments = {"mrc", "--no-telemetry", "--log-level=*:warning"}, .buffer_size = slot};
+  std::vector<std::string>& arguments = plan.arguments;
+  if (count(PortKind::pci) == 0) {
+    arguments.insert(arguments.end(),
+                     {"--no-pci", "--no-huge", "--no-shconf", "-m", std::to_string(48 + 16 * ports.size())});
+  } else {
+    arguments.emplace_back("--in-memory");
+  }
+  for (const std::string& port : ports) {
+    const PortKind kind = kind_of_port(port);
+    std::string device = port;
+    if (kind == PortKind::interface) {
+      device = fmt::format("net_af_packet{},iface={},blocksz={},framesz={},framecnt={}",
+                           100 + plan.devices.size(), port, block, slot, blocks * slots_in_block);
+    } else if (port.starts_with("net_memif") && port.find(",bsize=") == std::string::npos) {
+      // With DPDK 22.11, a ring that has carried frames of several buffers goes on to repeat old frames.
+      device += fmt::format(",bsize={}", std::bit_ceil(slot));
+    }
+    arguments.insert(arguments.end(), {kind == PortKind::pci ? "--allow" : "--vdev", device});
+    std::string name = device.substr(0, device.find(','));
+    if (kind == PortKind::pci) {
+      std::ranges::transform(name, name.begin(),
+                             [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    }
+    const bool lacks_domain = kind == PortKind::pci && std::ranges::count(name, ':') == 1;
+    plan.devices.push_back(lacks_domain ? "0000:" + name : name);
+  }
+  arguments.insert(arguments.end(), extra.begin(), extra.end());
+  return plan;
+}
+
+}  // namespace mrc::ports

@@ -1,0 +1,39 @@
+// What this host's kernel says about its interfaces. Nothing here changes a setting.
+#pragma once
+
+#include <set>
+
+#include "reference/wire/address.hpp"
+
+namespace mrc::ports {
+
+struct Interface {
+  std::string name;
+  MacAddress mac;
+  bool is_up = false;
+  bool has_carrier = false;
+  std::uint32_t mtu = 0;
+  /// Those that are on, by ethtool's names for them, such as "rx-lro".
+  std::set<std::string> offloads;
+  std::uint32_t receive_queues = 1;
+  bool forwards_ipv4 = false;
+  bool forwards_ipv6 = false;
+  /// The RDMA device of the same function, and that function's PCI address, if it has them.
+  std::optional<std::string> rdma_device;
+  std::optional<std::string> pci_address;
+};
+
+std::vector<std::string> interface_names();
+/// Throws tester::RigError if there is no such interface.
+Interface inspect_interface(const std::string& name);
+
+struct Assignment {
+  std::string interface;
+  int prefix_length = 0;
+};
+/// Where the kernel has this address, if it does.
+std::optional<Assignment> find_address(const IpAddress& address);
+
+bool may_use_raw_frames();
+
+}  // namespace mrc::ports

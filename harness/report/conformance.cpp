@@ -1,0 +1,345 @@
+#include "harness/report/conformance.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include "harness/report/units.hpp"
+#include "reference/wire/readings.hpp"
+
+namespace mrc::report {
+namespace {
+
+using Row = Result::Row;
+using Folder = std::optional<std::filesystem::path>;
+
+Text anchor(const std::string& id) {
+  return link("#" + id, key(id));
+}
+
+/// The ERROR of a broken rig is explained once for all.
+bool is_rig_error(const Result& result, Verdict verdict) {
+  return !result.error.empty() && verdict == Verdict::error;
+}
+
+std::vector<const Row*> rows_worst_first(const Result& result,
+                                         const std::function<bool(const Row&)>& wanted) {
+  std::vector<const Row*> rows;
+  for (const Row& row : result.requirements) {
+    if (wanted(row)) {
+      rows.push_back(&row);
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater(), &Row::verdict);
+  return rows;
+}
+
+std::vector<const Row*> rows_with_findings(const Result& result, Verdict least) {
+  return rows_worst_first(result, [&](const Row& row) {
+    return row.verdict >= least && !row.findings.empty() && !is_rig_error(result, row.verdict) &&
+           (least < Verdict::warn || is_violation(row.verdict));
+  });
+}
+
+void add_finding(Document& document, const Result& result, const std::vector<const Finding*>& group,
+                 const Folder& folder) {
+  const Finding& first = *group.front();
+  const Source& source = first.source;
+  Facts facts{{"Expected", first.claim.expected}, {"Observed", first.claim.observed}, {"By", source.by}};
+  const Result::Case* from = result.find_case(source.case_id);
+  if (from != nullptr) {
+    facts.emplace_back("Case", anchor(from->id) + ". " + from->summary);
+  }
+  if (first.claim.frame && from != nullptr) {
+    facts.emplace_back("Frame",
+                       fmt::format("{} of ", raw(*first.claim.frame)) +
+                           (folder ? link(from->capture, (*folder / from->capture).string()) : "the case") +
+                           (first.repeats > 0 ? fmt::format(", and {} more", first.repeats) : ""));
+  } else if (first.claim.frame) {
+    facts.emplace_back(group.size() == 1 ? "Frame" : "Frames", frames_of(group));
+  }
+  facts.emplace_back("", (source.sender.empty() ? "" : source.sender + ": ") + source.frame_summary);
+  facts.emplace_back("Rerun", code(from != nullptr ? source.rerun : ""));
+  document << Detail{first.claim.what, facts};
+  Ladder ladder{"tester", "device"};
+  for (const auto& [number, time, is_from_tester, summary] : source.nearby) {
+    ladder.rungs.push_back({fmt::format("#{} {:.3f}\u00a0ms", raw(number), in_us(time) / 1e3), is_from_tester,
+                            summary, "", number == first.claim.frame});
+  }
+  if (!ladder.rungs.empty()) {
+    document << ladder;
+  }
+}
+
+std::string case_counts(const Result& result) {
+  std::vector<Verdict> verdicts(result.cases.size());
+  std::ranges::transform(result.cases, verdicts.begin(), &Result::Case::verdict);
+  return describe_counts(verdicts);
+}
+
+std::string encapsulations(const Result& result) {
+  return fmt::to_string(fmt::join(result.encapsulations.value_or(std::vector<std::string>()), ", "));
+}
+
+/// What was wrong with the rig, though the run went on.
+std::vector<std::string> rig_warnings(const Result& result) {
+  std::vector<std::string> sentences;
+  for (const Result::RigCheck& check : result.rig_checks) {
+    if (check.status == "warning") {
+      sentences.push_back(check.message + (check.mend.empty() ? "" : "; try: " + check.mend));
+    }
+  }
+  return sentences;
+}
+
+Table case_table(const Result& result) {
+  Table table{{"Case", "Verdict", "What it shows", "Requirements", "Frames"}};
+  for (const Result::Case& each : result.cases) {
+    Text shows = each.summary + note(each.leaves_out.empty() ? "" : "Leaves out: " + each.leaves_out);
+    for (const std::string& sentence : each.notes) {
+      shows += note(sentence);
+    }
+    shows += Text(Style::listing, each.counters.empty() ? "" : "Counters after the case:\n" + each.counters);
+    if (!each.findings.empty() && !is_rig_error(result, each.verdict)) {
+      shows += note(fmt::format("{}: {}", each.findings[0].requirement->id, each.findings[0].message()));
+    }
+    Text covers;
+    for (const std::string& id : each.requirements) {
+      covers += anchor(id) + " ";
+    }
+    table.rows.push_back({{key(each.id), badge(each.verdict), shows, covers,
+                           link(each.capture, each.frames > 0 ? std::to_string(each.frames) : "")},
+                          each.id});
+  }
+  return table;
+}
+
+Table reading_table(const Result& result) {
+  Table table{{"Open point", "Reading seen"}};
+  for (const auto& [point, names] : result.readings) {
+    Text seen;
+    bool concerns_switches = false;
+    bool concerns_endpoints = false;
+    for (const ReadingInfo& reading : all_readings()) {
+      if (number_of(reading.point) == point) {
+        const bool is_a_switchs =
+            reading.point >= OpenPoint::trimmed_length && reading.point <= OpenPoint::last_hop_ecn;
+        (is_a_switchs ? concerns_switches : concerns_endpoints) = true;
+        seen += std::ranges::count(names, reading.name) == 0 ? Text()
+                                                             : code(reading.name) + note(reading.meaning);
+      }
+    }
+    if (result.is_of_a_switch() ? concerns_switches : concerns_endpoints) {
+      table.add({fmt::format("A{}", point), seen.empty() ? note("not seen") : seen});
+    }
+  }
+  return table;
+}
+
+Facts run_facts(const Result& result) {
+  Facts facts{{"Cause", result.error}};
+  for (const std::string& warning : rig_warnings(result)) {
+    facts.emplace_back("Rig warning", warning);
+  }
+  facts.insert(
+      facts.end(),
+      {{"Device", describe_subject(result)},
+       {"Cases", fmt::format("{}, over {}", case_counts(result), encapsulations(result))},
+       {"Filter", code(result.filter.value_or(""))},
+       {"Shard", result.shard ? fmt::format("{} of {}", result.shard->index, result.shard->count) : ""},
+       {"Run", fmt::format("{}, seed {}, suite version {}, {:.3g} s", result.started, result.seed,
+                           result.suite_version, result.wall_s)}});
+  return facts;
+}
+
+}  // namespace
+
+std::string describe_counts(const std::vector<Verdict>& verdicts) {
+  using enum Verdict;
+  std::vector<std::string> parts;
+  for (const Verdict verdict : {pass, fail, warn, error, inconclusive, not_applicable, not_tested}) {
+    if (const auto count = std::ranges::count(verdicts, verdict); count > 0) {
+      parts.push_back(fmt::format("{} {}", count, name(verdict)));
+    }
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string requirement_counts(const Result& result) {
+  std::vector<Verdict> verdicts(result.requirements.size());
+  std::ranges::transform(result.requirements, verdicts.begin(), &Row::verdict);
+  return describe_counts(verdicts);
+}
+
+std::string describe_subject(const Result& result) {
+  const std::string_view how =
+      result.environment == Environment::live ? "live over network interfaces" : "in virtual time";
+  if (!result.device) {
+    return fmt::format("{} (device not identified), {}", result.profile, how);
+  }
+  const Result::Device& device = *result.device;
+  return fmt::format("{} ({}{}, version {}), {}", result.profile,
+                     device.name == result.profile ? "" : device.name + ", ", device.kind, device.firmware,
+                     how);
+}
+
+std::string citation(const Row& row) {
+  return fmt::format("{}, {}section {}", row.level, row.id.starts_with("UET") ? "UET " : "", row.section);
+}
+
+Headline headline_of(const Result& result) {
+  const bool is_undecided = result.environment != Environment::capture &&
+                            std::ranges::any_of(result.requirements, &Row::is_undecided);
+  const std::array tones{Verdict::pass, Verdict::fail, Verdict::error,
+                         is_undecided ? Verdict::inconclusive : Verdict::not_tested};
+  return {name(tones.at(raw(result.exit_code))), result.headline};
+}
+
+std::vector<std::vector<const Finding*>> groups_of(const Row& row) {
+  const auto subject = [](const Finding& finding) {
+    return finding.source.by.empty() ? finding.claim.what : finding.source.rule + finding.source.by;
+  };
+  std::vector<std::vector<const Finding*>> groups;
+  for (const Finding& finding : row.findings) {
+    const auto same = std::ranges::find(groups, subject(finding),
+                                        [&](const auto& group) { return subject(*group.front()); });
+    if (finding.verdict == row.verdict) {
+      (same != groups.end() ? *same : groups.emplace_back()).push_back(&finding);
+    }
+  }
+  return groups;
+}
+
+std::string frames_of(const std::vector<const Finding*>& group) {
+  std::vector<std::uint32_t> numbers(group.size());
+  std::ranges::transform(group, numbers.begin(),
+                         [](const Finding* each) { return raw(each->claim.frame.value_or(FrameNumber{})); });
+  const Finding& first = *group.front();
+  const bool is_merged = first.source.file_frame &&
+                         (first.source.file_frame != first.claim.frame || first.source.file_index > 0);
+  return fmt::format("{}{}{}", fmt::join(numbers, ", "),
+                     group.back()->repeats > 0 ? fmt::format(" and {} more", group.back()->repeats) : "",
+                     is_merged ? fmt::format("; the first is frame {} of {}", raw(*first.source.file_frame),
+                                             first.source.file)
+                               : "");
+}
+
+Document problems(const Result& result, Verdict least, const Folder& folder) {
+  constexpr std::size_t most_shown = 3;
+  Document document;
+  bool policy_applies = false;
+  for (const Row* row : rows_with_findings(result, least)) {
+    Document body;
+    body << Paragraph{row->statement};
+    if (!row->known_deviation.empty()) {
+      body << Paragraph{"Known deviation: " + row->known_deviation};
+    }
+    std::size_t shown = 0;
+    std::size_t hidden = 0;
+    for (const std::vector<const Finding*>& group : groups_of(*row)) {
+      const bool is_shown = ++shown <= most_shown;
+      if (is_shown) {
+        add_finding(body, result, group, folder);
+      }
+      hidden += group.front()->source.by.empty() ? group.size() - (is_shown ? 1 : 0) : (is_shown ? 0 : 1);
+    }
+    if (hidden > 0) {
+      body << Paragraph{note(fmt::format("And {} more; report.json lists them all.", hidden))};
+    }
+    document.add(
+        {Group::Kind::problem,
+         badge(row->verdict) +
+             fmt::format(" {}{} ({})", row->id, row->is_known_failure() ? ", known" : "", citation(*row))},
+        body);
+    policy_applies = policy_applies || (is_violation(row->verdict) && row->level == name(Level::format));
+  }
+  return policy_applies ? document << Paragraph{} << Paragraph{note(format_policy)} : document;
+}
+
+Table requirement_table(const Result& result, const std::function<bool(Verdict)>& wanted,
+                        const std::function<Text(const Row&)>& mark) {
+  Table table{{"Requirement", "Statement"}};
+  for (const Row* row : rows_worst_first(result, [&](const Row& each) { return wanted(each.verdict); })) {
+    Text says =
+        row->statement + note(fmt::format("{}, {}", row->level, row->role)) +
+        note(row->findings.empty() || is_rig_error(result, row->verdict) ? row->note
+                                                                         : row->findings[0].message());
+    for (const std::string& id : row->cases) {
+      const Result::Case* from = result.find_case(id);
+      says +=
+          note(from == nullptr || from->leaves_out.empty() ? "" : id + " leaves out: " + from->leaves_out);
+    }
+    const Text verdict =
+        (mark ? mark(*row) : badge(row->verdict)) + (row->is_known_failure() ? " known" : "");
+    table.rows.push_back({{key(row->id) + note(verdict), says}, row->id});
+  }
+  return table;
+}
+
+Document run_summary(const Result& result, const Folder& folder) {
+  // What is undecided comes first, so that the failures are what is left on the screen.
+  constexpr std::size_t most_undecided = 8;
+  Document document;
+  std::vector<const Row*> undecided = rows_with_findings(result, Verdict::inconclusive);
+  std::erase_if(undecided, [](const Row* row) { return is_violation(row->verdict); });
+  if (!undecided.empty()) {
+    document << Paragraph{};
+  }
+  for (const Row* row : std::span(undecided).first(std::min(undecided.size(), most_undecided))) {
+    const Finding& first = row->findings.front();
+    document << Paragraph{badge(row->verdict) +
+                          fmt::format(" {} in {}: {}", row->id, first.source.case_id, first.message())};
+  }
+  if (undecided.size() > most_undecided) {
+    document << Paragraph{fmt::format("And {} more requirements are undecided; the reports say why.",
+                                      undecided.size() - most_undecided)};
+  }
+  document << problems(result, Verdict::warn, folder) << Paragraph{}
+           << Facts{{"Device", describe_subject(result)},
+                    {"Cases", fmt::format("{} (seed {}, over {})", case_counts(result), result.seed,
+                                          encapsulations(result))},
+                    {"Requirements", requirement_counts(result)}}
+           << headline_of(result);
+  for (const std::string& warning : rig_warnings(result)) {
+    document << Paragraph{"Rig warning: " + warning};
+  }
+  if (!result.error.empty()) {
+    document << Paragraph{"Cause: " + result.error};
+  }
+  return document << Paragraph{
+             folder ? "Report: " + (*folder / "report.html").string()
+                    : "Add --out DIR for the reports, the captures and the list of what was not tested."};
+}
+
+Document report_page(const Result& result, Facts facts, const Document& traffic) {
+  const bool is_capture = result.environment == Environment::capture;
+  facts = is_capture ? facts : run_facts(result);
+  facts.emplace_back("Requirements", requirement_counts(result) + " (" + link("#not-tested", "list") + ")");
+  Document page{"MRC conformance: " + (is_capture ? traffic.title : result.profile)};
+  page << Heading{is_capture ? "MRC 1.0 conformance report on a capture" : "MRC 1.0 conformance report", 1}
+       << headline_of(result) << facts
+       << Paragraph{note(fmt::format("{}Sections are those of the OCP Multipath Reliable Connection "
+                                     "Specification, revision 1.0. Breaking a MUST or "
+                                     "FORMAT row is a FAIL, and a SHOULD or INFO row a WARN. Header layouts "
+                                     "follow the specification's field tables, "
+                                     "and have not been compared with a capture from MRC hardware.",
+                                     is_capture ? "A PASS says that the requirement held wherever this "
+                                                  "capture shows it, and nothing about other traffic. "
+                                                : ""))};
+  if (const Document found = problems(result, is_capture ? Verdict::warn : Verdict::inconclusive, "");
+      !found.blocks.empty()) {
+    page << Heading{"Findings"} << found;
+  }
+  page << (is_capture ? traffic : Document() << Heading{"Cases"} << case_table(result))
+       << Heading{"Requirements tested"}
+       << requirement_table(result, [](Verdict verdict) { return verdict != Verdict::not_tested; });
+  if (!is_capture) {
+    page << Heading{"Open points"}
+         << Paragraph{"Where the specification can be read in two ways, both pass unless the profile pins one."}
+         << reading_table(result);
+  }
+  return page << Heading{"Requirements not tested", 2, "not-tested"}
+              << Paragraph{"This report says nothing about these."}
+              << requirement_table(result, [](Verdict verdict) { return verdict == Verdict::not_tested; });
+}
+
+}  // namespace mrc::report

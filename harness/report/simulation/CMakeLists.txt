@@ -1,0 +1,1 @@
+mrc_library(simulation COLD PUBLIC mrc::fabric mrc::report)

@@ -1,0 +1,106 @@
+#include "harness/report/simulation/outcome.hpp"
+
+#include <fmt/format.h>
+
+namespace mrc::simulation {
+namespace {
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many = {}) {
+  return fmt::format("{} {}{}", count, count == 1 || many.empty() ? one : many,
+                     count != 1 && many.empty() ? "s" : "");
+}
+
+std::string why_not(const Outcome& outcome) {
+  const fabric::Result& result = outcome.result;
+  if (result.ending == fabric::Ending::interrupted) {
+    return "the run was interrupted";
+  }
+  const auto failed = std::ranges::find_if(
+      result.flows, [](const fabric::FlowResult& flow) { return flow.error.has_value(); });
+  if (failed != result.flows.end()) {
+    const bool by_trims =
+        *failed->error == Status::retry_exceeded && result.counters.trim_nacks > result.counters.timeouts;
+    return fmt::format(
+        "host {} to {} ended with {}{}", raw(failed->plan.from), raw(failed->plan.to), name(*failed->error),
+        by_trims ? ". Each trim uses up a retry; endpoint.exponential_retries = 25 never gives up" : "");
+  }
+  if (result.ending == fabric::Ending::time_limit) {
+    return fmt::format("the run reached time_limit_us = {:.10g}", in_us(outcome.scenario.time_limit));
+  }
+  return result.ending == fabric::Ending::stalled ? "nothing was left to happen" : "data was damaged";
+}
+
+}  // namespace
+
+std::optional<double> over_floor(const fabric::WorkloadResult& workload) {
+  return workload.completion ? std::optional(in_us(*workload.completion) / in_us(workload.floor))
+                             : std::nullopt;
+}
+
+std::optional<double> goodput_gbps(const fabric::WorkloadResult& workload) {
+  return workload.completion ? std::optional(in_gbps(workload.bytes, *workload.completion)) : std::nullopt;
+}
+
+std::string Outcome::headline() const {
+  const auto intact = std::ranges::count_if(result.flows, &fabric::FlowResult::intact);
+  return fmt::format("{} of {} arrived intact in {:.1f} us of simulated time{}.", intact,
+                     counted(result.flows.size(), "flow"), in_us(result.simulated),
+                     succeeded() ? "" : ": " + why_not(*this));
+}
+
+std::string Outcome::network() const {
+  const fabric::Topology& topology = scenario.topology;
+  return fmt::format("{} at {} x {:g} Gb/s; {} and {} in each plane; {} forwarding, {}",
+                     counted(topology.hosts(), "host"), topology.planes, 8 * bytes_per_ns(topology.host_rate),
+                     counted(topology.leaves, "leaf", "leaves"), counted(topology.spines, "spine"),
+                     name(topology.forwarding), counted(scenario.endpoint.ev_profile.count, "EV"));
+}
+
+std::string Outcome::packets() const {
+  const endpoint::Counters& counters = result.counters;
+  return fmt::format("{}, {}, {}, {}, {}", counted(counters.data_packets, "data packet"),
+                     counted(counters.retransmissions, "retransmission"),
+                     counted(counters.trim_nacks, "trim NACK"), counted(counters.timeouts, "timeout"),
+                     counted(result.qp_errors, "QP error"));
+}
+
+std::string Outcome::switches() const {
+  const switching::PortCounters& ports = result.network.ports;
+  return fmt::format("queues marked {}, trimmed {} and dropped {}", counted(ports.marked, "frame"),
+                     ports.trimmed, ports.dropped);
+}
+
+std::string Outcome::cost() const {
+  return fmt::format("{:.2f} s of wall time, {} MiB of memory", in_us(wall) / 1e6, peak_memory >> 20U);
+}
+
+std::string Outcome::fault(std::size_t index) const {
+  const fabric::Fault& fault = scenario.faults[index];
+  const switching::Impairment& impairment = fault.impairment;
+  std::vector<std::string> places(fault.places.size());
+  std::ranges::transform(fault.places, places.begin(),
+                         [](const fabric::Place& place) { return to_string(place); });
+  return fmt::format("{}{} on {}, from {:.10g} us{}", name(impairment.action),
+                     impairment.probability < 1 ? fmt::format(" {:g} %", 100 * impairment.probability) : "",
+                     fmt::join(places, ", "), in_us(impairment.from),
+                     impairment.until ? fmt::format(" to {:.10g} us", in_us(*impairment.until)) : "");
+}
+
+std::string Outcome::effect(std::size_t fault) const {
+  const fabric::FaultResult& effect = result.faults[fault];
+  const switching::Impairment& impairment = scenario.faults[fault].impairment;
+  if (effect.span == Duration::zero()) {
+    return "the run ended before it began";
+  }
+  std::string text =
+      fmt::format("hit {} ({})", counted(effect.frames_hit, "frame"), counted(effect.writes_hit, "write"));
+  if (impairment.action == switching::Action::fail) {
+    text += effect.left_after ? fmt::format("; last write after {:.1f} us", in_us(*effect.left_after)) : "";
+    text += effect.used_again_after
+                ? fmt::format("; in use {:.1f} us after repair", in_us(*effect.used_again_after))
+                : "";
+  }
+  return text + fmt::format("; goodput meanwhile {:.1f} Gb/s", in_gbps(effect.delivered, effect.span));
+}
+
+}  // namespace mrc::simulation

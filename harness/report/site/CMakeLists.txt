@@ -1,0 +1,1 @@
+mrc_library(site COLD PUBLIC mrc::anonymise)

@@ -1,0 +1,71 @@
+// What the site and the Markdown both say of a document: where it comes from, and each of its failures.
+#pragma once
+
+#include "harness/report/stored/stored.hpp"
+
+namespace mrc::site {
+
+enum class Origin : std::uint8_t { virtual_time, software, hardware, mixed, capture, unidentified };
+constexpr auto names_of(Origin /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"VIRTUAL", "SOFTWARE", "HARDWARE", "MIXED", "CAPTURE", "UNIDENTIFIED"});
+}
+/// One sentence.
+std::string_view meaning(Origin origin);
+
+/// Of a result on these devices, or on all of the document's. Each is the value of a key `device`.
+Origin origin_of(const Stored& document, const std::vector<Json>& devices);
+Origin origin_of(const Stored& document);
+
+/// Adds the suite's version, the seed and the time.
+Facts with_provenance(Facts facts, const Stored& document);
+/// For example "My NIC (model 7, hardware, firmware 1.2)". `owner` has the keys `profile` and `device`.
+std::string device_text(const Json& owner);
+/// For example "MISSING: shards 2, 5 of 8." Empty if none is.
+std::string missing_text(const Stored& document);
+
+/// The entries of a matrix's `devices`, by name.
+class Roster {
+ public:
+  /// `matrix` outlives it.
+  explicit Roster(const Stored& matrix);
+  const Json& at(const std::string& name) const;
+
+ private:
+  const Json& matrix_;
+  std::map<std::string, std::size_t> places_;
+};
+
+/// For example "open point A7" or "requestor". `result` is a pair or a scenario.
+std::string cause_text(const Json& result);
+/// For example "a to b: one-write".
+std::string title_of(const Json& pair, const Json& scenario);
+/// For example "a or b".
+std::string links_text(const Json& suspect);
+
+/// A capture, and who is at its two ends.
+struct Evidence {
+  std::string capture;  ///< As the JSON names it.
+  std::string label;
+  std::string left;
+  std::string right;
+  bool is_taken_on_the_left = false;  ///< Frames that the capture calls inbound come from the left.
+  std::optional<std::uint32_t> frame = {};
+};
+
+struct Failure {
+  /// The requirement, or the pair and the scenario.
+  std::string title;
+
+  Verdict verdict{};
+  Origin origin{};
+  std::string reason;
+  Facts facts = {};
+  std::vector<Evidence> evidence = {};  ///< The first has the frame at fault.
+  std::string rerun = {};
+};
+
+/// Each FAIL and WARN.
+std::vector<Failure> failures_of(const Stored& document);
+
+}  // namespace mrc::site

@@ -1,0 +1,1 @@
+mrc_library(stored COLD PUBLIC mrc::config mrc::report)

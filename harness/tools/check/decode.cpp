@@ -1,0 +1,116 @@
+#include "harness/tools/check/decode.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/report/json_parts.hpp"
+#include "reference/wire/fields.hpp"
+#include "reference/wire/text.hpp"
+
+namespace mrc::check {
+namespace {
+
+std::string_view icrc_of(const Frame& frame) {
+  const monitor::ObservedPacket& seen = frame.seen;
+  if (seen.trimmed || seen.cut || frame.frame_class == FrameClass::joined ||
+      frame.frame_class == FrameClass::resized || seen.error) {
+    return "absent";
+  }
+  return seen.icrc_valid ? "valid" : "invalid";
+}
+
+/// What keeps the frame from being read as it was sent, if anything.
+std::string problem_of(const Frame& frame) {
+  switch (frame.frame_class) {
+    case FrameClass::stub:
+      return "cut inside its headers";
+    case FrameClass::resized:
+      return "its lengths were changed";
+    case FrameClass::joined:
+      return "several datagrams joined";
+    case FrameClass::damaged:
+      return "wrong Ethernet FCS";
+    default:
+      return frame.seen.error ? "malformed: " + to_string(*frame.seen.error) : "";
+  }
+}
+
+std::string summary_of(const Frame& frame) {
+  const monitor::ObservedPacket& seen = frame.seen;
+  const wire::Packet& packet = seen.packet();
+  const std::string problem = problem_of(frame);
+  const bool only_bth = seen.error || frame.frame_class == FrameClass::stub;
+  return fmt::format("{}{}{}{}", only_bth ? to_string(packet.bth.opcode) : wire::summarise(packet),
+                     icrc_of(frame) == "invalid" ? " BAD-ICRC" : "",
+                     seen.cut && problem.empty() ? " (cut)" : "",
+                     problem.empty() ? "" : " (" + problem + ")");
+}
+
+void add_fields(report::Json& json, const Frame& frame) {
+  const monitor::ObservedPacket& seen = frame.seen;
+  json.update({{"trimmed", seen.trimmed}, {"cut", seen.cut}, {"icrc", icrc_of(frame)}});
+  if (const std::string problem = problem_of(frame); !problem.empty()) {
+    json["problem"] = problem;
+  }
+  wire::Packet packet = seen.packet();
+  if (seen.error) {
+    packet.body = wire::Trimmed{};
+  }
+  for (const wire::Field& field : fields(packet)) {
+    const bool unknown = (!frame.has_ethernet && field.name.starts_with("eth.")) ||
+                         (seen.error && (field.name == "udp.length" ||
+                                         (field.name.starts_with("bth.") && field.name != "bth.opcode")));
+    if (!unknown) {
+      std::visit([&](const auto& value) { json[field.name] = value; }, field.value);
+    }
+  }
+}
+
+/// Nothing tells a switch's cut from a capture's here, so both are `cut`.
+void add_fields(report::Json& json, const uet::Packet& packet) {
+  const char* crc = packet.crc_valid ? "valid" : "invalid";
+  json.update({{"trimmed", nullptr},
+               {"cut", packet.is_cut},
+               {"icrc", "absent"},
+               {"protocol", "uet"},
+               {"crc", packet.is_cut ? "absent" : crc},
+               {"ip.src", to_string(packet.ip.src)},
+               {"ip.dst", to_string(packet.ip.dst)},
+               {"ip.dscp", raw(packet.ip.dscp)},
+               {"ip.ecn", raw(packet.ip.ecn)},
+               {"udp.sport", packet.udp.sport},
+               {"udp.dport", packet.udp.dport}});
+  uet::Packet::each_header(packet, [&]<class Header>(const Header& header) {
+    Header::layout(header, [&]<class At>(std::string_view name, At /*bits*/, auto value) {
+      if constexpr (At::width == 64) {
+        json[name] = fmt::format("{:#018x}", value);
+      } else {
+        json[name] = static_cast<std::int64_t>(value);
+      }
+    });
+  });
+}
+
+}  // namespace
+
+std::string decode_as_text(const Frame& frame, Instant start) {
+  const monitor::ObservedPacket& seen = frame.seen;
+  const auto& ip = frame.uet ? frame.uet->ip : seen.packet().ip;
+  return fmt::format("{:>7} {:>12.9f} {} > {} {}", raw(seen.origin.frame), report::seconds(seen.time - start),
+                     to_string(ip.src), to_string(ip.dst),
+                     frame.uet ? "UET " + summarise(*frame.uet) : summary_of(frame));
+}
+
+std::string decode_as_json(const Frame& frame, Instant start, const std::string* file) {
+  const monitor::ObservedPacket& seen = frame.seen;
+  report::Json json{{"frame", raw(seen.origin.frame)},
+                    {"time_s", report::seconds(seen.time - start)},
+                    {"interface", seen.interface}};
+  if (file != nullptr) {
+    json["file"] = *file;
+    json["file_frame"] = raw(seen.origin.in_file);
+  }
+  frame.uet ? add_fields(json, *frame.uet) : add_fields(json, frame);
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, report::Json::error_handler_t::replace);
+}
+
+}  // namespace mrc::check

@@ -1,0 +1,15 @@
+// An MRC or UET frame as one line, without its newline.
+#pragma once
+
+#include "harness/io/frames/classifier.hpp"
+
+namespace mrc::check {
+
+using namespace frames;
+
+/// Times count from `start`.
+std::string decode_as_text(const Frame& frame, Instant start);
+/// `file` is its name, if several are merged.
+std::string decode_as_json(const Frame& frame, Instant start, const std::string* file);
+
+}  // namespace mrc::check

@@ -1,0 +1,3 @@
+mrc_library(compare COLD PUBLIC mrc::ports mrc::simulation)
+
+mrc_test(compare LINK rapidcheck SLOW *Sweep*)

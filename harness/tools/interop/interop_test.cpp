@@ -1,0 +1,199 @@
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "harness/tools/interop/matrix.hpp"
+#include "harness/tools/run/runner.hpp"
+
+namespace mrc::interop {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+config::Member built_in(const std::string& model) {
+  return {model, devices::default_profile(model)};
+}
+
+/// All but the one that takes seconds.
+PairResult pair_of(const config::Member& requestor, const config::Member& responder,
+                   config::Join join = config::Join::model) {
+  Plan plan{.seed = Seed{1}};
+  for (const Scenario& scenario : all_scenarios()) {
+    if (scenario.id != "large") {
+      plan.scenarios.push_back(&scenario);
+    }
+  }
+  PairResult result{};
+  run_pair([&] { return make_virtual_pair({{requestor, responder}}, join); }, plan, result);
+  return result;
+}
+
+/// With the reference, as the requestor and as the responder.
+BySide<PairResult> both_roles(const std::string& model) {
+  auto first =
+      std::async(std::launch::async, [&] { return pair_of(built_in(model), built_in("reference")); });
+  PairResult second = pair_of(built_in("reference"), built_in(model));
+  return {{first.get(), std::move(second)}};
+}
+
+const Judgement& in(const PairResult& pair, std::string_view id) {
+  return std::ranges::find(pair.scenarios, id, [](const ScenarioResult& one) { return one.scenario->id; })
+      ->judgement;
+}
+
+ReadingsSeen reported_by(const std::string& model) {
+  const tester::Profile profile = devices::default_profile(model);
+  const runner::RunResult run =
+      runner::run_suite(*testbed::make_virtual_testbed(profile), profile, runner::select_cases(), Seed{1});
+  return readings_in(to_result(run));
+}
+
+TEST(Interop, TheReferencePassesEveryScenarioAndEachHarmHappens) {
+  const PairResult pair = pair_of(built_in("reference"), built_in("reference"));
+  EXPECT_THAT(pair.differences, IsEmpty());
+  for (const ScenarioResult& result : pair.scenarios) {
+    EXPECT_EQ(result.judgement.verdict, Verdict::pass)
+        << result.scenario->id << ": " << result.judgement.reason;
+    EXPECT_EQ(result.harmed.value_or(0) > 0, result.scenario->harm != Impairment::none)
+        << result.scenario->id;
+  }
+}
+
+TEST(Interop, OnACableWhatNeedsHarmIsNotApplicable) {
+  const PairResult pair =
+      pair_of(built_in("reference"), built_in("variant:a7-msb-first"), config::Join::direct);
+  EXPECT_EQ(pair.verdict(), Verdict::pass);
+  EXPECT_EQ(in(pair, "loss").verdict, Verdict::not_applicable);
+  EXPECT_EQ(in(pair, "psn-wrap").verdict, Verdict::pass);
+}
+
+TEST(Interop, ProfilesWithOtherDscpsAreAnErrorAndNoFailure) {
+  config::Member odd = built_in("reference");
+  odd.profile.codepoints.control = Dscp{7};
+  const PairResult pair = pair_of(built_in("reference"), odd);
+  EXPECT_EQ(pair.verdict(), Verdict::error);
+  EXPECT_THAT(pair.error.value_or(""), HasSubstr("different DSCPs"));
+}
+
+TEST(InteropSweep, NoVariantIsBlamedAndItsClashesAreThoseThatItsReportPredicts) {
+  const ReadingsSeen reference = reported_by("reference");
+  EXPECT_THAT(predict({{reference, reference}}), IsEmpty());
+  std::set<std::string_view> all_met;
+  for (const devices::Variant& variant : devices::all_variants()) {
+    auto dialect = std::async(std::launch::async, reported_by, model_name(variant));
+    std::set<std::string_view> met;
+    for (const PairResult& pair : both_roles(model_name(variant))) {
+      EXPECT_EQ(pair.error, std::nullopt) << variant.name;
+      for (const auto& [scenario, judgement, harmed, elapsed, captures] : pair.scenarios) {
+        // A responder that answers only on the other plane is legal, and cannot outlive the loss of either.
+        const bool is_cut_off = scenario->harm == Impairment::plane &&
+                                judgement.cause == Cause::undetermined && !judgement.findings.empty() &&
+                                judgement.findings.front().claim.what.ends_with("did not get through");
+        // One that refuses packets for 2 ms is legal too, and outlasts the retries.
+        const bool is_refused = judgement.cause == Cause::undetermined && !judgement.findings.empty() &&
+                                judgement.findings.front().claim.what.ends_with("the requestor's retries");
+        EXPECT_TRUE(judgement.verdict <= Verdict::pass || judgement.cause == Cause::open_point ||
+                    is_cut_off || is_refused)
+            << variant.name << ", " << scenario->id << ": " << judgement.reason;
+        met.insert(judgement.open_points.begin(), judgement.open_points.end());
+      }
+    }
+    all_met.insert(met.begin(), met.end());
+    std::map<std::string_view, Outlook> predicted;
+    for (const Difference& difference : predict({{reference, dialect.get()}})) {
+      predicted.emplace(difference.point, difference.outlook);
+      // A port that differs hides every other clash.
+      EXPECT_TRUE(difference.outlook != Outlook::clash || met.contains(difference.point) ||
+                  met.contains("A1"))
+          << variant.name << " did not clash on " << difference.point;
+    }
+    for (const std::string_view point : met) {
+      EXPECT_NE(predicted[point], Outlook::unknown) << variant.name << " clashed unforeseen on " << point;
+    }
+  }
+  EXPECT_THAT(all_met, ElementsAre("A1", "A11", "A7"));
+}
+
+TEST(InteropSweep, TheReferenceIsNeverBlamedForAMutantAndEveryScenarioCanFail) {
+  std::set<std::string_view> failed;
+  std::size_t blamed = 0;
+  for (const devices::Mutant& mutant : devices::all_mutants()) {
+    const BySide<PairResult> pairs = both_roles(model_name(mutant));
+    for (const Side role : both_sides) {
+      blamed += pairs[role].worst().judgement.cause == static_cast<Cause>(role) ? 1U : 0U;
+      for (const auto& [scenario, judgement, harmed, elapsed, captures] : pairs[role].scenarios) {
+        EXPECT_THAT(judgement.cause,
+                    ::testing::AnyOf(std::nullopt, static_cast<Cause>(role), Cause::undetermined))
+            << mutant.name << " as " << name(role) << ", " << scenario->id << ": " << judgement.reason;
+        if (judgement.verdict == Verdict::fail) {
+          failed.insert(scenario->id);
+        }
+      }
+    }
+  }
+  EXPECT_GE(blamed, 70U);
+  EXPECT_EQ(failed.size(), all_scenarios().size() - 1);
+}
+
+/// An agent whose replies `spoil` changes, on one side of a pair of references.
+class LyingStage : public Pair, tester::Agent {
+ public:
+  explicit LyingStage(std::function<void(tester::Reply&)> spoil)
+      : LyingStage(make_virtual_pair({{built_in("reference"), built_in("reference")}}, config::Join::direct),
+                   std::move(spoil)) {}
+
+  Environment environment() const override { return inner_->environment(); }
+  void reset(Seed seed) override { inner_->reset(seed); }
+  tester::Agent& agent(Side side) override { return side == Side::responder ? *this : inner_->agent(side); }
+  Instant now() override { return inner_->now(); }
+  void advance(Instant deadline) override { inner_->advance(deadline); }
+  tester::Reply execute(const tester::Call& call) override {
+    tester::Reply reply = inner_->agent(Side::responder).execute(call);
+    spoil_(reply);
+    return reply;
+  }
+
+ private:
+  LyingStage(std::unique_ptr<Pair> inner, std::function<void(tester::Reply&)> spoil)
+      : Pair(inner->members, config::Join::real_switch), inner_(std::move(inner)), spoil_(std::move(spoil)) {
+    sight = Sight::nothing;
+  }
+
+  std::unique_ptr<Pair> inner_;
+  std::function<void(tester::Reply&)> spoil_;
+};
+
+TEST(Interop, MemoryAndCompletionsDecideEvenWhereNoFrameIsSeen) {
+  const auto reason = [](const std::function<void(tester::Reply&)>& spoil) {
+    PairResult pair{};
+    run_pair([&] { return std::make_unique<LyingStage>(spoil); }, {{&all_scenarios().at(3)}}, pair);
+    EXPECT_EQ(pair.worst().judgement.cause, Cause::undetermined);
+    return pair.worst().judgement.reason;
+  };
+  const auto flip = [](std::size_t at) {
+    return [at](tester::Reply& reply) {
+      if (auto* memory = std::get_if<tester::Data>(&reply); memory != nullptr && memory->data.size() > 4) {
+        memory->data.at(at) ^= 2U;
+      }
+    };
+  };
+  const auto on_poll = [](const std::function<void(tester::Polled&)>& change) {
+    return [change](tester::Reply& reply) {
+      if (auto* polled = std::get_if<tester::Polled>(&reply); polled != nullptr && polled->snapshot) {
+        change(*polled);
+      }
+    };
+  };
+  EXPECT_THAT(reason(flip(70)), HasSubstr("byte 6 of its 20000 is wrong"));
+  EXPECT_THAT(reason(flip(63)), HasSubstr("outside the requests"));
+  EXPECT_THAT(reason(on_poll([](tester::Polled& p) { p.snapshot->at(70) ^= 2U; })),
+              HasSubstr("before the data of request 0"));
+  EXPECT_THAT(reason(on_poll([](tester::Polled& p) { p.completions.clear(); })),
+              HasSubstr("not every WriteIMM"));
+  EXPECT_THAT(reason(on_poll([](tester::Polled& p) { ++p.completions[0].id; })), HasSubstr("out of turn"));
+}
+
+}  // namespace
+}  // namespace mrc::interop

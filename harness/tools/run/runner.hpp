@@ -1,0 +1,43 @@
+// Runs cases on a testbed, and makes sure that a failure is the device's before it reports one.
+//
+// It prints nothing and writes no file. Read `Testbed` and `RunResult` first.
+#pragma once
+
+#include "harness/testbed/testbed.hpp"
+#include "harness/tools/run/results.hpp"
+
+namespace mrc::runner {
+
+struct Progress {
+  /// `index` counts from 0.
+  std::function<void(const tester::Case&, std::size_t index, std::size_t total)> starting;
+  std::function<void(const RunResult&, const CaseResult&)> finished;
+};
+
+/// What is otherwise left to the seed.
+struct RandomOptions {
+  /// The steps of the random cases.
+  tester::Sequence sequence;
+  /// Whether a failure on the seed's steps is cut down to a few.
+  bool shrink = true;
+  /// The first PSN of each QP whose case leaves that to chance.
+  std::optional<Psn> first_psn;
+};
+
+enum class Subject : std::uint8_t { an_endpoint, a_switch };
+inline Subject subject_of(const tester::Profile& profile) {
+  return profile.as_switch ? Subject::a_switch : Subject::an_endpoint;
+}
+
+/// The cases whose ids match a shell pattern, or with none, all. A pattern that starts with "MRC-" or "UET-"
+/// matches the requirements that they cover.
+std::vector<const tester::Case*> select_cases(const std::optional<std::string>& pattern = std::nullopt,
+                                              Subject subject = Subject::an_endpoint);
+
+/// Always returns a result. A broken rig or an interrupt ends the run, and the result says so. A
+/// switch's testbed is closed whatever happens.
+RunResult run_suite(Testbed& testbed, const tester::Profile& profile,
+                    const std::vector<const tester::Case*>& cases, Seed seed, const Progress& progress = {},
+                    const RandomOptions& random = {});
+
+}  // namespace mrc::runner

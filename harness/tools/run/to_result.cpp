@@ -1,0 +1,166 @@
+// From what a run has gathered to the result that is stored and shown.
+#include <fmt/core.h>
+
+#include "conformance/cases/cases.hpp"
+#include "conformance/monitor/rules.hpp"
+#include "harness/config/shell_word.hpp"
+#include "harness/report/json_parts.hpp"
+#include "harness/tools/run/results.hpp"
+
+namespace mrc::runner {
+namespace {
+
+std::string why_not_tested(RequirementId requirement, bool has_cases, bool of_switch) {
+  if ((requirement->role == "switch") != of_switch) {
+    return of_switch ? "It applies to endpoints." : "It applies to switches.";
+  }
+  if (has_cases) {
+    return "Its cases were not run.";
+  }
+  if (monitor::can_pass(requirement)) {
+    return "The device sent no packet that it applies to.";
+  }
+  const std::string_view reason = cases::why_untestable(requirement);
+  return reason.empty() ? "The suite has no case for it."
+                        : fmt::format("It cannot be tested from outside. {}", reason);
+}
+
+/// Adds the frame at fault, those that led up to it, and a few after it.
+void add_frames(Finding& finding, const tester::Trace& trace, const std::vector<std::string>& ports) {
+  const std::size_t number = raw(finding.claim.frame.value_or(FrameNumber{}));
+  if (number < 1 || number > trace.size()) {
+    finding.claim.frame.reset();
+    return;
+  }
+  const auto port_of = [&](const tester::Record& record) {
+    return ports.empty() ? "" : ", " + ports.at(raw(record.plane));
+  };
+  const tester::Record& blamed = trace[number - 1];
+  finding.source.frame_summary = summarise(blamed);
+  finding.source.sender =
+      (blamed.direction == tester::Direction::to_device ? "tester" : "device") + port_of(blamed);
+  for (std::size_t i = number - std::min<std::size_t>(number, 9); i < std::min(trace.size(), number + 3);
+       ++i) {
+    finding.source.nearby.push_back({trace[i].number, trace[i].time - trace.front().time,
+                                     trace[i].direction == tester::Direction::to_device,
+                                     summarise(trace[i]) + port_of(trace[i])});
+  }
+}
+
+Result::Case case_of(const CaseResult& from, const RunResult& run, const Invocation& how) {
+  const tester::Case& spec = *from.spec;
+  Result::Case entry{.id = std::string(spec.id),
+                     .verdict = from.verdict(),
+                     .summary = std::string(spec.summary),
+                     .leaves_out = std::string(spec.leaves_out),
+                     .frames = from.trace.size(),
+                     .capture = from.trace.empty() ? "" : capture_path(spec.id),
+                     .elapsed_s = report::seconds(from.elapsed),
+                     .sequence = to_string(from.sequence),
+                     .notes = from.notes,
+                     .counters = from.counters};
+  entry.rerun = fmt::format("{}{} --seed {}{}", config::shell_line(how.command),
+                            how.is_replay ? "" : " --filter " + entry.id, raw(run.seed),
+                            entry.sequence.empty() ? "" : " --sequence " + entry.sequence);
+  for (const RequirementId requirement : spec.covers) {
+    entry.requirements.emplace_back(requirement->id);
+  }
+  for (const Finding* finding : from.findings()) {
+    Finding& copy = entry.findings.emplace_back(*finding);
+    copy.source = {.case_id = entry.id, .rerun = entry.rerun};
+    add_frames(copy, from.trace, run.ports);
+  }
+  return entry;
+}
+
+Result::Row row_of(RequirementId requirement, const RunResult& run, const Result& result) {
+  Result::Row row(requirement);
+  for (const tester::Case* spec : cases::cases_for(requirement)) {
+    row.cases.emplace_back(spec->id);
+  }
+  for (const CaseResult& each : run.cases) {
+    row.partial_verdict =
+        std::max({row.partial_verdict, each.checks.verdict(requirement), each.rules.verdict(requirement)});
+  }
+  for (const Result::Case& each : result.cases) {
+    std::ranges::copy_if(each.findings, std::back_inserter(row.findings),
+                         [&](const Finding& finding) { return finding.requirement == requirement; });
+  }
+  const tester::Profile& profile = run.facts.profile;
+  if (profile.known_deviations.contains(requirement)) {
+    row.known_deviation = profile.known_deviations.at(requirement);
+  }
+  if (row.partial_verdict == Verdict::not_tested) {
+    row.note = why_not_tested(requirement, !row.cases.empty(), profile.as_switch.has_value());
+  }
+  return row;
+}
+
+std::vector<std::string> encapsulations_of(const RunResult& run) {
+  std::vector<std::string> names;
+  for (const tester::Encapsulation form : run.facts.encapsulations) {
+    const auto has_form = [form](const tester::Record& record) {
+      return record.parsed && *record.parsed && record.packet().outer &&
+             record.packet().outer->srh.has_value() == (form == tester::Encapsulation::srv6_srh);
+    };
+    // An endpoint's case may choose its own, as a replay does.
+    const bool was_used = form == tester::Encapsulation::ip || run.facts.profile.as_switch ||
+                          std::ranges::any_of(run.cases, [&](const CaseResult& one) {
+                            return std::ranges::any_of(one.trace, has_form);
+                          });
+    if (was_used && !run.facts.blocked.contains(form)) {
+      names.emplace_back(name(form));
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string capture_path(std::string_view case_id) {
+  return fmt::format("captures/{}.pcapng", case_id);
+}
+
+Result outline_of(const RunResult& run, const Invocation& how) {
+  Result result(run.environment, how);
+  result.profile = run.facts.profile.name;
+  result.device = report::device_of(run.facts.device);
+  result.seed = std::to_string(raw(run.seed));
+  result.complete = run.complete();
+  result.interrupted = run.interrupted;
+  result.error = run.error.value_or("");
+  for (const RigCheck& check : run.checks.all()) {
+    result.rig_checks.push_back({std::string(check.check), check.subject, std::string(name(check.health)),
+                                 check.message, check.mend});
+  }
+  return result;
+}
+
+Result to_result(const RunResult& run, const Invocation& how) {
+  Result result = outline_of(run, how);
+  result.encapsulations = encapsulations_of(run);
+  if (run.facts.first_rqmsn) {
+    result.first_rqmsn = raw(*run.facts.first_rqmsn);
+  }
+  for (const ReadingInfo& entry : all_readings()) {
+    std::vector<std::string>& seen = result.readings[number_of(entry.point)];
+    if (run.facts.readings_seen.contains(entry.reading) ||
+        std::ranges::any_of(run.cases,
+                            [&](const CaseResult& each) { return each.readings.contains(entry.reading); })) {
+      seen.emplace_back(entry.name);
+    }
+  }
+  for (const CaseResult& each : run.cases) {
+    result.cases.push_back(case_of(each, run, how));
+  }
+  for (const Requirement& requirement : catalogue) {
+    result.requirements.push_back(row_of(RequirementId(requirement), run, result));
+  }
+  const bool is_whole =
+      std::ssize(run.cases) >= std::ranges::count(cases::all_cases(), false, &tester::Case::is_for_switch);
+  const Scope of_suite = is_whole ? Scope::whole_suite : Scope::part_of_suite;
+  roll_up(result, how.is_replay ? Scope::traffic : of_suite);
+  return result;
+}
+
+}  // namespace mrc::runner

@@ -1,0 +1,3 @@
+mrc_library(sim PUBLIC mrc::wire)
+
+mrc_test(sim)
