@@ -80,10 +80,10 @@ TEST(Interop, ProfilesWithOtherDscpsAreAnErrorAndNoFailure) {
 TEST(InteropSweep, NoVariantIsBlamedAndItsClashesAreThoseThatItsReportPredicts) {
   const ReadingsSeen reference = reported_by("reference");
   EXPECT_THAT(predict({{reference, reference}}), IsEmpty());
-  std::set<std::string_view> all_met;
+  std::set<std::string> all_met;
   for (const devices::Variant& variant : devices::all_variants()) {
-    auto dialect = std::async(std::launch::async, reported_by, model_name(variant));
-    std::set<std::string_view> met;
+    auto readings = std::async(std::launch::async, reported_by, model_name(variant));
+    std::set<std::string> met;
     for (const PairResult& pair : both_roles(model_name(variant))) {
       EXPECT_EQ(pair.error, std::nullopt) << variant.name;
       for (const auto& [scenario, judgement, harmed, elapsed, captures] : pair.scenarios) {
@@ -101,15 +101,15 @@ TEST(InteropSweep, NoVariantIsBlamedAndItsClashesAreThoseThatItsReportPredicts) 
       }
     }
     all_met.insert(met.begin(), met.end());
-    std::map<std::string_view, Outlook> predicted;
-    for (const Difference& difference : predict({{reference, dialect.get()}})) {
-      predicted.emplace(difference.point, difference.outlook);
+    std::map<std::string, Outlook> predicted;
+    for (const Difference& difference : predict({{reference, readings.get()}})) {
+      predicted.emplace(to_string(difference.point), difference.outlook);
       // A port that differs hides every other clash.
-      EXPECT_TRUE(difference.outlook != Outlook::clash || met.contains(difference.point) ||
+      EXPECT_TRUE(difference.outlook != Outlook::clash || met.contains(to_string(difference.point)) ||
                   met.contains("A1"))
-          << variant.name << " did not clash on " << difference.point;
+          << variant.name << " did not clash on " << to_string(difference.point);
     }
-    for (const std::string_view point : met) {
+    for (const std::string& point : met) {
       EXPECT_NE(predicted[point], Outlook::unknown) << variant.name << " clashed unforeseen on " << point;
     }
   }

@@ -354,8 +354,9 @@ TEST(Verdicts, AFindingPointsOnlyToACaseThatFoundSomething) {
   EXPECT_THAT(never_cuts("requestor.window-*"), Contains(HasSubstr("; see requestor.window-shrinks")));
 
   // The cases for NACKs use the default CC profile, and so pass.
-  const auto deaf = devices::on_ingress<wire::Neth>(
-      [](Transit& t, wire::Neth& /*nack*/) { t.drop = t.qp.connection.nscc.has_value(); });
+  const auto deaf = devices::on_egress<wire::Write>([](Transit& t, wire::Write& /*write*/) {
+    t.drop = t.packet.bth.rtx && t.qp.connection.nscc.has_value();
+  });
   EXPECT_THAT(messages(Lab{.alteration = deaf, .wire = Wire::perfect}.run("requestor.[nr][ae][ct][kr]*"),
                        Verdict::inconclusive),
               Contains(::testing::EndsWith("The NACKs brought no retransmission")));

@@ -65,18 +65,20 @@ std::set<std::string> pinned_undecided(const std::string& variant) {
   return pinned.contains(variant) ? pinned.at(variant) : std::set<std::string>();
 }
 
-TEST(SelftestSweep, NoVariantFailsAndEachLeavesOnlyItsPinnedCasesUndecided) {
+using VariantSweep = ::testing::TestWithParam<std::uint64_t>;
+INSTANTIATE_TEST_SUITE_P(Seeds, VariantSweep, ::testing::Values(1, 2, 3));
+
+TEST_P(VariantSweep, NoVariantFailsAndEachLeavesOnlyItsPinnedCasesUndecided) {
   const std::size_t cases = select_cases().size();
-  for (const Seed seed : {Seed{1}, Seed{2}, Seed{3}}) {
-    for (const devices::Variant& variant : variants_for(seed)) {
-      SCOPED_TRACE(fmt::format("{}, seed {}", variant.name, raw(seed)));
-      const Trial trial = try_variant(variant, seed);
-      EXPECT_EQ(ids(trial.false_failures), "");
-      if (variant.name.starts_with("mixture-")) {
-        EXPECT_LE(trial.undecided.size(), cases / 20) << ::testing::PrintToString(trial.undecided);
-      } else {
-        EXPECT_EQ(trial.undecided, pinned_undecided(variant.name));
-      }
+  const Seed seed{GetParam()};
+  for (const devices::Variant& variant : variants_for(seed)) {
+    SCOPED_TRACE(fmt::format("{}, seed {}", variant.name, raw(seed)));
+    const Trial trial = try_variant(variant, seed);
+    EXPECT_EQ(ids(trial.false_failures), "");
+    if (variant.name.starts_with("mixture-")) {
+      EXPECT_LE(trial.undecided.size(), cases / 20) << ::testing::PrintToString(trial.undecided);
+    } else {
+      EXPECT_EQ(trial.undecided, pinned_undecided(variant.name));
     }
   }
 }
