@@ -138,17 +138,17 @@ TEST(InteropSweep, TheReferenceIsNeverBlamedForAMutantAndEveryScenarioCanFail) {
 }
 
 /// An agent whose replies `spoil` changes, on one side of a pair of references.
-class LyingStage : public Pair, tester::Agent {
+class LyingPair : public Pair, tester::Agent {
  public:
-  explicit LyingStage(std::function<void(tester::Reply&)> spoil)
-      : LyingStage(make_virtual_pair({{built_in("reference"), built_in("reference")}}, config::Join::direct),
-                   std::move(spoil)) {}
+  explicit LyingPair(std::function<void(tester::Reply&)> spoil)
+      : LyingPair(make_virtual_pair({{built_in("reference"), built_in("reference")}}, config::Join::direct),
+                  std::move(spoil)) {}
 
   Environment environment() const override { return inner_->environment(); }
-  void reset(Seed seed) override { inner_->reset(seed); }
-  tester::Agent& agent(Side side) override { return side == Side::responder ? *this : inner_->agent(side); }
-  Instant now() override { return inner_->now(); }
-  void advance(Instant deadline) override { inner_->advance(deadline); }
+  const tester::Fixture& prepare(Seed seed) override {
+    fixture_.emplace(inner_->prepare(seed)).agents.back() = this;
+    return *fixture_;
+  }
   tester::Reply execute(const tester::Call& call) override {
     tester::Reply reply = inner_->agent(Side::responder).execute(call);
     spoil_(reply);
@@ -156,7 +156,7 @@ class LyingStage : public Pair, tester::Agent {
   }
 
  private:
-  LyingStage(std::unique_ptr<Pair> inner, std::function<void(tester::Reply&)> spoil)
+  LyingPair(std::unique_ptr<Pair> inner, std::function<void(tester::Reply&)> spoil)
       : Pair(inner->members, config::Join::real_switch), inner_(std::move(inner)), spoil_(std::move(spoil)) {
     sight = Sight::nothing;
   }
@@ -168,7 +168,7 @@ class LyingStage : public Pair, tester::Agent {
 TEST(Interop, MemoryAndCompletionsDecideEvenWhereNoFrameIsSeen) {
   const auto reason = [](const std::function<void(tester::Reply&)>& spoil) {
     PairResult pair{};
-    run_pair([&] { return std::make_unique<LyingStage>(spoil); }, {{&all_scenarios().at(3)}}, pair);
+    run_pair([&] { return std::make_unique<LyingPair>(spoil); }, {{&all_scenarios().at(3)}}, pair);
     EXPECT_EQ(pair.worst().judgement.cause, Cause::undetermined);
     return pair.worst().judgement.reason;
   };
