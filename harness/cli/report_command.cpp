@@ -203,6 +203,9 @@ int make_report(const Arguments& arguments) {
   } else if (arguments.has("markdown")) {
     std::cout << to_markdown(ticket(documents));
   } else {
+    if (!documents.empty()) {
+      text.blocks.erase(text.blocks.begin());  // A summary starts with a blank line.
+    }
     print(text);
   }
   return raw(exit_code_of(ending));

@@ -68,10 +68,11 @@ before="$(state)"; mrc doctor --rig rig.toml --json; [ "$before" = "$(state)" ])
   EXPECT_THAT(sh("mrc doctor").out, HasSubstr("This host can run the suite"));
 }
 
+/// The address has no subnet, or the kernel would route frames in a loop once its addresses had settled.
 TEST_F(Doctor, EachWarningsMendWorks) {
   write_rig();
   const std::string damage =
-      "ip address add 2001:db8::1/64 dev t1; ethtool -K t0 rx-gro-list on; sysctl -qw "
+      "ip address add 2001:db8::1/128 dev t1; ethtool -K t0 rx-gro-list on; sysctl -qw "
       "net.ipv6.conf.all.forwarding=1\n";
   const Output run = sh(two_cables + damage + R"sh(mrc doctor --rig rig.toml >text
 mrc run --rig rig.toml --filter responder.write >report

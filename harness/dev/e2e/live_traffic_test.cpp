@@ -12,7 +12,7 @@ const std::string cable = define_pair + R"sh(
 echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6
 pair near far
 pcaps=')sh" MRC_SOURCE_DIR R"sh(/pcaps'
-listen() { timeout 20 dumpcap -q -i far -c $1 -B 16 -w heard.pcapng 2>listening & until grep -qs ^File listening; do kill -0 $!; sleep 0.02; done; }
+listen() { rm -f listening; timeout 20 dumpcap -q -i far -c $1 -B 16 -w heard.pcapng 2>listening & until grep -qs ^File listening; do kill -0 $!; sleep 0.02; done; }
 bytes() { tshark -r "$1" -x 2>/dev/null | grep '^[0-9a-f]\{4\} '; }
 same() { wait; [ -n "$(bytes heard.pcapng)" ] && cmp <(bytes "$1") <(bytes heard.pcapng); }
 )sh";
