@@ -47,21 +47,21 @@ std::uint32_t Bench::reflection(const wire::Packet& request) {
   if (request.outer && facts_.readings_seen.contains(Reading::outer_label)) {
     entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
   }
-  return reflect(entropy, dialect(OpenPoint::entropy_halves));
+  return reflect(entropy, reading_of(OpenPoint::entropy_halves));
 }
 
-Reading Bench::dialect(OpenPoint point) {
-  if (facts_.dialect.of(point).size() > 1) {
+Reading Bench::reading_of(OpenPoint point) {
+  if (facts_.readings.of(point).size() > 1) {
     doubt_failures(fmt::format("The device's reading of open point {} could not be learned, and the profile "
                                "pins none",
                                to_string(point)),
                    Evidence::conclusive);
   }
-  return facts_.dialect[point];
+  return facts_.readings[point];
 }
 
 Msn Bench::first_msn() {
-  return Msn(dialect(OpenPoint::first_msn) == Reading::msn_zero ? 0 : 1);
+  return Msn(reading_of(OpenPoint::first_msn) == Reading::msn_zero ? 0 : 1);
 }
 
 Msn Bench::first_rqmsn() {

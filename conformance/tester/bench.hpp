@@ -16,7 +16,7 @@ struct DeviceFacts {
   Profile profile;
   DeviceInfo device;
   /// The readings in which the tester encodes what it sends. A point with several is unknown.
-  Readings dialect = Readings::any();
+  Readings readings = Readings::any();
   /// The RQMSN of the device's own first WriteIMM, which need not be its first MSN.
   std::optional<Msn> first_rqmsn;
   std::set<Reading> readings_seen;
@@ -82,7 +82,7 @@ class Bench : public Recorder {
 
   /// The reading of `point` in which to speak to the device. If it is unknown, the first is used and
   /// failures are in doubt, because the device may have misunderstood.
-  Reading dialect(OpenPoint point);
+  Reading reading_of(OpenPoint point);
   /// Likewise, where the tester starts to count.
   Msn first_msn();
   Msn first_rqmsn();

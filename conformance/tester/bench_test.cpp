@@ -87,7 +87,7 @@ TEST_F(BenchTest, FramesLostByTheTesterVoidAFailure) {
 }
 
 TEST_F(BenchTest, SpeakingAnUnknownDialectVoidsFailuresOnly) {
-  bench.dialect(OpenPoint::bitmap_order);
+  bench.reading_of(OpenPoint::bitmap_order);
   bench.check(subject, true, {});
   EXPECT_EQ(verdict(), Verdict::pass);
   bench.check(subject, false, {"a", "1", "2"});

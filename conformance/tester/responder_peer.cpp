@@ -144,7 +144,7 @@ void ResponderPeer::answer_operation(const Record& request) {
       packet(Opcode::endpoint_response, bench().profile().codepoints.control, reply_plane(request));
   reply.bth.dqp = wire::endpoint_qpn;
   reply.bth.psn = Psn(raw(request.bth().psn) & 0xFFFFU);
-  reply.body = wire::Eeth{.is_short = bench().dialect(OpenPoint::eeth_size) == Reading::eeth_32,
+  reply.body = wire::Eeth{.is_short = bench().reading_of(OpenPoint::eeth_size) == Reading::eeth_32,
                           .op = request.as<wire::Erth>()->op,
                           .tx_timestamp = echoed_timestamp(request)};
   bench().send(reply, reply_plane(request));
@@ -244,11 +244,11 @@ Packet ResponderPeer::make_sack(const Record& request) {
       .tx_timestamp = echoed_timestamp(request),
       .ooo_count = static_cast<std::uint16_t>(accepted_.size() - static_cast<std::size_t>(in_order_)),
       .rcvd_bytes = wire::rcvd_bytes_field(received_bytes_)};
-  const Reading order = bench().dialect(OpenPoint::bitmap_order);
+  const Reading order = bench().reading_of(OpenPoint::bitmap_order);
   for (auto at = accepted_.lower_bound(base); at != accepted_.end(); ++at) {
     sack.sack_bitmap |= wire::bitmap_bit(*at - base, order);
   }
-  set_pdcids(sack, device_qpn(), tester_qpn(), bench().dialect(OpenPoint::pdcid_order));
+  set_pdcids(sack, device_qpn(), tester_qpn(), bench().reading_of(OpenPoint::pdcid_order));
 
   if (edit_) {
     edit_(request, sack);
@@ -291,7 +291,7 @@ Packet ResponderPeer::make_nack(const Record& write, wire::NackReason reason) {
                   .entropy = bench().reflection(cause),
                   .nack_psn = cause.bth.psn,
                   .tx_timestamp = echoed_timestamp(write)};
-  set_pdcids(nack, device_qpn(), tester_qpn(), bench().dialect(OpenPoint::pdcid_order));
+  set_pdcids(nack, device_qpn(), tester_qpn(), bench().reading_of(OpenPoint::pdcid_order));
 
   Packet reply = packet(Opcode::nack, bench().profile().codepoints.control, reply_plane(write));
   reply.bth.psn = cause.bth.psn;

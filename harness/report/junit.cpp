@@ -82,6 +82,7 @@ std::string to_junit(const Result& result, const std::function<bool(const Result
                      std::string_view subject) {
   const bool is_capture = result.environment == Environment::capture;
   std::vector<JunitTest> tests;
+  tests.reserve(result.cases.size());
   std::vector<std::string_view> not_tested;
   for (const Result::Case& each : result.cases) {
     tests.push_back(test_of(result, each));

@@ -92,10 +92,14 @@ void retransmission_window(Bench& bench) {
   for (const Record* write : waiting.part(0, refused)) {
     peer.send_nack(*write, NackReason::no_resource);
   }
-  const auto has_sent = [&] { return peer.writes().size() > before; };
+  const auto has_resent = [&] {
+    return std::ranges::any_of(waiting.part(0, refused), [&](const Record* write) {
+      return peer.copies(write->bth().psn).back() != write;
+    });
+  };
   // A device may take the NACKs for losses, and cut its window by as much.
   std::size_t room = refused;
-  for (; !bench.wait_until(has_sent, bench.now() + bench.profile().timing.reply / 4); room += refused) {
+  for (; !bench.wait_until(has_resent, bench.now() + bench.profile().timing.reply / 4); room += refused) {
     if (room + refused > waiting.size()) {
       throw Stop::silence("The NACKs brought no retransmission", "requestor.nack-reasons");
     }

@@ -30,7 +30,8 @@ void move_bytes(std::uint64_t packets, Bytes source, MutableBytes target) {
 }
 
 void simulate_scenario(benchmark::State& state, const char* name) {
-  const fabric::Scenario scenario = config::parse_scenario(find_scenario(name).text, name, UINT64_MAX);
+  const fabric::Scenario scenario =
+      config::parse_scenario(config::find_scenario(name).text, name, UINT64_MAX);
   Buffer source(2 << 20);
   Buffer target(source.size());
   Random(Seed{1}).fill(source);

@@ -26,7 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (const frames::Frame* frame = frames.next(); frame != nullptr && frames.counts().frames < 4;
          frame = frames.next()) {
       if (frame->frame_class != frames::FrameClass::other &&
-          (decode_as_text(*frame, {}) + decode_as_json(*frame, {}, nullptr)).empty()) {
+          (check::decode_as_text(*frame, {}) + check::decode_as_json(*frame, {}, nullptr)).empty()) {
         std::abort();
       }
     }

@@ -7,7 +7,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace mrc::wire;
-  const wire::Result<Parsed> parsed = parse({data, size}, {});
+  const Result<Parsed> parsed = parse({data, size}, {});
   if (parsed ? summarise(*parsed).empty() || fields(parsed->packet).empty()
              : to_string(parsed.error()).empty()) {
     std::abort();

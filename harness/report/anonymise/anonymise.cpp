@@ -189,7 +189,8 @@ class Filter {
       return of_text(value.get_ref<const std::string&>(), treatment, object);
     }
     if (value.is_object() && treatment != Treatment::table) {
-      return of_object(value, key, object);
+      return of_object(/*object=*/value, key,
+                       /*owner=*/object);  // NOLINT(readability-suspicious-call-argument)
     }
     Json out = value.is_object() ? Json::object() : value.is_array() ? Json::array() : value;
     for (auto each = value.begin(); value.is_structured() && each != value.end(); ++each) {

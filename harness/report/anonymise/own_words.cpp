@@ -10,7 +10,7 @@ bool is_own_word(std::string_view word) {
   static const std::initializer_list<const char*> words{
 #include "words.inc"
   };
-  return std::binary_search(words.begin(), words.end(), word, std::less<std::string_view>());
+  return std::binary_search(words.begin(), words.end(), word);
 }
 
 }  // namespace mrc::site

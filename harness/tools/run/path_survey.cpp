@@ -119,7 +119,7 @@ bool brings_resend(Bench& bench, Plane plane, std::initializer_list<wire::NackRe
 class PathSurvey {
  public:
   PathSurvey(Bench& bench, RigChecks& checks, Doubts& doubts)
-      : bench_(bench), checkup_(checks), doubts_(doubts) {}
+      : bench_(bench), checks_(checks), doubts_(doubts) {}
 
   void run() {
     for (const Encapsulation form : bench_.encapsulations()) {
@@ -158,10 +158,10 @@ class PathSurvey {
         Doubt{fmt::format("{}: either the path {}, or the device is at fault", seen, act), cable_directly,
               std::move(explains), std::move(unexercised)});
     if (!quiet) {
-      checkup_.add({.check = "path",
-                    .health = Health::warning,
-                    .message = doubt.reason + ". " + doubt.advice,
-                    .costs_verdicts = true});
+      checks_.add({.check = "path",
+                   .health = Health::warning,
+                   .message = doubt.reason + ". " + doubt.advice,
+                   .costs_verdicts = true});
     }
   }
 
@@ -335,7 +335,7 @@ class PathSurvey {
   }
 
   Bench& bench_;
-  RigChecks& checkup_;
+  RigChecks& checks_;
   Doubts& doubts_;
   Plane plane_{};
   std::set<std::string> shown_;

@@ -126,7 +126,7 @@ void run_steps(Bench& bench, DeviceFacts& facts, const Testbed& testbed, RigChec
                             ports, bench.planes()),
                 "ip link set EACH_UNUSED_DEVICE_PORT down"});
   }
-  facts.dialect = facts.profile.readings;
+  facts.readings = facts.profile.readings;
   checks.examine("memory", "", [&] { return check_memory_calls(bench.agent()); });
   step([&] { survey_requestor(bench, facts); });
   examine("exchange", [](Bench& on) -> std::string {
@@ -143,7 +143,7 @@ void run_steps(Bench& bench, DeviceFacts& facts, const Testbed& testbed, RigChec
   step([&] { survey_round_trip(bench, facts); });
   examine_planes("path-mtu", check_mtu_to_device);
 
-  step([&] { survey_responder(bench, facts.dialect); });
+  step([&] { survey_responder(bench, facts.readings); });
   examine("send", check_simplest_send);
   release();
   if (live) {

@@ -10,11 +10,11 @@ using namespace tester;
 namespace {
 
 /// Adopts the one reading of `point` that fits, unless the profile has pinned another.
-void learn(Readings& dialect, OpenPoint point, const std::function<bool(Reading)>& fits) {
-  std::vector<Reading> fitting = dialect.of(point);
+void learn(Readings& readings, OpenPoint point, const std::function<bool(Reading)>& fits) {
+  std::vector<Reading> fitting = readings.of(point);
   std::erase_if(fitting, [&](Reading reading) { return !fits(reading); });
   if (fitting.size() == 1) {
-    dialect.choose(fitting.front());
+    readings.choose(fitting.front());
   }
 }
 
@@ -88,7 +88,7 @@ void survey_requestor(Bench& bench, DeviceFacts& facts) {
   peer.answer(ResponderPeer::Answers::nothing);
   const Work work = facts.device.max_wimm > 0 ? peer.post_write_imm(8) : peer.post_write(8);
   const wire::Write& write = *peer.await_packet(work.first_psn).as<wire::Write>();
-  learn(facts.dialect, OpenPoint::first_msn,
+  learn(facts.readings, OpenPoint::first_msn,
         [&](Reading reading) { return write.meth.msn == Msn(reading == Reading::msn_one ? 1 : 0); });
   if (write.immdt) {
     facts.first_rqmsn = write.meth.rqmsn;
@@ -96,7 +96,7 @@ void survey_requestor(Bench& bench, DeviceFacts& facts) {
   peer.close();
 }
 
-void survey_responder(Bench& bench, Readings& dialect) {
+void survey_responder(Bench& bench, Readings& readings) {
   RequestorPeer peer(bench);
   Message message = peer.packets(4);
   message.packets.erase(message.packets.begin() + 1);
@@ -114,7 +114,7 @@ void survey_responder(Bench& bench, Readings& dialect) {
 
   for (const Record* record : peer.heard()) {
     if (const auto* eeth = record->as<wire::Eeth>()) {
-      learn(dialect, OpenPoint::eeth_size,
+      learn(readings, OpenPoint::eeth_size,
             [&](Reading size) { return (size == Reading::eeth_32) == eeth->is_short; });
     }
     const auto* sack = record->as<wire::Sack>();
@@ -122,16 +122,16 @@ void survey_responder(Bench& bench, Readings& dialect) {
       continue;
     }
     // By the port alone, since the path may have changed the flow label.
-    learn(dialect, OpenPoint::entropy_halves, [&](Reading halves) {
+    learn(readings, OpenPoint::entropy_halves, [&](Reading halves) {
       return (sack->entropy & wire::reflect({.udp_port = 0xFFFF}, halves)) ==
              wire::reflect({.udp_port = entropy.udp_port}, halves);
     });
-    learn(dialect, OpenPoint::pdcid_order, [&](Reading order) {
+    learn(readings, OpenPoint::pdcid_order, [&](Reading order) {
       return sack->spdcid ==
              wire::pdcid(order == Reading::requestor_first ? peer.tester_qpn() : peer.device_qpn());
     });
     // The wrong order would have the bitmap claim packets that were never sent.
-    learn(dialect, OpenPoint::bitmap_order, [&](Reading order) {
+    learn(readings, OpenPoint::bitmap_order, [&](Reading order) {
       for (std::int32_t i = 0; i < wire::bitmap_bits; ++i) {
         if ((sack->sack_bitmap & wire::bitmap_bit(i, order)) != 0 &&
             sack->cack_psn + sack->sack_offset + i - peer.psn(3) > 0) {

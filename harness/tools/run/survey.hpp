@@ -10,7 +10,7 @@ namespace mrc::runner {
 /// The first MSN and RQMSN.
 void survey_requestor(tester::Bench& bench, tester::DeviceFacts& facts);
 /// The order of the QPNs, of the bitmap and of the reflected entropy, and the size of the EETH.
-void survey_responder(tester::Bench& bench, Readings& dialect);
+void survey_responder(tester::Bench& bench, Readings& readings);
 
 /// The round trip on each plane. The settling time is raised to twice the longest.
 void survey_round_trip(tester::Bench& bench, tester::DeviceFacts& facts);
