@@ -36,7 +36,13 @@ class FabricNic final : public endpoint::Transport {
   void handle_frame(Instant now, Plane plane, Bytes frame) override {
     device_->handle_frame(now, plane, frame);
   }
-  void handle_timeout(Instant now) override { device_->handle_timeout(now); }
+  void handle_timeout(Instant now) override {
+    device_->handle_timeout(now);
+    // The fabric does not poll while every port is busy, and a frame that is due must then wait for a port,
+    // not a timer.
+    Buffer none;
+    device_->poll_transmit(now, none, PlaneSet());
+  }
   std::optional<Plane> poll_transmit(Instant now, Buffer& frame, PlaneSet free) override {
     return device_->poll_transmit(now, frame, free);
   }

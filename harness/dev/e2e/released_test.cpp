@@ -33,8 +33,8 @@ TEST_F(Released, ShardsMergeAndOldResultsCompareWithNewOnes) {
   const nlohmann::json whole = stored("run/report.json");
   EXPECT_EQ(verdicts(merged["cases"]), verdicts(whole["cases"]));
   EXPECT_EQ(verdicts(merged["requirements"]), verdicts(whole["requirements"]));
-  EXPECT_THAT(sh("mrc run --filter 'responder.w*' --out new; mrc report --diff run new").out,
-              ::testing::ContainsRegex("mended +MRC-6.4-1"));
+  EXPECT_THAT(sh("mrc run --filter responder.write --out new >/dev/null; mrc report --diff new run").out,
+              ::testing::ContainsRegex("new_failure +MRC-6.4-1"));
   EXPECT_EQ(sh("mrc health link-failure --node host0 --since health/health.json").code, 1);
 }
 
