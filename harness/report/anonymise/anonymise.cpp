@@ -181,23 +181,22 @@ class Filter {
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion)
-  Json of_value(const Json& value, Treatment treatment, std::string_view key, const Json& object) {
+  Json of_value(const Json& value, Treatment treatment, std::string_view key, const Json& owner) {
     if (treatment == Treatment::withhold && !value.is_null()) {
       return value.is_array() ? Json::array() : Json(withheld);
     }
     if (value.is_string()) {
-      return of_text(value.get_ref<const std::string&>(), treatment, object);
+      return of_text(value.get_ref<const std::string&>(), treatment, owner);
     }
     if (value.is_object() && treatment != Treatment::table) {
-      return of_object(/*object=*/value, key,
-                       /*owner=*/object);  // NOLINT(readability-suspicious-call-argument)
+      return of_object(value, key, owner);
     }
     Json out = value.is_object() ? Json::object() : value.is_array() ? Json::array() : value;
     for (auto each = value.begin(); value.is_structured() && each != value.end(); ++each) {
       if (value.is_array()) {
-        out.push_back(of_value(*each, treatment, key, object));
+        out.push_back(of_value(*each, treatment, key, owner));
       } else if (safe_label(each.key()) == each.key()) {
-        out[each.key()] = of_value(*each, treatment, key, object);
+        out[each.key()] = of_value(*each, treatment, key, owner);
       }
     }
     return out;
