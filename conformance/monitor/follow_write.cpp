@@ -170,6 +170,12 @@ bool starts_anew(const ObservedPacket& write, Flow& flow, RuleResults& results) 
   if (index > flow.before_pause && idle < 1ms) {
     return false;
   }
+  if (idle > 1s && !results.config().complete) {
+    // A new connection may seem to follow on from the old, so what was learned of that no longer counts.
+    flow.pmtu = 0;
+    flow.last_first.reset();
+    flow.last_immediate.reset();
+  }
   const std::optional<Request> request = request_of(write);
   if (index > flow.before_pause) {
     const Slot* top = flow.history.find(flow.highest);

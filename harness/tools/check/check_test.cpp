@@ -349,7 +349,8 @@ TEST(Check, AQpThatIsUsedAgainInASampledCaptureIsNotBlamed) {
   const auto job = [](Seed seed, Duration start, Random& random) {
     samples::Exchange exchange("reference", {.pmtu = 256U << random.below(3)}, /*ipv4=*/false, seed);
     for (std::uint32_t left = 1 + random.below(4); left > 0; --left) {
-      exchange.write(random.below(3000), random.chance(0.5));
+      const std::uint32_t length = random.below(3000);
+      exchange.write(length, random.chance(0.5));
     }
     exchange.run_until(1s);
     samples::Shots kept;
