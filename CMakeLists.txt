@@ -177,7 +177,8 @@ endfunction()
 foreach(folder IN ITEMS
     reference/wire reference/sim reference/congestion reference/endpoint reference/single_path reference/uet
     reference/switch reference/fabric
-    conformance/catalogue conformance/result conformance/monitor conformance/tester conformance/cases conformance/devices
+    conformance/catalogue conformance/result conformance/monitor conformance/tester conformance/explorer
+    conformance/cases conformance/devices
     harness/io/capture harness/io/frames harness/io/ports harness/io/agent harness/config
     harness/report harness/report/simulation harness/report/stored harness/report/anonymise harness/report/site
     harness/testbed harness/tools/run harness/tools/check harness/tools/interop harness/tools/health harness/tools/sim

@@ -1,6 +1,6 @@
 # The cases are tested by running them against mutants and variants: see harness/tools/run/selftest_test.cpp.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test[.]cpp$")
-mrc_library(cases COLD UNIT 5 SOURCES ${sources} PUBLIC mrc::tester PRIVATE Boost::headers)
+mrc_library(cases COLD UNIT 5 SOURCES ${sources} PUBLIC mrc::explorer PRIVATE Boost::headers)
 
 mrc_test(cases)

@@ -7,17 +7,12 @@
 #pragma once
 
 #include "conformance/cases/prelude.hpp"
+#include "conformance/monitor/host/timer_model.hpp"
 
 namespace mrc::cases {
 
-/// The specification gives no tolerance. A timer may run an eighth short, for a coarse tick, and up to four
-/// times as long, which is RC's bound.
-constexpr Duration shortest(Duration nominal) {
-  return nominal * 7 / 8;
-}
-constexpr Duration longest(Duration nominal) {
-  return 4 * nominal;
-}
+using monitor::longest;
+using monitor::shortest;
 
 enum class Probes : bool { ignored, answered };
 

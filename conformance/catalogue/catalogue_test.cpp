@@ -17,7 +17,7 @@ TEST(Catalogue, HoldsEachIdOnceWithAKnownRole) {
     EXPECT_TRUE(requirement.statement.ends_with('.')) << requirement.id;
     EXPECT_FALSE(requirement.id.starts_with("UET") && requirement.binds()) << "second-hand rows only warn";
   }
-  EXPECT_EQ(ids.size(), 167U);
+  EXPECT_EQ(ids.size(), 187U);
 }
 
 TEST(Catalogue, FindsARequirementAndItsSection) {

@@ -46,6 +46,7 @@ Alteration operator+(Alteration a, const Alteration& b) {
   append(a.egress, b.egress);
   append(a.before_call, b.before_call);
   append(a.after_call, b.after_call);
+  append(a.makers, b.makers);
   a.timer_tick = std::max(a.timer_tick, b.timer_tick);
   return a;
 }

@@ -28,7 +28,7 @@ struct QpFacts {
     Plane plane;
     Buffer frame;
   };
-  std::map<std::int32_t, Sent> sent;  ///< Each first transmission, as the device inside made it.
+  std::map<std::int32_t, Sent> sent;  ///< Each recent first transmission, as the device inside made it.
   std::set<std::int32_t> nacked;      ///< And not sent again since.
   std::vector<Ev> denied;
   std::uint32_t nacks_received = 0;
@@ -90,7 +90,13 @@ struct Alteration {
   std::vector<std::function<void(const QpFacts&, tester::Reply&)>> after_call;
   /// Timers fire on multiples of this, if it is not zero.
   Duration timer_tick{};
+  /// Each makes further hooks, anew for each device and reset, so that they can share state among themselves.
+  std::vector<std::function<Alteration()>> makers;
 };
+
+inline Alteration per_device(std::function<Alteration()> make) {
+  return {.makers = {std::move(make)}};
+}
 
 /// Both changes together.
 Alteration operator+(Alteration a, const Alteration& b);
@@ -98,7 +104,7 @@ Alteration operator+(Alteration a, const Alteration& b);
 /// `hook(Transit&, Body&)` for packets with that body.
 template <class Body>
 std::function<void(Transit&)> for_body(auto hook) {
-  return [hook](Transit& transit) mutable {
+  return [hook = std::move(hook)](Transit& transit) mutable {
     if (Body* body = transit.packet.as<Body>()) {
       hook(transit, *body);
     }
@@ -118,7 +124,7 @@ Alteration on_egress(auto hook) {
 /// `hook(Request&)` before each such call.
 template <class Request>
 Alteration on_call(auto hook) {
-  return {.before_call = {[hook](tester::Call& call) mutable {
+  return {.before_call = {[hook = std::move(hook)](tester::Call& call) mutable {
             if (auto* request = std::get_if<Request>(&call)) {
               hook(*request);
             }

@@ -9,7 +9,15 @@ namespace {
 bool passes_header_checks(const wire::Parsed& parsed, std::uint16_t p_key) {
   const wire::Bth& bth = parsed.packet.bth;
   return parsed.icrc() != wire::IcrcStatus::invalid && bth.tver == 0 &&
-         (!is_write(bth.opcode) || bth.p_key == p_key);
+         (!is_write(bth.opcode) || ((bth.p_key ^ p_key) & 0x7FFF) == 0);
+}
+
+Alteration with_own_state(const Alteration& pristine) {
+  Alteration own = pristine;
+  for (const auto& make : pristine.makers) {
+    own = own + make();
+  }
+  return own;
 }
 
 /// 0 if the call names no QP.
@@ -63,7 +71,7 @@ AlteredDevice::AlteredDevice(std::unique_ptr<Device> inner, Alteration alteratio
                              const tester::Profile& profile, Readdress readdress)
     : inner_(std::move(inner)),
       pristine_(std::move(alteration)),
-      alteration_(pristine_),
+      alteration_(with_own_state(pristine_)),
       readdress_(std::move(readdress)),
       codepoints_(profile.codepoints),
       p_key_(profile.p_key),
@@ -71,8 +79,9 @@ AlteredDevice::AlteredDevice(std::unique_ptr<Device> inner, Alteration alteratio
 
 tester::Reply AlteredDevice::execute(const tester::Call& call) {
   if (std::holds_alternative<tester::Reset>(call)) {
-    alteration_ = pristine_;
+    alteration_ = with_own_state(pristine_);
     qps_.clear();
+    by_peer_qpn_.clear();
     incoming_.clear();
     outgoing_.clear();
     ports_up_ = all_planes;
@@ -83,6 +92,7 @@ tester::Reply AlteredDevice::execute(const tester::Call& call) {
     qps_[set->qpn].denied.push_back(set->ev);
   } else if (const auto* connect = std::get_if<tester::ConnectQp>(&call)) {
     qps_[connect->qpn] = {connect->qpn, connect->connection};
+    by_peer_qpn_[connect->connection.peer_qpn] = connect->qpn;
   }
 
   tester::Call changed = call;
@@ -104,12 +114,10 @@ tester::Reply AlteredDevice::execute(const tester::Call& call) {
 }
 
 QpFacts& AlteredDevice::facts_for(Way way, const wire::Packet& packet) {
-  for (auto& [qpn, facts] : qps_) {
-    if (packet.bth.dqp == (way == Way::in ? qpn : facts.connection.peer_qpn)) {
-      return facts;
-    }
-  }
-  return blank_ = {};
+  const auto own = by_peer_qpn_.find(packet.bth.dqp);
+  const auto found = way == Way::in ? qps_.find(packet.bth.dqp)
+                                    : (own != by_peer_qpn_.end() ? qps_.find(own->second) : qps_.end());
+  return found != qps_.end() ? found->second : blank_ = {};
 }
 
 void AlteredDevice::pass(Way way, Instant now, Plane plane, Bytes frame, const wire::Packet* cause) {
@@ -140,6 +148,7 @@ void AlteredDevice::pass(Way way, Instant now, Plane plane, Bytes frame, const w
   if (way == Way::out && parsed->packet.as<wire::Write>() != nullptr) {
     const std::int32_t position = parsed->packet.bth.psn - qp.connection.sq_psn;
     qp.sent.try_emplace(position, QpFacts::Sent{plane, {frame.begin(), frame.end()}});
+    qp.sent.erase(qp.sent.begin(), qp.sent.lower_bound(position - 4096 - qp.connection.mpr * wire::mpr_unit));
     qp.nacked.erase(position);
   }
   if (!transit.drop) {

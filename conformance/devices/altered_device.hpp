@@ -49,6 +49,7 @@ class AlteredDevice : public Device {
   std::uint16_t p_key_;
   std::size_t planes_;
   std::map<Qpn, QpFacts> qps_;
+  std::map<Qpn, Qpn> by_peer_qpn_;
   QpFacts blank_;
   PlaneSet ports_up_ = all_planes;
   std::multimap<Instant, Held> incoming_;

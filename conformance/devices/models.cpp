@@ -56,9 +56,9 @@ endpoint::Settings settings_for(const tester::Profile& profile, const Attachment
 const std::vector<Mutant>& all_mutants() {
   static const std::vector<Mutant> all = [] {
     std::vector<Mutant> list;
-    for (const auto group :
-         {format_mutants, receiving_mutants, feedback_mutants, sending_mutants, recovery_mutants,
-          loss_mutants, congestion_mutants, path_mutants, option_mutants}) {
+    for (const auto group : {format_mutants, receiving_mutants, feedback_mutants, sending_mutants,
+                             recovery_mutants, loss_mutants, congestion_mutants, path_mutants, option_mutants,
+                             admission_mutants, host_mutants, history_mutants}) {
       const std::vector<Mutant> members = group();
       list.insert(list.end(), members.begin(), members.end());
     }
@@ -81,7 +81,8 @@ const std::vector<Mutant>& listed_mutants() {
 std::vector<Variant> listed_variants() {
   std::vector<Variant> list = all_variants();
   for (const SwitchVariant& variant : all_switch_variants()) {
-    list.insert(list.end() - listed_mixtures, {std::string(variant.name), std::string(variant.summary)});
+    list.insert(list.end() - listed_mixtures,
+                {std::string(variant.name), std::string(variant.summary), {}, {}, {}, variant.warns});
   }
   return list;
 }

@@ -28,7 +28,7 @@ struct Variant {
   Alteration alteration = {};
   /// A mixture has at most one variant of each group. With none it mixes with any.
   std::string group = {};
-  /// Requirements that do not bind, and that it really departs from.
+  /// Requirements on which it rightly gets a WARN.
   std::vector<RequirementId> warns = {};
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "reference/wire/text.hpp"
+
 namespace mrc::devices {
 
 using namespace tester;
@@ -33,12 +35,25 @@ DeviceInfo ReferenceDevice::run(const QueryDevice& /*call*/) const {
           .controller = {{static_cast<std::uint8_t>(settings_.macs.size())}}};
 }
 
+/// As on a NIC, whatever the endpoint has leaked stays leaked. Only another UDP port takes a new one.
 Done ReferenceDevice::run(const Reset& call) {
-  endpoint::Settings settings = settings_;
-  settings.udp_port = call.udp_port.value_or(settings.udp_port);
-  // A new seed gives new QPNs, so that a stray frame from before cannot reach a new QP.
-  endpoint_.emplace(std::move(settings), Seed{random_.next()});
+  while (!qps_.empty()) {
+    run(DestroyQp{qps_.begin()->first});
+  }
+  while (!keys_.empty()) {
+    run(DeregisterMemory{*keys_.begin()});
+  }
   memory_.clear();
+  if (const std::uint16_t port = call.udp_port.value_or(settings_.udp_port);
+      !endpoint_ || endpoint_->settings().udp_port != port) {
+    endpoint::Settings settings = settings_;
+    settings.udp_port = port;
+    endpoint_.emplace(std::move(settings), Seed{random_.next()});
+  }
+  for (std::size_t plane = 0; plane < settings_.macs.size(); ++plane) {
+    endpoint_->set_port(now_, static_cast<Plane>(plane), /*up=*/true);
+  }
+  endpoint_->poll_ev_probe_answers();
   return {};
 }
 
@@ -49,8 +64,18 @@ Address ReferenceDevice::run(const AllocateBuffer& call) {
 Keys ReferenceDevice::run(const RegisterMemory& call) {
   const MemoryKey key =
       endpoint_->memory().add(memory_.at(call.extent), call.extent.address,
-                              call.remote_write ? endpoint::Access::remote_write : endpoint::Access::local);
+                              call.remote_write ? endpoint::Access::remote_write : endpoint::Access::local,
+                              endpoint::Domain{call.other_domain ? 1U : 0U});
+  keys_.insert(key);
   return {key, key};
+}
+
+Done ReferenceDevice::run(const DeregisterMemory& call) {
+  if (keys_.erase(call.l_key) == 0) {
+    throw Refused(fmt::format("there is no registration with l_key {}", raw(call.l_key)));
+  }
+  endpoint_->memory().remove(call.l_key);
+  return {};
 }
 
 Done ReferenceDevice::run(const WriteMemory& call) {
@@ -62,8 +87,10 @@ Data ReferenceDevice::run(const ReadMemory& call) {
   return {memory_.read(call.extent)};
 }
 
-QpNumber ReferenceDevice::run(const CreateQp& /*call*/) {
+QpNumber ReferenceDevice::run(const CreateQp& call) {
   const Qpn qpn = endpoint_->create_qp();
+  qps_[qpn] = {};
+  endpoint_->qp(qpn).set_options({.remote_write = !call.no_remote_write});
   endpoint_->qp(qpn).to_init();
   return {qpn};
 }
@@ -78,11 +105,20 @@ Done ReferenceDevice::run(const ConnectQp& call) {
 QpStatus ReferenceDevice::run(const QueryQp& call) {
   const endpoint::QueuePair& qp = endpoint_->qp(call.qpn);
   const auto reports = static_cast<std::uint32_t>(qp.counters().zero_mprs);
-  return {qp.state(), settings_.dynamic_mpr ? std::optional(reports) : std::nullopt};
+  for (const auto& [qpn, syndrome] : endpoint_->poll_faults()) {
+    qps_[qpn].push_back(to_string(syndrome));
+  }
+  return {qp.state(), settings_.dynamic_mpr ? std::optional(reports) : std::nullopt, qps_[call.qpn]};
 }
 
 Done ReferenceDevice::run(const DestroyQp& call) {
   endpoint_->destroy_qp(call.qpn);
+  qps_.erase(call.qpn);
+  return {};
+}
+
+Done ReferenceDevice::run(const FailQp& call) {
+  endpoint_->qp(call.qpn).to_error();
   return {};
 }
 

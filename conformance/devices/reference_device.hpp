@@ -40,12 +40,14 @@ class ReferenceDevice : public Device {
   tester::Done run(const tester::Reset& call);
   tester::Address run(const tester::AllocateBuffer& call);
   tester::Keys run(const tester::RegisterMemory& call);
+  tester::Done run(const tester::DeregisterMemory& call);
   tester::Done run(const tester::WriteMemory& call);
   tester::Data run(const tester::ReadMemory& call);
   tester::QpNumber run(const tester::CreateQp& call);
   tester::Done run(const tester::ConnectQp& call);
   tester::QpStatus run(const tester::QueryQp& call);
   tester::Done run(const tester::DestroyQp& call);
+  tester::Done run(const tester::FailQp& call);
   tester::Done run(const tester::PostSend& call);
   tester::Done run(const tester::PostReceive& call);
   tester::Polled run(const tester::Poll& call);
@@ -62,6 +64,9 @@ class ReferenceDevice : public Device {
   Instant now_;  ///< Of the latest poll_transmit(), since calls come without a time.
   HostMemory memory_{HostMemory::Addresses::made_up};
   std::optional<endpoint::Endpoint> endpoint_;
+  std::set<MemoryKey> keys_;
+  /// Each with the names of its events.
+  std::map<Qpn, std::vector<std::string>> qps_;
 };
 
 }  // namespace mrc::devices

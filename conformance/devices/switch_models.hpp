@@ -21,6 +21,7 @@ struct SwitchVariant {
   std::string_view name;
   std::string_view summary;
   SwitchAlteration alteration;
+  std::vector<RequirementId> warns = {};
 };
 
 const std::vector<SwitchMutant>& all_switch_mutants();

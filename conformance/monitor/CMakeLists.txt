@@ -1,3 +1,6 @@
 mrc_library(monitor PUBLIC mrc::result)
 
+file(GLOB sources CONFIGURE_DEPENDS host/*.cpp)
+mrc_library(host_monitor SOURCES ${sources} PUBLIC mrc::monitor)
+
 mrc_test(monitor)

@@ -18,14 +18,15 @@ bool Awaited::was_just_answered(Index key, Instant now) const {
 }
 
 void Awaited::add(RuleId rule, Index key, const ObservedPacket& seen, RuleResults& results) {
-  if (results.applies(rule, seen) && entries_.size() < most_awaited && !was_just_answered(key, seen.time)) {
+  if (results.applies(rule, seen) && entries_.size() < most_awaited &&
+      (results.config().active || !was_just_answered(key, seen.time))) {
     entries_.push_back({rule, key, seen});
   }
 }
 
 void Awaited::answer(Index first, Index last, Instant now, RuleResults& results) {
   std::erase_if(entries_, [&](const Entry& entry) {
-    if (entry.key < first || entry.key > last) {
+    if (entry.key < first || entry.key > last || entry.is_overdue) {
       return false;
     }
     results.hold(entry.rule);
@@ -45,27 +46,32 @@ void Awaited::answer(Index first, Index last, Instant now, RuleResults& results)
 
 void Awaited::doubt_late(Index named, Instant now, RuleResults& results) const {
   for (const Entry& entry : entries_) {
-    if (entry.key != named && now - entry.seen.time > results.config().settle) {
+    if (!results.config().active && entry.key != named && now - entry.seen.time > results.config().settle) {
       results.doubt(entry.rule,
                     "The next SACK came late and named another packet. It may or may not stand for several");
     }
   }
 }
 
-void Awaited::blame_overdue(Instant now, std::string_view answer, RuleResults& results) {
+void Awaited::blame_overdue(Instant now, std::string_view answer, RuleResults& results, Index accepted) {
   const Duration limit = results.config().reply;
-  for (; !entries_.empty() && now - entries_.front().seen.time > limit; entries_.erase(entries_.begin())) {
-    results.expect(entries_.front().rule, entries_.front().seen, false, [&] {
+  for (auto entry = entries_.begin(); entry != entries_.end() && now - entry->seen.time > limit;) {
+    if (entry->key > accepted) {
+      entry++->is_overdue = true;
+      continue;
+    }
+    results.expect(entry->rule, entry->seen, false, [&] {
       return Claim{"The answer to this packet",
                    fmt::format("{} within {} ms", answer, limit.count() / 1'000'000),
-                   "none, though the QP sent later packets"};
+                   "none, though the QP lived on"};
     });
+    entry = entries_.erase(entry);
   }
 }
 
 void Awaited::finish(RuleResults& results) const {
   for (const Entry& entry : entries_) {
-    if (results.covered() && last_life_ - entry.seen.time > 2 * slowest_) {
+    if (!results.config().active && results.covered() && last_life_ - entry.seen.time > 2 * slowest_) {
       results.doubt(entry.rule,
                     "A packet was not answered, but the capture ends too soon to call that a refusal; see "
                     "timing.reply_ms in profiles");

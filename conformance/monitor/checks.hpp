@@ -36,11 +36,16 @@ void check_sack(const ObservedPacket& seen, const wire::Sack& sack, Replies& rep
 /// These return false if they would rather be called again later.
 bool check_sending(const ObservedPacket& seen, Flow& flow, RuleResults& results, MayDefer may_defer);
 bool check_reflection(const ObservedPacket& seen, Flow& flow, RuleResults& results, MayDefer may_defer);
+void conclude_reception(const Flow& flow, RuleResults& results);
 bool check_reception(const ObservedPacket& seen, Flow& flow, RuleResults& results, MayDefer may_defer);
 
 /// `slot` is null for a probe.
 void await_reply(const ObservedPacket& request, const Slot* slot, Flow& flow, RuleResults& results);
+/// For a whole write that is new to its responder (7.5.2).
+void await_sack(const ObservedPacket& write, Index index, Flow& flow, RuleResults& results);
 void note_reply(const ObservedPacket& reply, Flow& flow, RuleResults& results);
+/// The responder is known to be alive.
+void blame_silence(Instant now, Flow& flow, RuleResults& results);
 
 void check_probing(const ObservedPacket& seen, Identifiers& identifiers, RuleResults& results);
 

@@ -15,6 +15,7 @@ class Choices {
   explicit Choices(const Readings& allowed) : open_(allowed) {}
 
   bool has(Reading reading) const { return open_.has(reading); }
+  void choose(Reading reading) { open_.choose(reading); }
   /// False, with no change, if neither is left.
   bool narrow(Reading one, bool one_fits, Reading other, bool other_fits, Statistics& statistics) {
     if (one_fits != other_fits && has(one_fits ? one : other)) {
@@ -50,6 +51,16 @@ class RecentIcrcs {
   Instant latest_;
 };
 
+/// What a connection's host has said of one direction, before its first packet.
+struct Terms {
+  Index first = 0;
+  std::uint32_t pmtu = 0;
+  std::uint8_t mpr = 0;
+  bool dynamic_mpr = false;
+  /// The responder is to report its service time (7.5.5.8).
+  bool service_time = false;
+};
+
 /// One life of a requestor's QP. It starts afresh when the QP is connected again.
 struct Progress {
   Index highest = no_index;
@@ -64,6 +75,7 @@ struct Progress {
   Index before_pause = no_index;  ///< The highest PSN before the latest pause.
 
   std::uint32_t pmtu = 0;
+  bool msn_from_one = false;                                  ///< Known to be so.
   std::optional<std::pair<Index, std::uint16_t>> last_first;  ///< With its MSN.
   std::optional<std::pair<Index, Request>> last_immediate;
   /// The latest packet whose RQMSN is not its neighbour's, with its MSN. A plain Write may have any.
@@ -72,6 +84,8 @@ struct Progress {
   /// For the responder's state: how many PSNs past the frontier have arrived, and how far cack_psn is
   /// verified.
   std::int64_t arrivals = 0;
+  FrameNumber last_arrival{};
+  std::uint32_t arrived_bytes = 0;  ///< Of all arrivals.
   Index verified = no_index;
   std::uint32_t verified_bytes = 0;
   bool sizes_known = true;
@@ -90,6 +104,7 @@ struct Progress {
   std::optional<Instant> mpr_since;
   std::optional<Index> last_nacked;
   std::uint32_t paths_reused = 0;
+  std::uint32_t last_path = 0;
 
   /// A NAK, or NACK UNEXP_EVENT.
   std::optional<std::pair<Instant, wire::Opcode>> ended;
@@ -129,6 +144,15 @@ struct Flow : Progress {
     bytes.reset();
   }
 
+  /// The peer of the host that is judged has broken the rules, so no answer is owed any longer.
+  void mark_unfair() {
+    is_fair = false;
+    sacks = acks = nacks = probe_answers = resends = {};
+    held.clear();
+  }
+
+  std::optional<Terms> terms;
+  bool is_fair = true;
   Statistics statistics;
   Choices choices;
   History history;
@@ -138,6 +162,24 @@ struct Flow : Progress {
   std::uint64_t repeated_originals = 0;
   std::uint64_t late_originals = 0;
   RecentIcrcs recent_probes;
+
+  /// In a capture: the SACKs since the responder's state could last be followed.
+  std::uint64_t unfollowed_sacks = 0;
+  /// Replies that came after their cause, and before it. Of the latter, those that only a retransmission
+  /// explains.
+  std::uint64_t timely_replies = 0;
+  std::uint64_t early_replies = 0;
+  std::uint64_t premature_replies = 0;
+  FrameNumber last_premature{};
+  /// The first of those that no slight disorder explains, with the rule that it breaks if the capture is in
+  /// order.
+  struct Premature {
+    RuleId rule;
+    ObservedPacket seen;
+    Index index;
+    Duration lead;
+  };
+  std::optional<Premature> premature;
 };
 
 /// The ACKs, SACKs and NACKs to one QP.
@@ -147,6 +189,7 @@ struct Replies {
   Statistics statistics;
   Choices choices;
   Flow* flow = nullptr;
+  bool is_told = false;  ///< `flow` is known, and not inferred.
   std::uint64_t tries_to_pair = 0;
   std::optional<Instant> last_unpaired;
   std::optional<std::pair<Instant, wire::Sack>> last_sack;

@@ -34,7 +34,8 @@ Copy copy_of(const ObservedPacket& seen) {
       .outer_label = static_cast<std::uint16_t>((packet.outer ? packet.outer->ip : packet.ip).flow_label),
       .path = path_of(seen),
       .rtx = packet.bth.rtx,
-      .marked = is_marked(packet)};
+      .marked = is_marked(packet),
+      .may_be_marked = is_ecn_capable(packet)};
   if (tseth && tseth->ftype == wire::ftype_timestamp) {
     copy.timestamp = tseth->tx_timestamp;
     copy.stamp = tseth->tsr ? Copy::Stamp::opaque : Copy::Stamp::plain;
@@ -59,14 +60,19 @@ std::optional<Request> request_of(const ObservedPacket& seen) {
                  seen.bth().opcode};
 }
 
-/// Only fields that no switch changes are compared. A PSN has one first transmission, however late its copy.
-Copy* find_twin(Slot& slot, const Copy& copy, const std::optional<Request>& request) {
+/// Unless the copy `is_unchanged` by any switch, only fields that none changes are compared. A PSN has one
+/// first transmission, however late its copy.
+Copy* find_twin(Slot& slot, const Copy& copy, const std::optional<Request>& request, bool is_unchanged) {
   if (request && slot.request && !first_difference(*slot.request, *request).empty()) {
     return nullptr;
   }
   for (Copy& earlier : std::span(slot.copies).first(slot.kept().size())) {
     const bool stamps_agree = earlier.timestamp == copy.timestamp || earlier.stamp == Copy::Stamp::cut_off ||
                               copy.stamp == Copy::Stamp::cut_off;
+    if (is_unchanged && (earlier.entropy != copy.entropy || earlier.outer_label != copy.outer_label ||
+                         earlier.stamp != copy.stamp)) {
+      continue;
+    }
     if (earlier.rtx == copy.rtx && earlier.entropy.udp_port == copy.entropy.udp_port && stamps_agree &&
         (!copy.rtx || (earlier.entropy == copy.entropy && copy.time - earlier.time < skew))) {
       return &earlier;
@@ -106,7 +112,10 @@ void note_arrival(const ObservedPacket& seen, Slot* slot, Flow& flow) {
     flow.sizes_known = flow.sizes_known && (!slot->arrived || slot->udp_length == length);
     flow.arrivals += !slot->arrived && flow.is_past_frontier(slot->index) ? 1 : 0;
     if (!slot->arrived) {
+      flow.arrived_bytes += length + wire::nominal_header_size;
       slot->arrived_at = seen.time;
+      flow.last_arrival = slot->arrived_in = seen.origin.frame;
+      slot->arrived_on = seen.interface;
       slot->arrived_resent = seen.bth().rtx;
     }
     slot->arrived = true;
@@ -115,7 +124,8 @@ void note_arrival(const ObservedPacket& seen, Slot* slot, Flow& flow) {
   slot->trimmed_udp_length = seen.trimmed ? length : slot->trimmed_udp_length;
   slot->shortened_length = seen.trimmed ? seen.shortened_length : slot->shortened_length;
   slot->maybe_trimmed = slot->maybe_trimmed || seen.trimmed || seen.trim_in_doubt;
-  slot->asked_for_ack = slot->asked_for_ack || seen.bth().a;
+  slot->asked_for_ack =
+      slot->asked_for_ack || (seen.bth().a && (!flow.terms || slot->arrived_in == seen.origin.frame));
 }
 
 /// An ACK cannot come before its request, so either the responder is wrong or two clocks differ.
@@ -223,7 +233,7 @@ const Slot* follow_write(const ObservedPacket& seen, Flow& flow, RuleResults& re
       budget);
   const Copy copy = copy_of(seen);
   const std::optional<Request> request = request_of(seen);
-  Copy* twin = slot != nullptr ? find_twin(*slot, copy, request) : nullptr;
+  Copy* twin = slot != nullptr ? find_twin(*slot, copy, request, flow.terms && !seen.sender_judged) : nullptr;
 
   Statistics& statistics = flow.statistics;
   const auto count = [&](std::uint64_t Counts::*member, std::uint64_t amount) {
@@ -238,6 +248,7 @@ const Slot* follow_write(const ObservedPacket& seen, Flow& flow, RuleResults& re
     count(&Counts::mirror_duplicates, 1);
     twin->marks_differ = twin->marks_differ || twin->marked != copy.marked;
     twin->marked = twin->marked || copy.marked;
+    twin->may_be_marked = twin->may_be_marked || copy.may_be_marked;
   } else {
     count(&Counts::writes, 1);
     count(&Counts::retransmissions, copy.rtx ? 1 : 0);
@@ -270,6 +281,7 @@ const Slot* follow_write(const ObservedPacket& seen, Flow& flow, RuleResults& re
     slot->count = std::min<std::uint8_t>(slot->count + 1, 3);
     slot->original = slot->original || !copy.rtx;
   }
+  flow.last_path = copy.path;
   if (request && !slot->request) {
     slot->request = request;
     check_message(seen, *slot, flow, results);

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "conformance/result/finding.hpp"
 #include "reference/wire/feedback.hpp"
 
 namespace mrc::monitor {
@@ -21,10 +22,11 @@ struct Copy {
   /// A digest of all that chooses its path.
   std::uint32_t path = 0;
   enum class Stamp : std::uint8_t { none, plain, opaque, cut_off } stamp = Stamp::none;
-  bool rtx = false;
-  bool marked = false;
+  bool rtx : 1 = false;
+  bool marked : 1 = false;
+  bool may_be_marked : 1 = false;  ///< It is not Not-ECT.
   /// It was seen both with and without a mark, so it is not sure how it arrived.
-  bool marks_differ = false;
+  bool marks_differ : 1 = false;
 };
 
 /// What every copy of a PSN must repeat.
@@ -49,8 +51,10 @@ struct Slot {
   std::uint16_t udp_length = 0;
   std::uint16_t trimmed_udp_length = 0;
 
-  /// When the first whole copy came, and whether that was a retransmission.
+  /// When and in which frame the first whole copy came, and whether that was a retransmission.
   Instant arrived_at;
+  FrameNumber arrived_in{};
+  std::uint16_t arrived_on = 0;  ///< The interface.
   bool arrived_resent = false;
   bool original = false;       ///< A copy had no rtx.
   bool arrived = false;        ///< A copy may have been whole.

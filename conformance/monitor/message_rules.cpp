@@ -57,7 +57,7 @@ void check_neighbours(const ObservedPacket& seen, const Request& before, const R
     return;
   }
   results.expect_equal(
-      "msn", seen,
+      boundary ? RuleId("msn") : RuleId("shared-msn"), seen,
       boundary ? "meth.msn of a message, one more than that of the one before" : "meth.msn within a message",
       Msn(before.msn) + (boundary ? 1 : 0), Msn(after.msn));
   if (boundary) {
@@ -180,6 +180,9 @@ void check_message(const ObservedPacket& seen, const Slot& slot, Flow& flow, Rul
   }
   if (has_immediate(request.opcode)) {
     check_immediates(seen, slot, flow, results);
+  }
+  if (flow.terms && slot.index == flow.terms->first) {
+    flow.msn_from_one = request.msn == 1;
   }
   // Most likely, a capture that starts with such a message has the start of the connection.
   if (flow.statistics.writes == 1 && request.msn <= 1 && starts_message(request.opcode)) {

@@ -115,6 +115,7 @@ Flow& Monitor::flow_of(const ObservedPacket& seen) {
   }
   expect_room(flows_.size());
   Flow& flow = flows_.emplace_back(Ends{key.from, key.to, std::nullopt, request.bth.dqp}, config_.readings);
+  flow.is_fair = !config_.active;
   flow.statistics.udp_port = request.udp.dport;
   flows_by_qp_.emplace(key, &flow);
   flows_by_pdcid_[{key.from, key.to, wire::pdcid(request.bth.dqp), key.network}].push_back(&flow);
@@ -134,12 +135,20 @@ Replies& Monitor::replies_of(const ObservedPacket& seen) {
   return replies;
 }
 
-void Monitor::end_connection(const IpAddress& host, const IpAddress& peer, Qpn qpn) {
-  replies_by_qp_.erase({peer, host, raw(qpn)});
-  if (const auto requests = flows_by_qp_.extract({peer, host, raw(qpn)})) {
-    std::erase(flows_by_pdcid_[{peer, host, wire::pdcid(qpn)}], requests.mapped());
-    std::erase(flows_by_hosts_[{peer, host, 0}], requests.mapped());
-  }
+Flow& Monitor::open(const Ends& ends, const Terms& terms) {
+  Flow& flow = flows_.emplace_back(ends, config_.readings);
+  flow.terms = terms;
+  flow.frontier = flow.verified = flow.acknowledged = flow.highest = terms.first - 1;
+  flow.bytes = {flow.highest, 0, 0};
+  flow.pmtu = terms.pmtu;
+  flow.largest_mpr = terms.mpr;
+  flows_by_qp_[{ends.requestor, ends.responder, raw(*ends.responder_qpn)}] = &flow;
+
+  Replies& replies = replies_.emplace_back(ends, config_.readings);
+  replies.flow = &flow;
+  replies.is_told = true;
+  replies_by_qp_[{ends.responder, ends.requestor, raw(*ends.requestor_qpn)}] = &replies;
+  return flow;
 }
 
 void Monitor::start_anew(Flow& flow, Instant now) {
@@ -156,7 +165,7 @@ void Monitor::start_anew(Flow& flow, Instant now) {
 void Monitor::pair(const ObservedPacket& reply, Replies& replies) {
   const std::optional<std::uint16_t> pdcid = responder_pdcid(reply);
   if (replies.flow != nullptr &&
-      (!pdcid || *pdcid == wire::pdcid(*replies.flow->statistics.ends.responder_qpn))) {
+      (replies.is_told || !pdcid || *pdcid == wire::pdcid(*replies.flow->statistics.ends.responder_qpn))) {
     return;
   }
   replies.flow = nullptr;
@@ -202,9 +211,13 @@ bool Monitor::check_in_context(const ObservedPacket& seen, bool& reflected, Flow
 }
 
 void Monitor::check_or_hold(const ObservedPacket& seen, Flow& flow) {
-  const bool may_wait = !config_.active && !results_.has_gap();
+  // In a run, only a retransmission can come before its cause: on a quicker path than the first transmission.
+  const bool may_wait = !results_.has_gap() &&
+                        (!config_.active || (is_write(seen.bth().opcode) && flow.held.size() < most_held));
   bool reflected = false;
-  if (check_in_context(seen, reflected, flow, may_wait ? MayDefer::yes : MayDefer::no)) {
+  const bool is_timely = check_in_context(seen, reflected, flow, may_wait ? MayDefer::yes : MayDefer::no);
+  (is_timely ? flow.timely_replies : flow.early_replies) += is_reply(seen.bth().opcode) ? 1U : 0U;
+  if (is_timely) {
     return;
   }
   if (flow.held.size() < most_held) {
@@ -218,10 +231,11 @@ void Monitor::check_or_hold(const ObservedPacket& seen, Flow& flow) {
 
 /// Without `now`, nothing waits any longer.
 void Monitor::release(Flow& flow, std::optional<Instant> now) {
-  while (!flow.held.empty() && (!now || *now - flow.held.front().seen.time > skew ||
+  const Duration wait = config_.active ? config_.settle : skew;
+  while (!flow.held.empty() && (!now || *now - flow.held.front().seen.time > wait ||
                                 flow.highest - flow.held.front().highest > reorder_window)) {
     const ObservedPacket& seen = flow.held.front().seen;
-    if (now && *now - seen.time <= skew) {
+    if (now && *now - seen.time <= wait && !config_.active) {
       results_.doubt_complete("A reply's cause was not found among the PSNs that can be remembered");
     } else {
       check_in_context(seen, flow.held.front().reflected, flow, MayDefer::no);
@@ -230,7 +244,7 @@ void Monitor::release(Flow& flow, std::optional<Instant> now) {
   }
 }
 
-void Monitor::handle_reply(const ObservedPacket& seen) {
+void Monitor::handle_reply(ObservedPacket& seen) {
   Replies& replies = replies_of(seen);
   const bool copied = !config_.active && is_copy(seen, replies);
   replies.statistics.mirror_duplicates += copied ? 1U : 0U;
@@ -254,14 +268,14 @@ void Monitor::handle_reply(const ObservedPacket& seen) {
     check_sack(seen, *sack, replies, results_);
   }
   if (Flow* flow = replies.flow; flow != nullptr && distance(*flow, psn_of(seen)) <= near) {
+    seen.peer_fair = flow->is_fair;
     release(*flow, seen.time);
     check_probing(seen, flow->probes, results_);
     if (flow->highest != no_index) {
       check_or_hold(seen, *flow);
     }
     note_reply(seen, *flow, results_);
-  } else if (was_paired && seen.sender_judged && (!config_.active || seen.as<wire::Neth>() == nullptr)) {
-    // In a run, a NACK may name one of the tester's far PSNs.
+  } else if (was_paired && seen.sender_judged) {
     results_.doubt_complete(
         "A reply fits no request in the capture. It is wrong, or of a QP that was connected anew");
   }
@@ -293,32 +307,33 @@ void Monitor::handle_probe(const ObservedPacket& seen, Flow& flow) {
   await_reply(seen, nullptr, flow, results_);
 }
 
-void Monitor::handle(ObservedPacket& seen) {
-  const wire::Packet& packet = seen.packet();
-  const Opcode opcode = packet.bth.opcode;
-  const bool is_request = is_write(opcode) || opcode == Opcode::probe;
-  const bool is_reply = opcode == Opcode::ack || opcode == Opcode::sack || opcode == Opcode::nack;
+void Monitor::place(ObservedPacket& seen) {
+  const wire::IpHeader& ip = seen.packet().ip;
   if (config_.device) {
-    seen.sender_judged = packet.ip.src == *config_.device;
-    seen.receiver_judged = packet.ip.dst == *config_.device;
+    seen.sender_judged = ip.src == *config_.device;
+    seen.receiver_judged = ip.dst == *config_.device;
   }
-  if (is_request || is_reply) {
-    seen.vantage =
-        is_request ? vantage_of(packet.ip.src, packet.ip.dst) : vantage_of(packet.ip.dst, packet.ip.src);
+  if (is_request(seen.bth().opcode)) {
+    seen.vantage = vantage_of(ip.src, ip.dst);
+  } else if (is_reply(seen.bth().opcode)) {
+    seen.vantage = vantage_of(ip.dst, ip.src);
   }
+}
+
+void Monitor::handle(ObservedPacket& seen) {
+  const Opcode opcode = seen.bth().opcode;
+  place(seen);
   if (!check_packet(seen, results_)) {
     if (!results_.has_gap()) {
       results_.note_gap(fmt::format("frame {} is damaged or malformed", raw(seen.origin.frame)), &seen);
     }
-  } else if (is_request) {
+  } else if (seen.alone) {
+    return;
+  } else if (is_request(opcode)) {
     Flow& flow = flow_of(seen);
+    seen.peer_fair = flow.is_fair;
     if (opcode == Opcode::probe) {
       handle_probe(seen, flow);
-      return;
-    }
-    // A tester also sends PSNs that are far outside any window.
-    if (config_.active && !seen.sender_judged && flow.highest != no_index &&
-        distance(flow, packet.bth.psn) > near) {
       return;
     }
     release(flow, seen.time);
@@ -330,7 +345,7 @@ void Monitor::handle(ObservedPacket& seen) {
       await_reply(seen, slot, flow, results_);
     }
   } else if (!seen.trimmed) {
-    is_reply ? handle_reply(seen) : handle_operation(seen);
+    is_reply(opcode) ? handle_reply(seen) : handle_operation(seen);
   }
 }
 
@@ -338,6 +353,7 @@ std::vector<RuleResult> Monitor::finish() {
   for (Flow& flow : flows_) {
     release(flow, std::nullopt);
     finish_waiting(flow, results_);
+    conclude_reception(flow, results_);
     if (!config_.active && flow.repeated_originals > 0 && 2 * flow.repeated_originals < flow.originals &&
         config_.device.value_or(flow.statistics.ends.requestor) == flow.statistics.ends.requestor) {
       results_.doubt("rtx-set",

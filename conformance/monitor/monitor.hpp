@@ -36,8 +36,11 @@ class Monitor {
 
   /// Throws TooManyConnections, and can then still be finished.
   void handle(ObservedPacket& seen);
-  /// The connection of this QP of `host` has ended, and later frames that name the QP are another's.
-  void end_connection(const IpAddress& host, const IpAddress& peer, Qpn qpn);
+  /// Fills in where a frame was taken and who is judged, as handle() does.
+  void place(ObservedPacket& seen);
+  /// One direction of a connection starts, with both QPNs known. Later frames that name either are its own.
+  Flow& open(const Ends& ends, const Terms& terms);
+
   /// For what is known of the capture as a whole.
   RuleResults& results() { return results_; }
   const RuleResults& results() const { return results_; }
@@ -71,7 +74,7 @@ class Monitor {
   void start_anew(Flow& flow, Instant now);
   void pair(const ObservedPacket& reply, Replies& replies);
   void handle_probe(const ObservedPacket& seen, Flow& flow);
-  void handle_reply(const ObservedPacket& seen);
+  void handle_reply(ObservedPacket& seen);
   void handle_operation(const ObservedPacket& seen);
   void check_or_hold(const ObservedPacket& seen, Flow& flow);
   bool check_in_context(const ObservedPacket& seen, bool& reflected, Flow& flow, MayDefer may_defer);

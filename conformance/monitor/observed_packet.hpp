@@ -1,6 +1,8 @@
 // One MRC frame as the rules see it, and what they are told about the whole.
 #pragma once
 
+#include <utility>
+
 #include "conformance/monitor/rules.hpp"
 #include "conformance/result/finding.hpp"
 #include "reference/wire/parse.hpp"
@@ -42,10 +44,14 @@ struct ObservedPacket {
   /// Of a trim: its UDP length is that of what is left, whoever made it so.
   bool shortened_length = false;
 
+  /// Only what it shows by itself is judged, since its connection is in no state that the rules know.
+  bool alone = false;
+
   /// `Monitor` fills these.
   Vantage vantage = Vantage::path;
   bool sender_judged = true;
   bool receiver_judged = true;
+  bool peer_fair = true;
 
   const wire::Packet& packet() const { return parsed.packet; }
   const wire::Bth& bth() const { return parsed.packet.bth; }
@@ -84,7 +90,7 @@ struct MonitorConfig {
   bool complete = false;
   /// The one host to judge.
   std::optional<IpAddress> device;
-  /// The frames are a case's own record: in order, of QPs that are new, and with the tester at the other end.
+  /// The frames are a case's own record: each is there once, and none comes before its cause.
   bool active = false;
 };
 
@@ -96,5 +102,8 @@ inline bool shows_any_trim(std::size_t payload, const MonitorConfig& config) {
 /// How far out of order a capture may have two frames, through mirrors, queues and the clocks of merged
 /// files.
 inline constexpr Duration skew = std::chrono::milliseconds(1);
+
+/// How far a responder's service time may be from the truth.
+inline constexpr Duration coarse_clock = std::chrono::microseconds(10);
 
 }  // namespace mrc::monitor

@@ -31,6 +31,15 @@ void doubt_outer_class(RuleId rule, const wire::Packet& packet, RuleResults& res
   }
 }
 
+/// A P_Key whose low 15 bits are 0 is RC's invalid one.
+void check_transport_bth(const ObservedPacket& seen, RuleResults& results) {
+  const wire::Bth& bth = seen.bth();
+  results.expect("transport-bth", seen, bth.tver == 0 && (bth.p_key & 0x7FFFU) != 0, [&] {
+    return Claim{"bth.tver and bth.p_key of a write or an ACK", "0, and a valid P_Key",
+                 fmt::format("{} and {:#06x}", bth.tver, bth.p_key)};
+  });
+}
+
 bool check_write(const ObservedPacket& seen, const wire::Write& write, RuleResults& results) {
   const wire::Bth& bth = seen.bth();
   if (const bool fits = lengths_fit(bth.opcode, write.payload.size(), write.reth.dmalen);
@@ -42,6 +51,14 @@ bool check_write(const ObservedPacket& seen, const wire::Write& write, RuleResul
   }
   results.expect_equal("header-stack", seen, "bth.pad, which brings the payload to a multiple of 4 bytes",
                        wire::pad_for(write.payload.size()), bth.pad);
+  check_transport_bth(seen, results);
+  const wire::IpHeader& outermost = seen.packet().outer ? seen.packet().outer->ip : seen.packet().ip;
+  // RFC 3168 has retransmissions sent as Not-ECT.
+  if (!bth.rtx) {
+    results.expect("ecn-capable", seen, outermost.ecn != wire::Ecn::not_ect, [] {
+      return Claim{"ECN field of a write's outermost header", "ECT(0) or ECT(1)", "Not-ECT"};
+    });
+  }
   // A TSETH whose timestamp is 0 may be carrying none.
   if (write.tseth && write.tseth->tx_timestamp != 0) {
     results.expect_equal("timestamp-type", seen, "tseth.ftype of a TSETH with a timestamp",
@@ -121,6 +138,7 @@ constexpr std::string_view reply_class = "DSCP of an ACK, SACK or NACK (the prof
 
 void check_body(const ObservedPacket& seen, const wire::Aeth& aeth, RuleResults& results) {
   check_control_class("control-class", seen, reply_class, results);
+  check_transport_bth(seen, results);
   results.expect("sequence-nak", seen, aeth.syndrome != wire::Syndrome::sequence_error, [&] {
     return Claim{"aeth.syndrome", "never 0x60", "0x60, " + to_string(aeth.syndrome)};
   });
@@ -137,7 +155,10 @@ void check_body(const ObservedPacket& seen, const wire::Aeth& aeth, RuleResults&
 void check_body(const ObservedPacket& seen, const wire::Sack& sack, RuleResults& results) {
   check_control_class("control-class", seen, reply_class, results);
   check_control_bth(seen, results);
-  results.expect_equal("sack-format", seen, "seth.cc_type", 0, sack.cc_type);
+  if (results.applies("sack-format", seen)) {
+    results.hold("sack-format");
+  }
+  results.expect_equal("cc-type", seen, "seth.cc_type", 0, sack.cc_type);
   results.expect("path-mark", seen, sack.m != wire::PathMark::reserved, [] {
     return Claim{"seth.m", "0, 1 or 2", "3"};
   });

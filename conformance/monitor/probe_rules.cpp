@@ -6,7 +6,11 @@
 namespace mrc::monitor {
 namespace {
 
-std::uint32_t icrc_of(const ObservedPacket& seen) {
+/// The tester's own requests are never a mirror's copies.
+std::uint32_t icrc_of(const ObservedPacket& seen, const RuleResults& results) {
+  if (results.config().active && !seen.sender_judged) {
+    return raw(seen.origin.frame);
+  }
   return seen.cut ? 0 : seen.parsed.carried_icrc();
 }
 
@@ -25,9 +29,9 @@ Identifiers::Entry* check_echo(RuleId rule, const ObservedPacket& seen, std::uin
 void check_probing(const ObservedPacket& seen, Identifiers& identifiers, RuleResults& results) {
   const auto id = static_cast<std::uint16_t>(raw(seen.bth().psn));
   if (const auto* probe = seen.as<wire::Peth>()) {
-    identifiers.add({probe->probe_id, icrc_of(seen)}, seen.time);
+    identifiers.add({probe->probe_id, icrc_of(seen, results)}, seen.time);
   } else if (const auto* erth = seen.as<wire::Erth>()) {
-    identifiers.add({id, icrc_of(seen), erth->op}, seen.time);
+    identifiers.add({id, icrc_of(seen, results), erth->op}, seen.time);
   } else if (const auto* sack = seen.as<wire::Sack>(); sack != nullptr && sack->pr) {
     Identifiers::Entry* entry = check_echo("probe-id-echoed", seen, sack->probe_id(), identifiers, results);
     if (entry != nullptr && entry->open == 0 && results.applies("probe-id-echoed", seen)) {

@@ -27,13 +27,16 @@ struct Audit {
   std::optional<Index> unfounded;  ///< The first PSN that did not arrive whole.
   std::uint32_t bytes = 0;
   bool all_known = true;
-  Instant last_resent = Instant::min();  ///< The latest arrival that was a retransmission.
+  const Slot* last_resent = nullptr;  ///< The latest arrival that was a retransmission.
 
   void add(const Flow& flow, Index index) {
     const Slot* slot = flow.history.find(index);
     if (slot != nullptr && slot->arrived) {
       bytes += slot->udp_length + wire::nominal_header_size;
-      last_resent = slot->arrived_resent ? std::max(last_resent, slot->arrived_at) : last_resent;
+      last_resent =
+          slot->arrived_resent && (last_resent == nullptr || slot->arrived_at > last_resent->arrived_at)
+              ? slot
+              : last_resent;
     } else if (slot != nullptr || flow.history.never_seen(index)) {
       unfounded = unfounded.value_or(index);
     } else {
@@ -50,6 +53,38 @@ Audit audit_bitmap(const Sack& sack, Index cack, Reading order, const Flow& flow
   return audit;
 }
 
+/// Whether the bitmap has every PSN beyond cack_psn that it spans and that has arrived.
+bool is_whole(const Sack& sack, Index cack, Reading order, const Flow& flow) {
+  const Index base = cack + sack.sack_offset;
+  for (Index index = std::max(base, cack + 1); index < base + wire::bitmap_bits && index <= flow.highest;
+       ++index) {
+    const Slot* slot = flow.history.find(index);
+    if (slot != nullptr && slot->arrived &&
+        (sack.sack_bitmap & wire::bitmap_bit(static_cast<std::int32_t>(index - base), order)) == 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// The MSN counts the messages through the ACK's PSN, and perhaps later ones. Where the requestor's count may
+/// have started at 0, the responder's may be one ahead of it (open point A11).
+void check_ack_msn(const ObservedPacket& seen, const wire::Aeth& aeth, Index index, const Flow& flow,
+                   RuleResults& results) {
+  const Slot* own = flow.history.find(index);
+  const Slot* top = flow.history.find(flow.highest);
+  if (own == nullptr || !own->request || top == nullptr || !top->request) {
+    return;
+  }
+  const Msn least = Msn(own->request->msn) - (ends_message(own->request->opcode) ? 0 : 1);
+  const Msn most = Msn(top->request->msn) + (flow.msn_from_one ? 0 : 1);
+  results.expect("ack-msn", seen, Msn(aeth.msn) - least >= 0 && most - Msn(aeth.msn) >= 0, [&] {
+    return Claim{"The low 16 bits of aeth.msn, which counts completed messages",
+                 least == most ? fmt::to_string(raw(least)) : fmt::format("{} to {}", raw(least), raw(most)),
+                 fmt::to_string(raw(Msn(aeth.msn)))};
+  });
+}
+
 void blame_claim(RuleId rule, const ObservedPacket& seen, std::string_view field, Index index,
                  const Flow& flow, RuleResults& results) {
   const bool trimmed = flow.history.find(index) != nullptr;
@@ -61,13 +96,33 @@ void blame_claim(RuleId rule, const ObservedPacket& seen, std::string_view field
 }
 
 /// A reply that waited for its cause must not be excused by a retransmission that came after it.
-void doubt_if_excused(RuleId rule, const Audit& audit, const ObservedPacket& seen, RuleResults& results) {
-  if (audit.last_resent > seen.time) {
-    for (const RuleId each : {rule, RuleId("trim-not-received")}) {
-      results.doubt(each,
-                    "A PSN was acknowledged before its retransmission arrived. Either that is wrong, or the "
-                    "capture has them out of order");
-    }
+void doubt_if_excused(RuleId rule, const Audit& audit, const ObservedPacket& seen, Flow& flow,
+                      RuleResults& results) {
+  // The two directions of one interface can be so far apart, through the queues of a tap or a driver.
+  constexpr Duration least_lead = std::chrono::microseconds(5);
+  const Slot* resent = audit.last_resent;
+  if (resent == nullptr || resent->arrived_at <= seen.time) {
+    return;
+  }
+  for (const RuleId each : {rule, RuleId("trim-not-received")}) {
+    results.doubt(each,
+                  "A PSN was acknowledged before its retransmission arrived. Either that is wrong, or the "
+                  "capture has them out of order");
+  }
+  flow.premature_replies +=
+      std::exchange(flow.last_premature, seen.origin.frame) != seen.origin.frame ? 1U : 0U;
+
+  // A SACK for a first transmission that came before it is not simply the retransmission's answer, out of
+  // place.
+  const auto* sack = seen.as<Sack>();
+  const Slot* trigger = sack != nullptr && !sack->pr && !seen.bth().rtx
+                            ? flow.history.find(flow.index_of(sack->cack_psn) + sack->ack_psn_offset)
+                            : nullptr;
+  if (!flow.premature && trigger != nullptr && trigger->arrived && trigger->arrived_at <= seen.time &&
+      trigger->arrived_on == seen.interface && resent->arrived_on == seen.interface &&
+      resent->arrived_at - seen.time >= least_lead) {
+    flow.premature = {resent->maybe_trimmed ? RuleId("trim-not-received") : rule, seen, resent->index,
+                      resent->arrived_at - seen.time};
   }
 }
 
@@ -156,16 +211,20 @@ bool check_state(const ObservedPacket& seen, const Sack& sack, Index cack, Flow&
   const std::optional<Index> trigger = whole_trigger(sack, cack, flow, results.config());
   const Index place = trigger.value_or(cack) - cack - sack.sack_offset;
   const bool in_bitmap = trigger > cack && place >= 0 && place < wire::bitmap_bits;
+  const std::int64_t arrived = flow.arrivals - (cack - *flow.frontier);
+  // A SACK that counts all that was sent leaves no doubt about which those are.
+  const Slot* cause = sack.pr ? nullptr : flow.history.find(cack + sack.ack_psn_offset);
+  const bool has_all =
+      flow.terms && sack.ooo_count == arrived && (cause == nullptr || cause->arrived_in == flow.last_arrival);
   std::array<Audit, 2> audits;
   std::array<bool, 2> fits{};
   for (std::size_t i = 0; i < audits.size(); ++i) {
     if (flow.choices.has(bitmap_orders[i])) {
       audits[i] = audit_bitmap(sack, cack, bitmap_orders[i], flow);
-      fits[i] = !audits[i].unfounded &&
+      fits[i] = !audits[i].unfounded && (!has_all || is_whole(sack, cack, bitmap_orders[i], flow)) &&
                 (!in_bitmap || (in_psn_order(sack.sack_bitmap, bitmap_orders[i]) >> place & 1U) != 0);
     }
   }
-  const std::int64_t arrived = flow.arrivals - (cack - *flow.frontier);
   if (may_defer == MayDefer::yes && ((!fits[0] && !fits[1]) || sack.ooo_count > arrived)) {
     return false;
   }
@@ -182,7 +241,9 @@ bool check_state(const ObservedPacket& seen, const Sack& sack, Index cack, Flow&
       blame_claim("bitmap", seen, "seth.sack_bitmap", *audits[best].unfounded, flow, results);
     } else {
       results.expect("bitmap", seen, false, [&] {
-        return Claim{"The bit in seth.sack_bitmap for the packet that triggered the SACK", "1", "0"};
+        return Claim{has_all ? "A bit in seth.sack_bitmap for a packet that ooo_count counts"
+                             : "The bit in seth.sack_bitmap for the packet that triggered the SACK",
+                     "1", "0"};
       });
     }
     return true;
@@ -191,21 +252,21 @@ bool check_state(const ObservedPacket& seen, const Sack& sack, Index cack, Flow&
   const int named = std::popcount(beyond_cack(sack, bitmap_orders[best]));
   // Only with none or all of the arrivals beyond cack_psn is it sure which they are, whatever the bitmap
   // says.
-  const bool bytes_known = named == sack.ooo_count && (named == 0 || named == arrived) &&
+  const bool bytes_known = named == sack.ooo_count && ((named == 0 && !flow.terms) || named == arrived) &&
                            cack == flow.verified && flow.sizes_known && audits[best].all_known;
   const std::uint32_t bytes = flow.verified_bytes + audits[best].bytes;
   if (bytes_known && may_defer == MayDefer::yes && may_count_unseen_duplicate(sack, bytes, flow)) {
     return false;
   }
 
-  doubt_if_excused("bitmap", audits[best], seen, results);
+  doubt_if_excused("bitmap", audits[best], seen, flow, results);
   const int least = (fits[0] && fits[1] ? 0 : named) + (trigger > cack && !in_bitmap ? 1 : 0);
   if (named > 0) {
     results.hold("bitmap");
   }
   if (const Slot* hole = flow.history.find(cack + 1); hole != nullptr && !hole->arrived) {
     results.hold("trim-not-received");
-  } else if (hole != nullptr && !sack.pr && !hole->maybe_trimmed &&
+  } else if (hole != nullptr && !flow.terms && !sack.pr && !hole->maybe_trimmed &&
              seen.time - hole->arrived_at > results.config().reply) {
     results.doubt("cack",
                   "cack_psn stays short of a packet that arrived long before. The responder may have had a "
@@ -224,13 +285,35 @@ bool check_state(const ObservedPacket& seen, const Sack& sack, Index cack, Flow&
                    fmt::to_string(sack.ooo_count)};
     });
   }
-  if (bytes_known) {
+  if (has_all && flow.sizes_known) {
+    check_bytes(seen, sack, flow.arrived_bytes, cack + arrived, flow, results);
+  } else if (bytes_known) {
     check_bytes(seen, sack, bytes, cack + named, flow, results);
   }
   return true;
 }
 
 }  // namespace
+
+void conclude_reception(const Flow& flow, RuleResults& results) {
+  constexpr std::uint64_t telling = 8;
+  if (flow.premature && flow.timely_replies >= telling && flow.early_replies == flow.premature_replies) {
+    results.expect(flow.premature->rule, flow.premature->seen, false, [&] {
+      return Claim{"A SACK, in a capture whose other replies all follow their cause",
+                   "only PSNs that have arrived whole",
+                   fmt::format("it covers PSN {}, which arrives {} later, as a retransmission",
+                               psn_at(flow.premature->index), to_string(flow.premature->lead))};
+    });
+  }
+  if (flow.unfollowed_sacks >= telling) {
+    for (const RuleId rule : {RuleId("cack"), RuleId("bitmap"), RuleId("ooo-count")}) {
+      results.doubt(rule,
+                    "In one connection no SACK agreed with the packets that had arrived, so its SACKs were "
+                    "not judged. Either "
+                    "they are wrong, or the capture began during its losses");
+    }
+  }
+}
 
 bool check_reception(const ObservedPacket& seen, Flow& flow, RuleResults& results, MayDefer may_defer) {
   const auto* sack = seen.as<Sack>();
@@ -246,6 +329,8 @@ bool check_reception(const ObservedPacket& seen, Flow& flow, RuleResults& result
     }
     if (!flow.frontier && results.covered()) {
       seek_frontier(*sack, cack, flow);
+      flow.unfollowed_sacks =
+          flow.frontier ? 0 : flow.unfollowed_sacks + (results.applies("cack", seen) && !sack->pr ? 1 : 0);
     }
   }
   if (!results.applies("cack", seen) || !flow.frontier || cack < *flow.frontier || flow.ended) {
@@ -265,14 +350,14 @@ bool check_reception(const ObservedPacket& seen, Flow& flow, RuleResults& result
     }
     return may_defer == MayDefer::no;
   }
-  doubt_if_excused("cack", audit, seen, results);
+  doubt_if_excused("cack", audit, seen, flow, results);
   if (may_defer == MayDefer::no && cack <= flow.verified) {
     // A later SACK has verified these PSNs while this one waited.
     Audit again;
     for (Index index = std::max(cack - wire::bitmap_bits, *flow.frontier) + 1; index <= cack; ++index) {
       again.add(flow, index);
     }
-    doubt_if_excused("cack", again, seen, results);
+    doubt_if_excused("cack", again, seen, flow, results);
   }
   if (cack > flow.verified) {
     results.hold("cack");
@@ -283,7 +368,11 @@ bool check_reception(const ObservedPacket& seen, Flow& flow, RuleResults& result
     flow.lose_count();
     return true;
   }
-  return sack == nullptr || check_state(seen, *sack, cack, flow, results, may_defer);
+  if (sack == nullptr) {
+    check_ack_msn(seen, *aeth, cack, flow, results);
+    return true;
+  }
+  return check_state(seen, *sack, cack, flow, results, may_defer);
 }
 
 }  // namespace mrc::monitor

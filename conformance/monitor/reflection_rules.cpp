@@ -47,13 +47,14 @@ Duration time_added(const Echo& echo, const Copy& copy) {
 bool timestamp_fits(const Echo& echo, const Copy& copy, const MonitorConfig& config) {
   const Duration added = time_added(echo, copy);
   const bool may_add = config.service_time != false && copy.stamp != Copy::Stamp::opaque;
-  return added == Duration::zero() || (may_add && added <= echo.seen.time - copy.time + skew);
+  return added == Duration::zero() ||
+         (may_add && added <= echo.seen.time - copy.time + (config.active ? coarse_clock : skew));
 }
 
 /// How well a copy explains the reply. The order is that of how little each could agree by chance.
 auto rank(const Echo& echo, const Copy& copy) {
   return std::tuple(port_fits(echo, copy), copy.rtx == echo.seen.bth().rtx, has_its_entropy(echo, copy),
-                    echo.timestamp == copy.timestamp, !copy.marked);
+                    -time_added(echo, copy), !copy.marked);
 }
 
 /// A nearby PSN whose entropy the reply has, or null. One whose timestamp it has too comes first.
@@ -131,15 +132,15 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, RuleResu
   const bool is_sack = echo.sack != nullptr;
   if ((copy.rtx || seen.bth().rtx) && (is_sack || is_trim(seen.as<wire::Neth>()->nack_reason))) {
     results.expect_equal(is_sack ? RuleId("sack-rtx") : RuleId("nack-rtx"), seen,
-                         "bth.rtx of a SACK or NACK, which is its request's", copy.rtx, seen.bth().rtx);
+                         "bth.rtx of a SACK or NACK, which is its request's", bool{copy.rtx}, seen.bth().rtx);
   }
   if (copy.stamp == Copy::Stamp::plain || copy.stamp == Copy::Stamp::opaque ||
       (!is_sack && copy.stamp == Copy::Stamp::none)) {
     const RuleId rule = is_sack ? RuleId("sack-timestamp") : RuleId("nack-timestamp");
-    constexpr Duration coarse_clock = std::chrono::microseconds(10);
+
     const Duration added = time_added(echo, copy);
     if (added > std::max(seen.time - copy.time, Duration::zero()) + coarse_clock &&
-        results.applies(rule, seen)) {
+        !results.config().active && results.applies(rule, seen)) {
       results.doubt(rule, "More service time was added to a timestamp than the capture's clock shows");
     }
     results.expect(rule, seen, timestamp_fits(echo, copy, results.config()), [&] {
@@ -155,6 +156,12 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, RuleResu
   if (is_sack && copy.marked && !copy.marks_differ && std::ranges::none_of(slot.kept(), is_unmarked_twin)) {
     results.expect("mark-reflected", seen, echo.sack->m != wire::PathMark::none, [] {
       return Claim{"seth.m for a packet that was marked CE", "1 or 2", "0"};
+    });
+  }
+  // A NIC may itself mark what is ECN-capable.
+  if (is_sack && std::ranges::none_of(slot.kept(), [](const Copy& each) { return each.may_be_marked; })) {
+    results.expect("mark-founded", seen, echo.sack->m != wire::PathMark::skip_once, [] {
+      return Claim{"seth.m for a packet that is Not-ECT, and so was not marked", "0 or 2", "1"};
     });
   }
 }
@@ -232,7 +239,12 @@ bool check_reflection(const ObservedPacket& seen, Flow& flow, RuleResults& resul
   }
   // A responder cannot answer a packet that it never had.
   if (copy == nullptr || (!same_kind && !port_fits(echo, *copy))) {
-    if (!results.has_gap()) {
+    if (flow.terms) {
+      results.expect(sack != nullptr ? RuleId("trigger-named") : RuleId("nack-format"), seen, false, [&] {
+        return Claim{"The packet that a SACK or NACK answers", "one that was sent",
+                     "no packet had its PSN with its rtx or entropy"};
+      });
+    } else if (!results.has_gap()) {
       results.note_gap(fmt::format("frame {} answers a packet that is not in it", raw(seen.origin.frame)),
                        &seen);
     }

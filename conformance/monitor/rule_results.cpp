@@ -50,6 +50,7 @@ Finding* RuleResults::add_finding(RuleId rule, const ObservedPacket& seen) {
   constexpr std::size_t most_kept = 10;
   constexpr std::size_t most_hosts = 32;
   auto& by_host = counts_[rule.index()].by_host;
+  unanswered_ = rule->blames == Rule::Blames::receiver ? seen.origin.frame : unanswered_;
   const IpAddress& host = rule->blames == Rule::Blames::sender ? seen.packet().ip.src : seen.packet().ip.dst;
   auto entry =
       std::ranges::find_if(by_host, [&](const auto& each) { return each.first.value_or(host) == host; });
@@ -126,6 +127,12 @@ RuleResult RuleResults::conclude(const Rule& rule, const Count& count) const {
   return {&rule, rule.passes == Rule::Passes::never ? Verdict::not_tested : Verdict::pass, count.held};
 }
 
+bool RuleResults::has_held(RequirementId requirement) const {
+  return std::ranges::any_of(all_rules, [&](const Rule& rule) {
+    return rule.requirement == requirement && counts_[RuleId(rule).index()].held > 0;
+  });
+}
+
 std::vector<RuleResult> RuleResults::conclude() const {
   std::vector<RuleResult> rule_results;
   rule_results.reserve(all_rules.size());
@@ -137,6 +144,7 @@ std::vector<RuleResult> RuleResults::conclude() const {
 
 void enter(const RuleResult& rule_result, Ledger& ledger) {
   const RequirementId requirement = rule_result.rule->requirement;
+  const Needs& needs = rule_result.rule->needs;
   if (rule_result.verdict == Verdict::pass && rule_result.rule->passes == Rule::Passes::always) {
     ledger.add_pass(requirement);
   } else if (rule_result.is_doubt) {
@@ -144,8 +152,8 @@ void enter(const RuleResult& rule_result, Ledger& ledger) {
   }
   for (const Finding& finding :
        is_violation(rule_result.verdict) ? rule_result.findings : std::vector<Finding>()) {
-    ledger.add({requirement, finding.verdict, conclusive(finding.claim, !rule_result.rule->needs.no_repeats),
-                finding.repeats});
+    ledger.add({requirement, finding.verdict,
+                conclusive(finding.claim, !needs.no_repeats && !needs.fair_peer), finding.repeats});
   }
 }
 

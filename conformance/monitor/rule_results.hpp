@@ -28,7 +28,7 @@ class RuleResults {
   bool applies(RuleId rule, const ObservedPacket& seen) {
     const Needs& needs = rule->needs;
     if (!(rule->blames == Rule::Blames::receiver ? seen.receiver_judged : seen.sender_judged) ||
-        (needs.fair_peer && config_.active) || (needs.complete && !covered_)) {
+        (needs.fair_peer && !seen.peer_fair) || (needs.complete && !covered_)) {
       return false;
     }
     const bool met = (!needs.profile || config_.codepoints) && (!needs.complete || config_.complete) &&
@@ -74,6 +74,13 @@ class RuleResults {
   void set_covered(bool covered) { covered_ = covered; }
   bool covered() const { return covered_; }
 
+  /// Whether a rule of `requirement` has held on some frame.
+  bool has_held(RequirementId requirement) const;
+  bool has_violations() const {
+    return std::ranges::any_of(counts_, [](const Count& count) { return !count.by_host.empty(); });
+  }
+  /// The frame of the latest violation by silence.
+  std::optional<FrameNumber> take_unanswered() { return std::exchange(unanswered_, std::nullopt); }
   /// One for each rule.
   std::vector<RuleResult> conclude() const;
 
@@ -98,6 +105,7 @@ class RuleResults {
   std::string_view doubt_complete_;
   bool mixed_vantage_ = false;
   bool covered_ = true;
+  std::optional<FrameNumber> unanswered_;
 };
 
 /// For a case: the violations, a doubt, or a pass if that counts in a run.

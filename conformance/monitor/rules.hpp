@@ -21,11 +21,13 @@ struct Needs {
   bool profile = false;
   bool complete = false;
   Vantage vantage = Vantage::path;  ///< `path` stands for any.
-  /// The other end keeps the rules too. The tester often does not, and its cases check these things
-  /// themselves.
+  /// The other end keeps the rules too. In a run, the rule rests on a connection once the tester has broken
+  /// them.
   bool fair_peer = false;
   /// In a run, a path that repeats frames could explain a violation.
   bool no_repeats = false;
+  /// The connection's attributes, which only its host knows.
+  bool terms = false;
 };
 
 struct Rule {
@@ -51,11 +53,13 @@ inline constexpr auto all_rules = [] {
   constexpr Needs all_arrived{.complete = true, .vantage = Vantage::responder};
   constexpr Needs fairly_sent{.complete = true, .vantage = Vantage::requestor, .fair_peer = true};
   constexpr Needs fairly_arrived{.complete = true, .vantage = Vantage::responder, .fair_peer = true};
+  constexpr Needs on_terms{.complete = true, .vantage = Vantage::responder, .fair_peer = true, .terms = true};
   return std::to_array<Rule>({
       // packet_rules.cpp
       {"header-stack", "MRC-6.2.2-1", always},
       {"icrc", "MRC-6.2.2.1-1", always},
       {"tseth-flag", "MRC-6.2.2.1-2", in_captures},
+      {"transport-bth", "MRC-6.2.2.1-4", always},
       {"timestamp-type", "MRC-6.2.2.3-1", always},
       {"rnr-nak", "MRC-6.3.3-2", never},
       {"sequence-nak", "MRC-6.3.5-5", never},
@@ -71,17 +75,20 @@ inline constexpr auto all_rules = [] {
       {"trim-keeps-length", "MRC-7.5.5.2-3", in_captures, profile, a_switch},
       {"control-bth", "MRC-7.5.5.3-1", always},
       {"sack-format", "MRC-7.5.5.5-1", always},
+      {"cc-type", "MRC-7.5.5.5-2", always},
       {"nack-format", "MRC-7.5.5.6-2", never},
       {"probe-format", "MRC-7.5.5.7-1", in_captures},
       {"erth-format", "MRC-7.5.6.1-1", in_captures},
       {"eeth-format", "MRC-7.5.6.2-1", never},
+      {"ecn-capable", "MRC-8.2-5", always, {.vantage = Vantage::requestor}},
       {"one-srh", "MRC-9.2-1", in_captures},
       // message_rules.cpp
       {"opcode-order", "MRC-6.2.2-1", never},
       {"segment-size", "MRC-6.2.2.2-1", in_captures},
       {"address-step", "MRC-6.2.2.2-2", in_captures},
       {"message-fields", "MRC-6.2.2.2-3", in_captures},
-      {"msn", "MRC-6.2.2.4-1", in_captures},
+      {"shared-msn", "MRC-6.2.2.4-1", in_captures},
+      {"msn", "MRC-6.2.2.4-3", in_captures},
       {"rqmsn", "MRC-6.2.2.4-2", in_captures},
       // sending_rules.cpp
       {"rtx-clear", "MRC-6.2.2.1-3", in_captures, fairly_sent},
@@ -105,10 +112,12 @@ inline constexpr auto all_rules = [] {
       {"trigger-named", "MRC-7.5.2.2-2", in_captures, complete},
       {"sack-rtx", "MRC-7.5.2.3-2", in_captures, complete},
       {"mark-reflected", "MRC-7.5.2.3-3", in_captures, all_arrived},
+      {"mark-founded", "MRC-7.5.2.3-3", never, all_arrived},
       {"nack-rtx", "MRC-7.5.3-5", never, complete},
       {"nack-length", "MRC-7.5.5.6-1", in_captures},
       {"nack-timestamp", "MRC-7.5.5.6-2", in_captures, complete},
       // reception_rules.cpp
+      {"ack-msn", "MRC-6.3.1-7", always, all_arrived},
       {"cack", "MRC-7.5-2", in_captures, all_arrived},
       {"trim-not-received", "MRC-7.5-3", in_captures, all_arrived},
       {"bitmap", "MRC-7.5.2.2-1", in_captures, all_arrived},
@@ -129,6 +138,10 @@ inline constexpr auto all_rules = [] {
       {"rtx-sacked", "MRC-7.5.2-4", in_captures, fairly_arrived, receiver},
       {"trim-nacked", "MRC-7.5.3-3", in_captures, fairly_arrived, receiver},
       {"trim-resent", "MRC-7.5.3-6", in_captures, fairly_sent, receiver},
+      // host/responder_model.cpp
+      {"duplicate-acked", "MRC-6.3.1-5", never, on_terms, receiver},
+      {"overtaken-ar-sacked", "MRC-7.5.2-6", never, on_terms, receiver},
+      {"last-hop-nacked", "MRC-7.5.3-4", never, on_terms, receiver},
       // probe_rules.cpp
       {"probe-id-echoed", "MRC-7.4.6-3", in_captures, complete},
       {"probe-ids-distinct", "MRC-7.4.6-4", never, fairly_sent, receiver},

@@ -83,15 +83,22 @@ void check_growth(const ObservedPacket& seen, const Sack& earlier, const Sack& l
 void check_mpr(const ObservedPacket& seen, const Sack& sack, const Sack* last, Replies& replies,
                RuleResults& results) {
   const MonitorConfig& config = results.config();
-  if (sack.mpr == 0 || config.dynamic_mpr == false) {
+  const Terms* terms = replies.is_told ? &*replies.flow->terms : nullptr;
+  const std::optional<bool> is_dynamic = terms != nullptr ? terms->dynamic_mpr : config.dynamic_mpr;
+  if (sack.mpr == 0 || is_dynamic == false) {
     replies.statistics.readings.set(raw(sack.mpr == 0 ? Reading::mpr_zero : Reading::mpr_static));
   }
-  if (config.dynamic_mpr == false) {
+  if (is_dynamic == false) {
     const bool fits = (sack.mpr == 0 || config.readings.has(Reading::mpr_static)) &&
-                      (last == nullptr || last->mpr == sack.mpr);
+                      (last == nullptr || last->mpr == sack.mpr) &&
+                      (terms == nullptr || sack.mpr == 0 || sack.mpr == terms->mpr);
     results.expect("mpr-zero", seen, fits, [&] {
-      return Claim{"seth.mpr of a device without dynamic MPR", "0, or under open point A4 one fixed value",
-                   fmt::to_string(sack.mpr)};
+      return Claim{"seth.mpr of a device without dynamic MPR",
+                   "0, or under open point A4 always the value that was agreed", fmt::to_string(sack.mpr)};
+    });
+  } else if (terms != nullptr) {
+    results.expect("mpr-present", seen, sack.mpr != 0, [] {
+      return Claim{"seth.mpr with dynamic MPR on", "not 0", "0"};
     });
   } else if (last != nullptr && (last->mpr != 0 || sack.mpr != 0) && !config.active) {
     results.expect("mpr-present", seen, last->mpr != 0 && sack.mpr != 0, [&] {
@@ -109,6 +116,12 @@ void check_pdcids(const ObservedPacket& seen, Replies& replies, RuleResults& res
     const bool fits =
         replies.choices.narrow(Reading::requestor_first, feedback.spdcid == requestor,
                                Reading::responder_first, feedback.dpdcid == requestor, replies.statistics);
+    if (fits && replies.is_told) {
+      results.expect_equal("pdcids", seen, "The one of spdcid and dpdcid that names the responder's QP",
+                           wire::pdcid(*replies.flow->statistics.ends.responder_qpn),
+                           feedback.spdcid == requestor ? feedback.dpdcid : feedback.spdcid);
+      return;
+    }
     // The other id is right if it led to the requests.
     if (!fits || replies.flow != nullptr) {
       results.expect("pdcids", seen, fits, [&] {

@@ -12,8 +12,8 @@ constexpr std::uint32_t reuses_that_count = 4;
 bool check_window(const ObservedPacket& seen, Index index, Flow& flow, RuleResults& results,
                   MayDefer may_defer) {
   // The requestor starts with the window that was agreed, which may be larger than any in a SACK.
-  if (flow.largest_mpr == 0 || !results.applies("window", seen) || !flow.mpr_since ||
-      seen.time - *flow.mpr_since < results.config().settle) {
+  if (flow.largest_mpr == 0 || !results.applies("window", seen) ||
+      (!flow.terms && (!flow.mpr_since || seen.time - *flow.mpr_since < results.config().settle))) {
     return true;
   }
   const Index range = Index{flow.largest_mpr} * wire::mpr_unit;
@@ -21,7 +21,7 @@ bool check_window(const ObservedPacket& seen, Index index, Flow& flow, RuleResul
   if (ahead < range) {
     return true;  // Only the edge shows that there is one.
   }
-  if (ahead > range && may_defer == MayDefer::yes) {
+  if (ahead > range && may_defer == MayDefer::yes && !flow.terms) {
     if (ahead > range + (flow.choices.has(Reading::one_more) ? 1 : 0)) {
       results.doubt(
           "window",
@@ -30,11 +30,13 @@ bool check_window(const ObservedPacket& seen, Index index, Flow& flow, RuleResul
     }
     return false;
   }
+  // 7.5.4 leaves no other reading to a connection with dynamic MPR.
+  const Index extra = flow.terms && flow.terms->dynamic_mpr ? 0 : 1;
   const bool fits = flow.choices.narrow(Reading::cack_plus_range, ahead == range, Reading::one_more,
-                                        ahead <= range + 1, flow.statistics);
+                                        ahead <= range + extra, flow.statistics);
   results.expect("window", seen, fits, [&] {
-    return Claim{"How far a PSN is beyond the latest cack_psn", fmt::format("at most {}, by seth.mpr", range),
-                 fmt::to_string(ahead)};
+    return Claim{"How far a PSN is beyond the latest cack_psn",
+                 fmt::format("at most {}, by the responder's mpr", range), fmt::to_string(ahead)};
   });
   return true;
 }
@@ -69,7 +71,9 @@ void check_repeat(const ObservedPacket& seen, const Copy& copy, const std::optio
       return Claim{"A PSN that is sent again", "the same request", fmt::format("another {}", field)};
     });
   }
-  if (flow.last_nacked == slot.index && flow.statistics.by_ev.size() > 2 &&
+  // A tester may have left a QP with one active EV. Only the write before shows that there is another.
+  const bool has_choice = !flow.terms || flow.last_path != slot.kept().back().path;
+  if (flow.last_nacked == slot.index && flow.statistics.by_ev.size() > 2 && has_choice &&
       results.applies("other-entropy", seen)) {
     flow.last_nacked.reset();
     flow.paths_reused = copy.path == slot.kept().back().path ? flow.paths_reused + 1 : 0;
@@ -86,7 +90,8 @@ void check_repeat(const ObservedPacket& seen, const Copy& copy, const std::optio
 }
 
 void check_pause(const ObservedPacket& seen, Flow& flow, RuleResults& results) {
-  const Slot* last = flow.history.find(flow.highest);
+  // Where the posted requests are known, the requestor's model can tell an idle QP from one that has to wait.
+  const Slot* last = flow.terms ? nullptr : flow.history.find(flow.highest);
   if (last == nullptr || !last->request || !ends_message(last->request->opcode) ||
       !results.applies("ar-before-idle", seen)) {
     return;

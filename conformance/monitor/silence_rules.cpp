@@ -20,6 +20,11 @@ bool has_ordinary_mark(const wire::Packet& trimmed, Flow& flow, const MonitorCon
   return flow.trim_dscp == mark;
 }
 
+/// Where it is known that a write was valid, one that was dropped is blamed for that, and not for its answer.
+Index accepted(const Flow& flow) {
+  return flow.terms ? flow.acknowledged : Awaited::any_key;
+}
+
 void await_write_reply(const ObservedPacket& seen, const Slot& slot, Flow& flow, RuleResults& results) {
   // A packet beyond the window is rightly ignored. No window is smaller than one unit.
   const Index window = Index{std::max<std::uint8_t>(flow.largest_mpr, 1)} * wire::mpr_unit;
@@ -39,13 +44,7 @@ void await_write_reply(const ObservedPacket& seen, const Slot& slot, Flow& flow,
   if (!shows_any_trim(seen.as<wire::Write>()->payload.size(), results.config())) {
     return;
   }
-  if (bth.a) {
-    flow.sacks.add("ar-sacked", slot.index, seen, results);
-  } else if (bth.rtx) {
-    flow.sacks.add("rtx-sacked", slot.index, seen, results);
-  } else if (is_marked(seen.packet())) {
-    flow.sacks.add("ce-sacked", slot.index, seen, results);
-  }
+  await_sack(seen, slot.index, flow, results);
   // An ACK is due only when nothing before it is missing.
   if (bth.a && ends_message(bth.opcode) && slot.index == flow.acknowledged + 1) {
     flow.acks.add("request-acked", slot.index, seen, results);
@@ -58,6 +57,9 @@ void note_nack(const ObservedPacket& seen, const wire::Neth& nack, Flow& flow, R
   flow.sacks.answer(index, index, seen.time, results);
   flow.acks.answer(index, index, seen.time, results);
   flow.nacks_trims = flow.nacks_trims || is_trim(nack.nack_reason);
+  if (flow.terms) {
+    return;
+  }
   // A NACK for an earlier copy is old news, and a requestor that is out of retries may give up.
   const Slot* slot = flow.history.find(index);
   if (!is_trim(nack.nack_reason) && slot != nullptr && !slot->arrived && results.config().complete &&
@@ -74,6 +76,16 @@ void note_nack(const ObservedPacket& seen, const wire::Neth& nack, Flow& flow, R
 }
 
 }  // namespace
+
+void await_sack(const ObservedPacket& write, Index index, Flow& flow, RuleResults& results) {
+  if (write.bth().a) {
+    flow.sacks.add("ar-sacked", index, write, results);
+  } else if (write.bth().rtx) {
+    flow.sacks.add("rtx-sacked", index, write, results);
+  } else if (is_marked(write.packet())) {
+    flow.sacks.add("ce-sacked", index, write, results);
+  }
+}
 
 void await_reply(const ObservedPacket& request, const Slot* slot, Flow& flow, RuleResults& results) {
   const Instant now = request.time;
@@ -94,6 +106,9 @@ void await_reply(const ObservedPacket& request, const Slot* slot, Flow& flow, Ru
       flow.probe_answers.add("probe-answered", probe->probe_id, request, results);
     }
     return;
+  }
+  if (flow.terms) {
+    return;  // The models of the host's QPs know better what a write is owed.
   }
   if (slot->count > 1) {
     flow.resends.answer(slot->index, slot->index, now, results);
@@ -131,8 +146,9 @@ void note_reply(const ObservedPacket& reply, Flow& flow, RuleResults& results) {
     flow.acks.answer(no_index, flow.index_of(reply.bth().psn), now, results);
   }
   if (sack != nullptr) {
-    flow.control_p_key = reply.bth().p_key;
-    flow.largest_mpr = std::max(flow.largest_mpr, sack->mpr);
+    flow.control_p_key = flow.terms ? flow.control_p_key : reply.bth().p_key;
+    flow.largest_mpr =
+        flow.terms && !flow.terms->dynamic_mpr ? flow.largest_mpr : std::max(flow.largest_mpr, sack->mpr);
     if (!flow.mpr_since && sack->mpr != 0 && flow.frontier && flow.acknowledged > before) {
       flow.mpr_since = now;
     }
@@ -140,13 +156,17 @@ void note_reply(const ObservedPacket& reply, Flow& flow, RuleResults& results) {
       flow.probe_answers.answer(sack->probe_id(), sack->probe_id(), now, results);
     }
     // SACKs may be coalesced (7.5.2.2), so any that follows will do.
-    flow.sacks.handle_life(now, "a SACK", results);
+    flow.sacks.handle_life(now, "a SACK", results, accepted(flow));
     const Index named = flow.index_of(sack->cack_psn) + (sack->pr ? 0 : sack->ack_psn_offset);
     flow.sacks.doubt_late(named, now, results);
     flow.sacks.answer(no_index, std::max(flow.highest, named), now, results);
   }
-  flow.sacks.handle_life(now, "a SACK", results);
-  flow.acks.handle_life(now, "an ACK", results);
+  blame_silence(now, flow, results);
+}
+
+void blame_silence(Instant now, Flow& flow, RuleResults& results) {
+  flow.sacks.handle_life(now, "a SACK", results, accepted(flow));
+  flow.acks.handle_life(now, "an ACK", results, accepted(flow));
   flow.nacks.handle_life(now, "a NACK", results);
   flow.probe_answers.handle_life(now, "a SACK with pr = 1", results);
 }

@@ -100,4 +100,7 @@ struct Finding {
   std::string message() const;
 };
 
+/// For example "268.4 ms".
+std::string to_string(Duration duration);
+
 }  // namespace mrc

@@ -73,4 +73,12 @@ std::vector<RequirementId> Ledger::requirements() const {
   return {all.begin(), all.end()};
 }
 
+std::string to_string(Duration duration) {
+  const double ms = std::chrono::duration<double, std::milli>(duration).count();
+  if (ms >= 1000) {
+    return fmt::format("{:.4g} s", ms / 1000);
+  }
+  return ms >= 1 ? fmt::format("{:.4g} ms", ms) : fmt::format("{:.4g} us", ms * 1000);
+}
+
 }  // namespace mrc

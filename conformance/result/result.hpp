@@ -121,7 +121,10 @@ struct Result {
   const Row& row(RequirementId requirement) const;
   const Case* find_case(std::string_view id) const;
   std::size_t count(Verdict verdict) const;
-  bool is_of_a_switch() const { return !cases.empty() && cases.front().id.starts_with("switch."); }
+  bool is_of_a_switch() const {
+    return !cases.empty() &&
+           (cases.front().id.starts_with("switch.") || cases.front().id.starts_with("explore.switch-"));
+  }
 };
 
 /// What a PASS needs: all of a requirement's cases, and for a rule alone the whole suite; or only that it

@@ -1,3 +1,3 @@
-mrc_library(tester PUBLIC mrc::monitor)
+mrc_library(tester PUBLIC mrc::host_monitor)
 
 mrc_test(tester)

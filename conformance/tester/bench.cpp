@@ -6,15 +6,87 @@
 
 #include "reference/wire/feedback.hpp"
 
+#include "conformance/monitor/host/host_monitor.hpp"
+#include "conformance/tester/monitor_trace.hpp"
+
 namespace mrc::tester {
+namespace {
+
+/// Shows the monitor each call that is carried out.
+class MonitoredAgent : public Agent {
+ public:
+  MonitoredAgent(const Fixture& fixture, monitor::HostMonitor& monitor)
+      : fixture_(fixture), monitor_(monitor) {}
+
+  Reply execute(const Call& call) override {
+    Reply reply = fixture_.agents.at(0)->execute(call);
+    monitor_.handle(call, reply, fixture_.clock.now());
+    return reply;
+  }
+
+ private:
+  const Fixture& fixture_;
+  monitor::HostMonitor& monitor_;
+};
+
+std::unique_ptr<monitor::HostMonitor> make_monitor(const IpAddress& address, const DeviceFacts& facts,
+                                                   std::function<Duration()> uncertainty) {
+  const Profile& profile = facts.profile;
+  const bool answers_ev_probes = !profile.readings.has(Reading::ev_probes_ignored) ||
+                                 facts.readings_seen.contains(Reading::answers_as_control) ||
+                                 facts.readings_seen.contains(Reading::answers_as_data);
+  return std::make_unique<monitor::HostMonitor>(
+      monitor::HostFacts{address, facts.device, profile.udp_port, profile.p_key, profile.control_p_key,
+                         answers_ev_probes, profile.sprays_by_default, facts.bare_cable,
+                         std::move(uncertainty)},
+      monitor::MonitorConfig{.codepoints = profile.codepoints,
+                             .readings = profile.readings,
+                             .reply = profile.timing.reply,
+                             .settle = profile.timing.settle});
+}
+
+}  // namespace
 
 Bench::Bench(const Fixture& fixture, const DeviceFacts& facts, Seed seed, Sequence sequence)
     : Recorder(fixture.planes, fixture.clock, facts.profile, seed),
       fixture_(fixture),
       facts_(facts),
       sequence_(std::move(sequence)),
-      udp_port_(facts.profile.udp_port) {
+      udp_port_(facts.profile.udp_port),
+      monitor_(make_monitor(fixture.addressing.device, facts, [this] { return uncertainty(); })),
+      agent_(std::make_unique<MonitoredAgent>(fixture, *monitor_)) {
   fixture_.clock.take_uncertainty();
+}
+
+Bench::~Bench() = default;
+
+void Bench::credit(std::initializer_list<RequirementId> requirements) {
+  for (const RequirementId requirement : requirements) {
+    if (monitor_->has_exercised(requirement)) {
+      check(requirement, /*holds=*/true, {});
+    }
+  }
+}
+
+/// What a rule finds in a whole frame stands whatever else is in doubt.
+Ledger Bench::conclude_monitor() {
+  if (!is_complete()) {
+    monitor_->note_loss();
+  }
+  Ledger ledger;
+  for (const monitor::RuleResult& rule_result : monitor_->finish()) {
+    enter(rule_result, ledger);
+  }
+  for (Finding& finding : ledger.findings()) {
+    if (finding.is_circumstantial()) {
+      weigh(finding);
+    }
+  }
+  for (Finding finding : monitor_->findings()) {
+    weigh(finding);
+    ledger.add(std::move(finding));
+  }
+  return ledger;
 }
 
 void Bench::restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port) {
@@ -26,14 +98,13 @@ void Bench::restart(Encapsulation encapsulation, std::optional<std::uint16_t> ud
   set_circumstance(encapsulation == Encapsulation::ip ? "" : fmt::format(" (over {})", name(encapsulation)));
 }
 
-Qpn Bench::create_qp() {
+Qpn Bench::create_qp(const CreateQp& call) {
   for (const Qpn old : std::exchange(retired_, {})) {
     agent().call(DestroyQp{old});
   }
-  const Qpn qpn = agent().call(CreateQp{}).qpn;
+  const Qpn qpn = agent().call(call).qpn;
   if (!qpns_.insert(qpn).second) {
     settle();
-    reuses_.push_back({next_frame(), qpn});
   }
   return qpn;
 }
@@ -42,12 +113,13 @@ std::size_t Bench::planes() const {
   return std::min<std::size_t>(fixture_.planes.size(), device().controller.value_or(ControllerInfo{}).ports);
 }
 
-std::uint32_t Bench::reflection(const wire::Packet& request) {
+std::uint32_t Bench::reflection(const wire::Packet& request, const Connection& connection) {
   wire::Entropy entropy = entropy_of(request);
   if (request.outer && facts_.readings_seen.contains(Reading::outer_label)) {
     entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
   }
-  return reflect(entropy, reading_of(OpenPoint::entropy_halves));
+  const bool is_structured = connection.ev_profile && connection.ev_profile->format == EvFormat::structured;
+  return reflect(entropy, is_structured ? Reading::label_high : reading_of(OpenPoint::entropy_halves));
 }
 
 Reading Bench::reading_of(OpenPoint point) {
@@ -120,6 +192,16 @@ wire::Envelope Bench::envelope(Dscp dscp, Plane plane) const {
   return made;
 }
 
+wire::Packet Bench::packet(wire::Opcode opcode, Dscp dscp, Qpn qpn, Plane plane) {
+  wire::Packet packet{envelope(dscp, plane)};
+  // The label stays below the port, so that the halves of a reflected entropy can be told apart.
+  set_entropy(packet, {.flow_label = static_cast<std::uint16_t>(1 + random().below(0xBFFF)),
+                       .udp_port = random_source_port(random())});
+  const bool transport = raw(opcode) < raw(wire::Opcode::endpoint_request);
+  packet.bth = {.opcode = opcode, .p_key = transport ? profile().p_key : profile().control_p_key, .dqp = qpn};
+  return packet;
+}
+
 void Bench::examine(Record& record) {
   const auto head = wire::parse_envelope(record.bytes);
   if (!head || head->offsets.bth >= record.bytes.size()) {
@@ -133,6 +215,8 @@ void Bench::examine(Record& record) {
        envelope.udp.dport == udp_port_ && is_mrc(opcode))) {
     record.opcode = opcode;
     record.parsed = wire::parse(record.bytes, profile().codepoints);
+    monitor::ObservedPacket seen = tester::observed(record);
+    monitor_->handle(seen);
   }
   if (record.direction == Direction::from_device && record.parsed) {
     handle_arrival(record);
@@ -158,7 +242,6 @@ void Bench::handle_arrival(const Record& heard) {
 }
 
 void Bench::set_last_port(bool enabled) {
-  changed_ports_ = true;
   agent().call(SetPort{static_cast<Plane>(planes() - 1), enabled});
   pause(profile().timing.reply / 4);
 }

@@ -5,11 +5,32 @@
 // (docs/writing-a-case.md). A switch's cases get a `SwitchBench` instead.
 #pragma once
 
+#include <memory>
+
 #include "conformance/tester/recorder.hpp"
-#include "conformance/tester/sequence.hpp"
+#include "conformance/tester/step.hpp"
 #include "reference/wire/readings.hpp"
 
+namespace mrc::monitor {
+class HostMonitor;
+}
+
 namespace mrc::tester {
+
+/// How far the explorer goes in each case.
+struct Effort {
+  /// Of the steps of a default run.
+  double share = 1;
+  /// On the run's clock.
+  std::optional<Duration> time;
+  /// It takes the largest counters round too.
+  bool wraps = false;
+  /// Each has other steps.
+  std::uint64_t round = 0;
+};
+
+/// For those who run the suite hundreds of times. The explorer still plays each of its scenes.
+inline constexpr Effort brief{.share = 0.05};
 
 /// What is known of the device before a case starts.
 struct DeviceFacts {
@@ -37,12 +58,7 @@ struct DeviceFacts {
   std::optional<Duration> shorter_skip_time;
   /// In place of a random one.
   std::optional<Psn> first_psn;
-};
-
-/// From this frame on, the QPN stands for a new connection.
-struct Reuse {
-  FrameNumber frame;
-  Qpn qpn;
+  Effort effort;
 };
 
 class Listener {
@@ -55,23 +71,30 @@ class Listener {
 class Bench : public Recorder {
  public:
   Bench(const Fixture& fixture, const DeviceFacts& facts, Seed seed, Sequence sequence = {});
+  ~Bench() override;
 
   /// Resets the device, and goes on over `encapsulation` and, if given, on another UDP port. No peer may be
   /// alive.
   void restart(Encapsulation encapsulation, std::optional<std::uint16_t> udp_port = std::nullopt);
   Encapsulation encapsulation() const { return encapsulation_; }
   const std::vector<Encapsulation>& encapsulations() const { return facts_.encapsulations; }
-  const Sequence& sequence() const { return sequence_; }
+  /// The explorer's steps: those that it is to take or, if there were none, those that it has drawn.
+  Sequence& sequence() { return sequence_; }
 
   const DeviceFacts& facts() const { return facts_; }
   const DeviceInfo& device() const { return facts_.device; }
-  Agent& agent() const { return *fixture_.agents.at(0); }
+  Agent& agent() const { return *agent_; }
   const Addressing& addressing() const { return fixture_.addressing; }
   /// A QP in INIT. Those that were retired are destroyed first, since QPs may share a congestion window or
   /// the states of their EVs (8.3, 9.3.1). If the device hands out a QPN again, old frames get time to die.
-  Qpn create_qp();
+  Qpn create_qp(const CreateQp& call = {});
   void retire(Qpn qpn) noexcept { retired_.push_back(qpn); }
-  const std::vector<Reuse>& reuses() const { return reuses_; }
+  /// It sees every frame and call of the case, and judges them whatever the case is for.
+  monitor::HostMonitor& monitor() const { return *monitor_; }
+  /// Passes each of these that the monitor has seen exercised.
+  void credit(std::initializer_list<RequirementId> requirements);
+  /// When the case is over: what the monitor has found, weighed like the case's own findings.
+  Ledger conclude_monitor();
 
   /// How many planes both the rig and the device have.
   std::size_t planes() const;
@@ -87,7 +110,7 @@ class Bench : public Recorder {
   Msn first_msn();
   Msn first_rqmsn();
   /// The `entropy` of a SACK or NACK for `request`, as the device expects it.
-  std::uint32_t reflection(const wire::Packet& request);
+  std::uint32_t reflection(const wire::Packet& request, const Connection& connection);
 
   /// Ends the case as NOT_APPLICABLE unless the device has `capability`, and the agent can use it.
   void need(Capability capability) const;
@@ -107,11 +130,11 @@ class Bench : public Recorder {
 
   /// Addressed to the device on `plane`, with no entropy yet.
   wire::Envelope envelope(Dscp dscp, Plane plane = {}) const;
+  /// A packet to one of the device's QPs with fresh entropy, and as yet no body.
+  wire::Packet packet(wire::Opcode opcode, Dscp dscp, Qpn qpn, Plane plane = {});
 
   /// Disables or enables the device's last port, and gives it time to act on that.
   void set_last_port(bool enabled);
-  /// Whether a frame may have died on a port that was going down or coming up.
-  bool has_changed_ports() const { return changed_ports_; }
 
   /// Checks that `measured` lies in [least, most]. INCONCLUSIVE if the clock's uncertainty straddles a bound.
   Verdict check_interval(RequirementId requirement, std::string what, Duration measured,
@@ -132,11 +155,12 @@ class Bench : public Recorder {
   Sequence sequence_;
   Encapsulation encapsulation_ = Encapsulation::ip;
   std::uint16_t udp_port_;
-  bool changed_ports_ = false;
+  std::unique_ptr<monitor::HostMonitor> monitor_;
+  std::unique_ptr<Agent> agent_;
   std::vector<Listener*> listeners_;
   std::vector<Qpn> retired_;
   std::set<Qpn> qpns_;
-  std::vector<Reuse> reuses_;
+
   Duration uncertainty_{};
 };
 

@@ -9,8 +9,10 @@ class SwitchBench;
 
 enum class Runs : std::uint8_t {
   in_each_encapsulation,
-  once,         ///< It chooses its own headers, or sends none that matter.
-  on_sequence,  ///< In each encapsulation, on Bench::sequence(). A failure is shrunk.
+  once,  ///< It chooses its own headers, or sends none that matter.
+  /// These two take Bench::sequence(), and a failure is shrunk.
+  on_sequence,  ///< In each encapsulation.
+  exploring,    ///< Once, drawing steps of every kind for as long as the `Effort` says.
 };
 
 using EndpointRun = std::function<void(Bench&)>;
@@ -28,6 +30,9 @@ struct Case {
   Runs runs = Runs::in_each_encapsulation;
 
   bool is_for_switch() const { return std::holds_alternative<SwitchRun>(run); }
+  bool takes_steps() const {
+    return !is_for_switch() && (runs == Runs::on_sequence || runs == Runs::exploring);
+  }
   bool is_for(RequirementId requirement) const {
     return std::find(covers.begin(), covers.end(), requirement) != covers.end();
   }

@@ -27,48 +27,7 @@ std::optional<std::string_view> difference(const Record& a, const Record& b) {
   return std::nullopt;
 }
 
-/// The first copy of each PSN that has come only with rtx.
-Records resent_only(const Bench& bench, FrameNumber after) {
-  const auto is_write_with = [](const Record& record, bool rtx) {
-    return body_if<wire::Write>(record, Direction::from_device) != nullptr && record.bth().rtx == rtx;
-  };
-  const auto key = [](const Record& write) { return std::pair(write.bth().dqp, raw(write.bth().psn)); };
-  std::map<std::pair<Qpn, std::uint32_t>, const Record*> firsts;
-  for (const Record& record : bench.trace()) {
-    if (record.number > after && is_write_with(record, /*rtx=*/true)) {
-      firsts.try_emplace(key(record), &record);
-    }
-  }
-  for (const Record& record : bench.trace()) {
-    if (!firsts.empty() && is_write_with(record, /*rtx=*/false)) {
-      firsts.erase(key(record));
-    }
-  }
-  Records resent;
-  for (const auto& [psn, record] : firsts) {
-    resent.push_back(record);
-  }
-  return resent;
-}
-
 }  // namespace
-
-void check_originals(Bench& bench, FrameNumber after) {
-  if (resent_only(bench, after).empty()) {
-    bench.check("MRC-6.2.2.1-3", true, {});
-    return;
-  }
-  bench.settle();
-  for (const Record* record : resent_only(bench, after)) {
-    if (bench.has_changed_ports()) {
-      bench.doubt_everything(fmt::format(
-          "The first copy of frame {} seems to have died on a port that was down", raw(record->number)));
-    } else {
-      bench.check_equal("MRC-6.2.2.1-3", "bth.rtx of a first transmission", false, true, record->number,
-                        Evidence::circumstantial);
-    }
-  }
-}
 
 void check_copy(Bench& bench, const Record& earlier, const Record& record) {
   const bool is_exact = std::ranges::equal((*record.parsed)->inner.last(wire::icrc_size),

@@ -9,8 +9,4 @@ namespace mrc::tester {
 /// `earlier` came before `record`, and is the original if that has come.
 void check_copy(Bench& bench, const Record& earlier, const Record& record);
 
-/// Checks that each PSN which the device has sent after frame `after` has a copy without rtx. It waits for
-/// one that is missing.
-void check_originals(Bench& bench, FrameNumber after);
-
 }  // namespace mrc::tester

@@ -6,6 +6,8 @@
 #include "reference/wire/ip.hpp"
 #include "reference/wire/usid.hpp"
 
+#include "conformance/monitor/host/requestor_model.hpp"
+
 namespace mrc::tester {
 namespace {
 
@@ -76,14 +78,7 @@ EvProfile listed_evs(EvFormat format, std::size_t planes, Random& random) {
 }
 
 Ev ev_of(const Record& record, EvFormat format) {
-  const wire::Packet& packet = record.packet();
-  Ev ev = is_srv6(format) ? Ev{} : plain_ev(format, entropy_of(packet));
-  if (is_srv6(format) && packet.outer) {
-    put(ev, 0, packet.outer->ip.dst.octets());
-    if (format == EvFormat::srv6_srh && packet.outer->srh) {
-      put(ev, address_size, packet.outer->srh->segments.first(address_size));
-    }
-  }
+  Ev ev = monitor::ev_of(record.packet(), format);
   ev.plane = record.plane;
   return ev;
 }

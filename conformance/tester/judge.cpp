@@ -63,6 +63,10 @@ void Judge::undecided(RequirementId requirement, std::string reason, std::string
   ledger_.add_reason(requirement, Verdict::inconclusive, std::move(reason), see);
 }
 
+void Judge::inapplicable(RequirementId requirement, std::string reason) {
+  ledger_.add_reason(requirement, Verdict::not_applicable, std::move(reason));
+}
+
 void Judge::warn(RequirementId requirement, Claim claim) {
   claim.observed += circumstance_;
   ledger_.add({requirement, Verdict::warn, std::move(claim)});
@@ -79,13 +83,17 @@ void Judge::doubt_everything(std::string reason) {
   }
 }
 
+void Judge::weigh(Finding& finding) const {
+  if (const auto doubt = doubts_.lower_bound(finding.claim.evidence);
+      is_violation(finding.verdict) && doubt != doubts_.end()) {
+    finding.withdraw(doubt->second);
+  }
+}
+
 Ledger Judge::conclude(std::span<const RequirementId> covered, const std::optional<Stop>& stop) const {
   Ledger result;
   for (Finding finding : ledger_.findings()) {
-    if (const auto doubt = doubts_.lower_bound(finding.claim.evidence);
-        is_violation(finding.verdict) && doubt != doubts_.end()) {
-      finding.withdraw(doubt->second);
-    }
+    weigh(finding);
     result.add(std::move(finding));
   }
   for (const RequirementId requirement : covered) {

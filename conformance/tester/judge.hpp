@@ -58,6 +58,8 @@ class Judge {
 
   /// This requirement cannot pass, and the case goes on.
   void undecided(RequirementId requirement, std::string reason, std::string_view see = {});
+  /// This requirement does not apply to the device or its agent, and the case goes on.
+  void inapplicable(RequirementId requirement, std::string reason);
   /// A WARN, whatever the requirement's level: it holds only by the suite's tolerance.
   void warn(RequirementId requirement, Claim claim);
 
@@ -77,6 +79,8 @@ class Judge {
   const std::set<Reading>& observed() const { return observed_; }
 
  protected:
+  /// Withdraws a violation that is in doubt.
+  void weigh(Finding& finding) const;
   /// Added to what later violations say was observed.
   void set_circumstance(std::string circumstance) { circumstance_ = std::move(circumstance); }
 

@@ -159,16 +159,7 @@ void Peer::expect_error_state(RequirementId requirement, FrameNumber cause) {
 }
 
 wire::Packet Peer::packet(wire::Opcode opcode, Dscp dscp, Plane plane) {
-  Random& random = bench_.random();
-  wire::Packet packet{bench_.envelope(dscp, plane)};
-  // The label stays below the port, so that the halves of a reflected entropy can be told apart.
-  set_entropy(packet, {.flow_label = static_cast<std::uint16_t>(1 + random.below(0xBFFF)),
-                       .udp_port = random_source_port(random)});
-  const bool transport = raw(opcode) < raw(wire::Opcode::endpoint_request);
-  packet.bth = {.opcode = opcode,
-                .p_key = transport ? bench_.profile().p_key : bench_.profile().control_p_key,
-                .dqp = device_qpn_};
-  return packet;
+  return bench_.packet(opcode, dscp, device_qpn_, plane);
 }
 
 Bytes Peer::make_payload(std::size_t length) {

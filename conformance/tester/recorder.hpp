@@ -36,6 +36,8 @@ class Recorder : public Judge {
   void pause(Duration time);
 
   const Trace& trace() const { return trace_; }
+  /// Starts the trace again, for a case with more than max_frames. Requires that nothing points into it.
+  void forget_frames() { trace_.clear(); }
   /// The number of the newest frame, or 0.
   FrameNumber latest() const { return FrameNumber{static_cast<std::uint32_t>(trace_.size())}; }
   /// The number that the next frame sent will have.
@@ -69,7 +71,6 @@ class Recorder : public Judge {
   std::uint64_t lost_at_start_;
 };
 
-/// For example "268.4 ms".
-std::string to_string(Duration duration);
+using mrc::to_string;
 
 }  // namespace mrc::tester

@@ -272,6 +272,34 @@ const Record& RequestorPeer::nack_for(RequirementId requirement, const Packet& p
                 "a NACK", heard_since(sent), sent});
 }
 
+void RequestorPeer::expect(const Record& sack, const SackState& state, std::string_view when) {
+  const wire::Sack& seen = *sack.as<wire::Sack>();
+  const auto require = [&](RequirementId requirement, std::string_view field, const std::string& expected,
+                           const std::string& observed) {
+    bench().require(requirement, expected == observed,
+                    {fmt::format("{} {}", field, when), expected, observed, sack.number});
+  };
+  if (state.cack) {
+    require("MRC-7.5-2", "seth.cack_psn", show(psn(*state.cack)), show(seen.cack_psn));
+  }
+  if (state.ooo) {
+    require("MRC-7.5.2.2-3", "cc_state.ooo_count", std::to_string(*state.ooo),
+            std::to_string(seen.ooo_count));
+  }
+  if (state.bytes) {
+    require("MRC-7.5.5.4-1", fmt::format("cc_state.rcvd_bytes, for {} nominal bytes,", *state.bytes),
+            std::to_string(wire::rcvd_bytes_field(*state.bytes)), std::to_string(seen.rcvd_bytes));
+  }
+}
+
+void RequestorPeer::expect(const SackState& state, std::string_view when) {
+  const auto is_as_hoped = [&](const wire::Sack& sack) {
+    return (!state.cack || sack.cack_psn == psn(*state.cack)) &&
+           state.ooo.value_or(sack.ooo_count) == sack.ooo_count;
+  };
+  expect(probe_until("MRC-7.5-2", is_as_hoped), state, when);
+}
+
 const Record& RequestorPeer::expect_ack(RequirementId requirement, Psn psn) {
   const FrameNumber cause = last_write_;
   const Match answers = [&](const Record& r) { return is_nak(r) || (is_ack(r) && r.bth().psn - psn >= 0); };

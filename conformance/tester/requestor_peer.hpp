@@ -11,6 +11,14 @@
 
 namespace mrc::tester {
 
+/// What a case expects of a SACK. The monitor judges the fields that it leaves out.
+struct SackState {
+  std::optional<std::int32_t> cack = {};  ///< As a position.
+  std::optional<std::size_t> ooo = {};
+  /// The nominal bytes that rcvd_bytes stands for.
+  std::optional<std::uint64_t> bytes = {};
+};
+
 class RequestorPeer : public Peer {
  public:
   explicit RequestorPeer(Bench& bench, const QpOptions& options = {});
@@ -59,6 +67,11 @@ class RequestorPeer : public Peer {
   /// Sends a write trimmed and returns its NACK. Fails `requirement` if there is none.
   const Record& nack_for(RequirementId requirement, const wire::Packet& packet, Dscp mark);
 
+  /// Ends the case at the first field that differs, and fails that field's requirement. `when` ends the
+  /// message.
+  void expect(const Record& sack, const SackState& state, std::string_view when);
+  /// The same of the answer to a probe, once the device has had time to take in what was sent.
+  void expect(const SackState& state, std::string_view when);
   /// An ACK of `psn` or later, which must follow from everything sent so far.
   const Record& expect_ack(RequirementId requirement, Psn psn);
   /// A NAK, and no ACK, for the request in frame `cause`, which `what` describes. Returns the NAK.

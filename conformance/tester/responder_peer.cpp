@@ -77,7 +77,8 @@ void ResponderPeer::handle_packet(const Record& record) {
   } else if (record.as<wire::Peth>() != nullptr) {
     send_sack(record);
   } else if (record.as<wire::Erth>() != nullptr) {
-    answer_operation(record);
+    bench().send(make_response(bench(), record, reply_plane(record), connection().peer_service_time),
+                 reply_plane(record));
   }
 }
 
@@ -139,34 +140,18 @@ void ResponderPeer::check_ts_flag(const Record& record) {
   }
 }
 
-void ResponderPeer::answer_operation(const Record& request) {
-  Packet reply =
-      packet(Opcode::endpoint_response, bench().profile().codepoints.control, reply_plane(request));
-  reply.bth.dqp = wire::endpoint_qpn;
-  reply.bth.psn = Psn(raw(request.bth().psn) & 0xFFFFU);
-  reply.body = wire::Eeth{.is_short = bench().reading_of(OpenPoint::eeth_size) == Reading::eeth_32,
-                          .op = request.as<wire::Erth>()->op,
-                          .tx_timestamp = echoed_timestamp(request)};
-  bench().send(reply, reply_plane(request));
-}
-
 bool ResponderPeer::take_in(const Record& write) {
-  const bool fresh = accepted_.insert(write.bth().psn - psn(0)).second;
-  received_bytes_ += fresh ? nominal_size(write.packet()) : 0;
-  bool ack_due = !fresh;
-  for (; accepted_.contains(in_order_); ++in_order_) {
-    const wire::Bth& bth = copies_[in_order_].back()->bth();
-    ack_due = ack_due || bth.a || ends_message(bth.opcode);
-    nacks_in_a_row_ = 0;
-  }
+  const std::int32_t before = in_order();
+  const bool ack_due = reception_.take_in(write.packet());
+  nacks_in_a_row_ = in_order() > before ? 0 : nacks_in_a_row_;
   return ack_due;
 }
 
 void ResponderPeer::acknowledge(const Record& trigger, bool ack_due) {
   send_sack(trigger);
-  if (ack_due && in_order_ > 0 && answers_ != Answers::sacks_only) {
+  if (ack_due && in_order() > 0 && answers_ != Answers::sacks_only) {
     // On the plane of the SACK, so that it cannot overtake that.
-    send_ack(psn(in_order_ - 1), wire::Syndrome::ack, reply_plane(trigger));
+    send_ack(psn(in_order() - 1), wire::Syndrome::ack, reply_plane(trigger));
   }
 }
 
@@ -186,8 +171,8 @@ void ResponderPeer::accept_all(const Record& trigger, const Record* except) {
 
 Records ResponderPeer::waiting() const {
   Records latest;
-  for (auto entry = copies_.lower_bound(in_order_); entry != copies_.end(); ++entry) {
-    if (!entry->second.empty() && !accepted_.contains(entry->first)) {
+  for (auto entry = copies_.lower_bound(in_order()); entry != copies_.end(); ++entry) {
+    if (!entry->second.empty() && !reception_.has(entry->first)) {
       latest.push_back(entry->second.back());
     }
   }
@@ -197,13 +182,6 @@ Records ResponderPeer::waiting() const {
 Plane ResponderPeer::reply_plane(const Record& request) const {
   return plane_shift_ == 0 ? request.plane
                            : static_cast<Plane>((raw(request.plane) + plane_shift_) % bench().planes());
-}
-
-/// 7.5.5.8.
-std::uint16_t ResponderPeer::echoed_timestamp(const Record& request) const {
-  const bool served = connection().peer_service_time && !has_private_timestamp(request.packet());
-  return static_cast<std::uint16_t>(request_timestamp(request.packet()).value_or(0) +
-                                    (served ? (bench().now() - request.time) / wire::timestamp_unit : 0));
 }
 
 void ResponderPeer::lose(Psn psn) {
@@ -227,36 +205,11 @@ void ResponderPeer::resume() {
 }
 
 Packet ResponderPeer::make_sack(const Record& request) {
-  const Packet& cause = request.packet();
-  const auto* probe = cause.as<wire::Peth>();
-  const std::int32_t cack = in_order_ - 1;
-  const std::int32_t highest = accepted_.empty() ? cack : *accepted_.rbegin();
-  const std::int32_t base = std::max(cack, highest - (wire::bitmap_bits - 1));
-  wire::Sack sack{
-      .m = is_marked(cause) ? wire::PathMark::skip_once : wire::PathMark::none,
-      .pr = probe != nullptr,
-      .ack_psn_offset =
-          static_cast<std::int16_t>(probe != nullptr ? probe->probe_id : cause.bth.psn - psn(cack)),
-      .entropy = bench().reflection(cause),
-      .cack_psn = psn(cack),
-      .mpr = connection().dynamic_mpr ? connection().mpr : std::uint8_t{0},
-      .sack_offset = static_cast<std::int16_t>(base - cack),
-      .tx_timestamp = echoed_timestamp(request),
-      .ooo_count = static_cast<std::uint16_t>(accepted_.size() - static_cast<std::size_t>(in_order_)),
-      .rcvd_bytes = wire::rcvd_bytes_field(received_bytes_)};
-  const Reading order = bench().reading_of(OpenPoint::bitmap_order);
-  for (auto at = accepted_.lower_bound(base); at != accepted_.end(); ++at) {
-    sack.sack_bitmap |= wire::bitmap_bit(*at - base, order);
-  }
-  set_pdcids(sack, device_qpn(), tester_qpn(), bench().reading_of(OpenPoint::pdcid_order));
-
-  if (edit_) {
+  Packet reply = reception_.make_sack(request, reply_plane(request));
+  if (wire::Sack& sack = *reply.as<wire::Sack>(); edit_) {
     edit_(request, sack);
+    reply.bth.psn = sack.pr ? Psn() : sack.cack_psn;
   }
-  Packet reply = packet(Opcode::sack, bench().profile().codepoints.control, reply_plane(request));
-  reply.bth.psn = probe != nullptr ? Psn() : sack.cack_psn;
-  reply.bth.rtx = cause.bth.rtx;
-  reply.body = sack;
   return reply;
 }
 
@@ -265,10 +218,8 @@ std::uint32_t ResponderPeer::messages_before(std::int32_t end) const {
 }
 
 FrameNumber ResponderPeer::send_ack(Psn acknowledged, wire::Syndrome syndrome, Plane plane) {
-  Packet reply = packet(Opcode::ack, bench().profile().codepoints.control, plane);
-  reply.bth.psn = acknowledged;
-  reply.body = wire::Aeth{syndrome, messages_before(acknowledged - psn(0) + (is_positive(syndrome) ? 1 : 0))};
-  return bench().send(reply, plane);
+  const std::uint32_t messages = messages_before(acknowledged - psn(0) + (is_positive(syndrome) ? 1 : 0));
+  return bench().send(reception_.make_ack(acknowledged, {syndrome, messages}, plane), plane);
 }
 
 void ResponderPeer::send_empty_write() {
@@ -285,22 +236,7 @@ void ResponderPeer::send_empty_write() {
 }
 
 Packet ResponderPeer::make_nack(const Record& write, wire::NackReason reason) {
-  const Packet& cause = write.packet();
-
-  wire::Neth nack{.nack_reason = reason,
-                  .entropy = bench().reflection(cause),
-                  .nack_psn = cause.bth.psn,
-                  .tx_timestamp = echoed_timestamp(write)};
-  set_pdcids(nack, device_qpn(), tester_qpn(), bench().reading_of(OpenPoint::pdcid_order));
-
-  Packet reply = packet(Opcode::nack, bench().profile().codepoints.control, reply_plane(write));
-  reply.bth.psn = cause.bth.psn;
-  reply.bth.rtx = cause.bth.rtx;
-  reply.body = nack;
-  if (is_trim(reason)) {
-    reply.udp.stated_length = udp_length(cause);
-  }
-  return reply;
+  return reception_.make_nack(write, reason, reply_plane(write));
 }
 
 Records ResponderPeer::originals() const {
@@ -349,12 +285,12 @@ std::vector<Records> ResponderPeer::await_messages() {
 void ResponderPeer::await_completions() {
   await_packet(psn(packets_posted_ - 1));
   // Each packet that is resent renews the wait.
-  for (std::int32_t known = -1; known < in_order_ && in_order_ < packets_posted_;) {
-    known = in_order_;
-    bench().wait_until([&] { return in_order_ > known; }, bench().now() + patience());
+  for (std::int32_t known = -1; known < in_order() && in_order() < packets_posted_;) {
+    known = in_order();
+    bench().wait_until([&] { return in_order() > known; }, bench().now() + patience());
   }
   // The agent is asked only when there can be news.
-  if (in_order_ < packets_posted_ || !bench().wait_until([&] { return completions().size() >= posted_; })) {
+  if (in_order() < packets_posted_ || !bench().wait_until([&] { return completions().size() >= posted_; })) {
     throw Stop::silence("The device did not complete the requests that the case needed it to");
   }
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "conformance/tester/peer.hpp"
+#include "conformance/tester/reception.hpp"
 #include "conformance/tester/target_region.hpp"
 
 namespace mrc::tester {
@@ -55,7 +56,7 @@ class ResponderPeer : public Peer {
   void accept(const Record& write);
   /// All that waits arrives at once, but for `except`. `trigger` gets the only SACK.
   void accept_all(const Record& trigger, const Record* except = nullptr);
-  Psn first_missing() const { return psn(in_order_); }
+  Psn first_missing() const { return psn(in_order()); }
   Psn highest_seen() const { return highest_seen_; }
   /// The latest copy of each packet that was seen and not accepted, in PSN order.
   Records waiting() const;
@@ -131,7 +132,7 @@ class ResponderPeer : public Peer {
   void handle_write(const Record& record);
   bool is_lost(const Record& record) const { return dropped_ && dropped_(record); }
   void check_ts_flag(const Record& record);
-  void answer_operation(const Record& request);
+  std::int32_t in_order() const { return static_cast<std::int32_t>(reception_.in_order()); }
   /// Returns whether an ACK is due.
   bool take_in(const Record& write);
   void acknowledge(const Record& trigger, bool ack_due);
@@ -140,7 +141,7 @@ class ResponderPeer : public Peer {
   void submit(Work& work);
   Work describe(const Extent& local, std::uint32_t length, bool immediate);
   bool may_trim() const;
-  std::uint16_t echoed_timestamp(const Record& request) const;
+
   std::uint32_t messages_before(std::int32_t end) const;
   [[noreturn]] void give_up_waiting(std::string_view for_what);
 
@@ -157,14 +158,13 @@ class ResponderPeer : public Peer {
   Records writes_;
   std::uint64_t posted_ = 0;
   std::int32_t packets_posted_ = 0;
-  /// All by position from the first PSN. `copies_` has all that was seen, `accepted_` what was not lost.
+  /// All by position from the first PSN. `copies_` has all that was seen, `reception_` what was not lost.
   std::map<std::int32_t, Records> copies_;
-  std::set<std::int32_t> accepted_;
+  Reception reception_{bench(), connection(), device_qpn()};
   std::set<std::int32_t> message_ends_;
 
   std::size_t distinct_ = 0;  ///< PSNs seen.
-  std::int32_t in_order_ = 0;
-  std::uint64_t received_bytes_ = 0;
+
   std::optional<TargetRegion> region_;
   std::int32_t writes_sent_ = 0;
 };

@@ -94,7 +94,7 @@ std::vector<Case> reply_cases() {
       legal("always skip", sack(1, 1).set(body + 1, 1, 0x40)),
       legal("a probe's answer, whose PSN is not cack_psn", probe_answer(7, 1000)),
       raises("mark", "MRC-7.5.2.3-3", sack(1, 1).set(body + 1, 1, 0x60)),
-      raises("cc_type", "MRC-7.5.5.5-1", sack(1, 1).set(body + 16, 1, 0x10)),
+      raises("cc_type", "MRC-7.5.5.5-2", sack(1, 1).set(body + 16, 1, 0x10)),
       raises("pdcid", "MRC-7.5.1.1-1", sack(1, 1).ids(1, responder_qp)),
       raises("control_psn", "MRC-7.5.5-1", sack(1, 1).set(9, 3, 2)),
       raises("control_bth", "MRC-7.5.5.3-1", sack(1, 1).set(1, 1, 0x40)),

@@ -1,7 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/cases/cases.hpp"
 #include "conformance/devices/switch_models.hpp"
+#include "conformance/explorer/sequence.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/dut.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 using config::InputError;
 using runner::Subject;
+
+constexpr int default_minutes = 10;
 
 /// Without --dut: the reference, or the reference switch if only that has the cases asked for.
 Dut choose_dut(const Arguments& arguments, const std::optional<std::string>& filter) {
@@ -47,27 +50,46 @@ tester::Sequence choose_sequence(const std::optional<std::string>& text,
   if (!text) {
     return {};
   }
-  if (!std::ranges::all_of(
-          cases, [](const tester::Case* spec) { return spec->runs == tester::Runs::on_sequence; })) {
+  if (!std::ranges::all_of(cases, [](const tester::Case* spec) { return spec->takes_steps(); })) {
     throw InputError(
-        "--sequence is for the random cases; add --filter responder.random or --filter requestor.random");
+        "--sequence is for the random cases and the explorer's; add --filter responder.random, or another of "
+        "them");
   }
   try {
-    return tester::parse_sequence(*text);
+    return explorer::parse_steps(*text);
   } catch (const std::invalid_argument& error) {
     throw InputError(fmt::format("--sequence: {}", error.what()));
   }
+}
+
+std::optional<Duration> depth_given(const Arguments& arguments) {
+  constexpr double most_minutes = 7 * 24 * 60;
+  const std::optional<double> minutes = arguments.real("minutes", 0, most_minutes);
+  if (!arguments.has("deep")) {
+    if (minutes) {
+      throw InputError("--minutes is the length of a deep run; add --deep");
+    }
+    return std::nullopt;
+  }
+  return std::chrono::duration_cast<Duration>(
+      std::chrono::duration<double, std::ratio<60>>(minutes.value_or(default_minutes)));
 }
 
 int run(const Arguments& arguments) {
   const Dut dut = choose_dut(arguments, arguments.text("filter"));
   const std::vector<const tester::Case*> cases =
       choose_cases(arguments.text("filter"), runner::subject_of(dut.profile));
-  const runner::RandomOptions random{choose_sequence(arguments.text("sequence"), cases)};
+  const runner::RandomOptions random{.sequence = choose_sequence(arguments.text("sequence"), cases),
+                                     .deep = depth_given(arguments)};
+  std::vector<std::string> command{"run"};
+  if (random.deep) {
+    command.insert(command.end(), {"--deep", "--minutes",
+                                   arguments.text("minutes").value_or(fmt::to_string(default_minutes))});
+  }
 
   const std::optional<Shard> shard = shard_given(arguments);
   return run_and_report(arguments, dut, shard.value_or(Shard{}).of(cases),
-                        {.command = {"run"}, .filter = arguments.text("filter"), .shard = shard}, random);
+                        {.command = command, .filter = arguments.text("filter"), .shard = shard}, random);
 }
 
 }  // namespace
@@ -86,14 +108,19 @@ Command run_command() {
            {"filter", "GLOB",
             "Run only the cases whose ids match, or the cases for requirements like MRC-7.5-1"},
            {"seed", "N", "Decides PSNs, entropy and payloads (default 1)"},
-           {"sequence", "STEPS", "Run a random case on these steps, as a rerun command gives them"},
+           {"deep", "",
+            "Let the explorer take every counter round, and go on with new steps; give each job its own "
+            "--seed"},
+           {"minutes", "N", "How long --deep goes on (default 10)"},
+           {"sequence", "STEPS",
+            "Run one of the explorer's or the random cases on these steps, as a rerun command gives them"},
            {"out", "DIR", "Write report.html, report.json, junit.xml and the captures here"},
            overwrite_option(),
            shard_option("cases"),
            {"json", "", "Print report.json and nothing else"}}),
       {"mrc run --out report", "mrc run --live --filter 'responder.*'",
-       "mrc run --dut mutant:ack-credit-zero", "mrc run --dut reference-switch",
-       "mrc run --dut my-nic.toml --rig my-lab.toml --out report"},
+       "mrc run --deep --minutes 60 --seed 7", "mrc run --dut mutant:ack-credit-zero",
+       "mrc run --dut reference-switch", "mrc run --dut my-nic.toml --rig my-lab.toml --out report"},
       run};
 }
 

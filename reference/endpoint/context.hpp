@@ -39,7 +39,7 @@ struct Context {
   std::optional<EvSet> evs;
 
   std::deque<std::uint64_t> receives;  ///< The ids of the posted receives.
-  std::vector<SizedCompletion> completions;
+  std::vector<Completion> completions;
   Counters counters;
   /// Set by a role to take the QP to ERROR.
   bool failed = false;
@@ -48,14 +48,19 @@ struct Context {
   std::optional<std::uint32_t> fixed_window() const {
     return options.fixed_window ? options.fixed_window : settings().fixed_window;
   }
+  /// Open point A8, which 9.1 settles for a structured EV.
+  Reading entropy_halves() const {
+    const bool is_structured = connection.ev_profile && connection.ev_profile->format == EvFormat::structured;
+    return is_structured ? Reading::label_high : settings().readings[OpenPoint::entropy_halves];
+  }
   bool has_nscc() const { return connection.nscc || !fixed_window(); }
   /// Without trim NACKs a trim would only be a silent loss (7.5.3).
   Dscp data_dscp() const {
     return connection.peer_trim_nack ? settings().codepoints.trimmable : settings().codepoints.no_trim;
   }
-  void complete(const Completion& completion, std::uint32_t length = 0) {
+  void complete(const Completion& completion) {
     nic.completed.insert(qpn);
-    completions.push_back({completion, length});
+    completions.push_back(completion);
   }
 };
 

@@ -15,10 +15,6 @@ struct QpOptions {
   std::optional<std::uint32_t> fixed_window;
 };
 
-struct SizedCompletion : Completion {
-  std::uint32_t length = 0;  ///< Of the WriteIMM behind a successful receive.
-};
-
 /// Responder flow control (7.5.1).
 struct WindowPenalty {
   static constexpr std::uint8_t most = 127;

@@ -44,7 +44,8 @@ class Stream {
     if (immediate) {
       request.immediate = static_cast<std::uint32_t>(random.next());
       to_.qp().post_receive(request.id);
-      receives_.push_back({{Queue::receive, request.id, Status::success, request.immediate}, end_});
+      receives_.push_back(
+          {{Queue::receive, request.id, Status::success, request.immediate, false, length}, end_});
     }
     sends_.push_back({{Queue::send, request.id}, end_});
     from_.qp().post_send(request);

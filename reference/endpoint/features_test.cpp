@@ -192,7 +192,7 @@ TEST(Endpoint, NamesTheQpThatCompletedASolicitedReceive) {
   ASSERT_TRUE(net.run());
   EXPECT_THAT(net.b.endpoint.poll_completed_qps(), ElementsAre(net.b.qpn));
   EXPECT_THAT(net.b.qp().poll_completions(),
-              ElementsAre(Completion{Queue::receive, 1, Status::success, 7, true}));
+              ElementsAre(Completion{Queue::receive, 1, Status::success, 7, true, 0}));
 }
 
 }  // namespace

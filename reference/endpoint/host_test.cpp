@@ -42,7 +42,7 @@ TEST(Options, TheRequestorsAttributesAndAFixedWindowCanWaitForRts) {
   net.b.qp().post_receive(2);
   qp.post_send(request);
   ASSERT_TRUE(net.run());
-  EXPECT_EQ(net.b.qp().poll_sized_completions().at(0).length, 3000U);
+  EXPECT_EQ(net.b.qp().poll_completions().at(0).length, 3000U);
 }
 
 TEST(PortStatus, AControllersUpdateCarriesItsMaskAndIsAnswered) {

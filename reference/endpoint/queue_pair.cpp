@@ -64,10 +64,6 @@ void QueuePair::set_options(const QpOptions& options) {
   context_->options = options;
 }
 
-std::vector<SizedCompletion> QueuePair::poll_sized_completions() {
-  return std::exchange(context_->completions, {});
-}
-
 void QueuePair::set_penalty(WindowPenalty penalty) {
   responder().set_penalty(penalty);
 }
@@ -199,8 +195,7 @@ void QueuePair::post_receive(std::uint64_t id) {
 }
 
 std::vector<Completion> QueuePair::poll_completions() {
-  const std::vector<SizedCompletion> sized = poll_sized_completions();
-  return {sized.begin(), sized.end()};
+  return std::exchange(context_->completions, {});
 }
 
 bool QueuePair::p_key_matches(const wire::Bth& bth) const {

@@ -45,7 +45,6 @@ class QueuePair {
   void post_receive(std::uint64_t id);
   /// Both queues' completions, in the order in which they came about.
   std::vector<Completion> poll_completions();
-  std::vector<SizedCompletion> poll_sized_completions();
 
   /// The controller's and the host's levers, in RTR and RTS.
   void set_ev_denied(const Ev& ev, bool denied);

@@ -163,9 +163,9 @@ Outgoing Requestor::make_write(Instant now, Index index, bool again, EvId ev) {
   return write;
 }
 
-/// 7.4.4, and open point A17.
+/// 7.4.4, and open point A17, which 7.5.4 settles for dynamic MPR.
 bool Requestor::in_psn_range(Index index) const {
-  const Index extra = context_.settings().readings.has(Reading::one_more) ? 1 : 0;
+  const Index extra = context_.settings().readings.has(Reading::one_more) && !connection_.dynamic_mpr ? 1 : 0;
   return index - board_.first_hole() <
          std::min<Index>(Index{mpr_} * wire::mpr_unit + extra, context_.settings().max_outstanding);
 }

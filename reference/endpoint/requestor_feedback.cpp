@@ -166,7 +166,7 @@ Requestor::Trigger Requestor::identify(Index index, bool rtx, std::uint32_t entr
   const Settings& settings = context_.settings();
   const auto reflected = [&](wire::Entropy sent) {
     sent.flow_label = settings.address.is_v4() ? 0 : sent.flow_label;
-    return reflect(sent, settings.readings[OpenPoint::entropy_halves]) == entropy;
+    return reflect(sent, context_.entropy_halves()) == entropy;
   };
   const Scoreboard::Entry* entry = board_.find(index);
   if (entry != nullptr && entry->retries == (rtx ? 1 : 0)) {

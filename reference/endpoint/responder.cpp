@@ -158,9 +158,8 @@ Responder::Due Responder::complete_in_order() {
       break;
     }
     if (later.immediate) {
-      context_.complete(
-          {Queue::receive, context_.receives.front(), Status::success, later.immediate, later.solicited},
-          later.length);
+      context_.complete({Queue::receive, context_.receives.front(), Status::success, later.immediate,
+                         later.solicited, later.length});
       context_.receives.pop_front();
       --held_immediates_;
     }
@@ -185,7 +184,7 @@ std::uint32_t Responder::reflected_entropy(const Packet& request) const {
   if (request.outer && settings.readings.has(Reading::outer_label)) {
     entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
   }
-  return reflect(entropy, settings.readings[OpenPoint::entropy_halves]);
+  return reflect(entropy, context_.entropy_halves());
 }
 
 void Responder::send_ack(const Arrival& arrival, Psn psn, Syndrome syndrome) {

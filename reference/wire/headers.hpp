@@ -30,6 +30,13 @@ constexpr bool is_mrc(Opcode op) {
 constexpr bool is_write(Opcode op) {
   return op >= Opcode::write_first && op <= Opcode::write_only_imm;
 }
+/// What a QP's requestor sends, and what its responder sends back.
+constexpr bool is_request(Opcode op) {
+  return is_write(op) || op == Opcode::probe;
+}
+constexpr bool is_reply(Opcode op) {
+  return op == Opcode::ack || op == Opcode::sack || op == Opcode::nack;
+}
 constexpr bool has_immediate(Opcode op) {
   return op == Opcode::write_last_imm || op == Opcode::write_only_imm;
 }

@@ -139,6 +139,10 @@ inline bool is_marked(const Envelope& envelope) {
   return envelope.ip.ecn == Ecn::ce || (envelope.outer && envelope.outer->ip.ecn == Ecn::ce);
 }
 
+inline bool is_ecn_capable(const Envelope& envelope) {
+  return envelope.ip.ecn != Ecn::not_ect || (envelope.outer && envelope.outer->ip.ecn != Ecn::not_ect);
+}
+
 /// Bytes that bring a payload to a multiple of four.
 constexpr std::uint8_t pad_for(std::size_t payload_size) {
   return static_cast<std::uint8_t>((4 - payload_size % 4) % 4);

@@ -105,8 +105,9 @@ struct Completion {
   Queue queue = Queue::send;
   std::uint64_t id = 0;
   Status status = Status::success;
-  std::optional<std::uint32_t> immediate;  ///< Of a successful receive, like the next.
+  std::optional<std::uint32_t> immediate;  ///< Of a successful receive, like the next two.
   bool solicited = false;
+  std::optional<std::uint32_t> length;  ///< Of its WriteIMM.
 
   bool operator==(const Completion&) const = default;
 };

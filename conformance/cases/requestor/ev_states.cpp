@@ -168,12 +168,23 @@ Rotation::Use cut(Bench& bench, Rotation& paths, const Ev& dead) {
   peer.lose_if([&peer, dead](const Record& record) { return peer.path_of(record) == dead; });
   paths.transfer(4 * paths.size());
   Rotation::Use least = paths.use_of(dead);
+  if (least == Rotation::Use::unchanged) {
+    bench.pause(2 * bench.profile().timing.reply);
+    least = paths.use_of(dead);
+  }
+  const bool needs_tail = least == Rotation::Use::unchanged;
+  const std::optional<FrameNumber> in_use = latest_write(bench);
   for (int attempt = 0; attempt < 3 && least != Rotation::Use::left; ++attempt) {
     for (std::int32_t i = 0; i < std::min(3 * paths.size(), 64); ++i) {
       paths.transfer(1);
     }
     bench.pause(2 * bench.profile().timing.reply);
     least = std::min(least, paths.use_of(dead));
+  }
+  if (needs_tail && least == Rotation::Use::left) {
+    bench.warn("MRC-9.3.1-7",
+               {"A path that has lost every packet of a stream, for 24 rounds and a pause", "it is left",
+                "it is used as much as ever, until it loses the last packet of a transfer", in_use});
   }
   return least;
 }

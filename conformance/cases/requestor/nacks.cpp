@@ -66,6 +66,7 @@ void trim_nacks(Bench& bench) {
     peer.resume();
     peer.expect_statuses("MRC-7.5.3-6", "two trim NACKs and an ACK", {Status::success}, bench.latest());
   }
+  bench.credit({"MRC-6.2.2.1-3"});
 }
 
 void every_reason(Bench& bench) {

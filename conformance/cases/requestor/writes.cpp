@@ -1,48 +1,36 @@
 // The packets that a requestor makes of its requests (6.2.2, 7.4.4, 7.5.2, 9.3.1).
-#include "conformance/cases/segments.hpp"
+#include "conformance/cases/prelude.hpp"
 
 namespace mrc::cases {
 namespace {
 
+/// The monitor compares each packet with what was posted.
 void segmentation(Bench& bench) {
   for (std::uint32_t pmtu = 256; pmtu <= bench.profile().pmtu; pmtu *= 2) {
     ResponderPeer peer(bench, {.pmtu = pmtu});
-    std::vector<Work> works;
     for (const std::uint32_t length :
          {0U, 1U, pmtu, pmtu + 2, pmtu == bench.profile().pmtu ? 70'003 : 3 * pmtu + 3}) {
-      works.push_back(peer.post_write(length));
+      peer.post_write(length);
     }
     if (bench.device().max_wimm > 0) {
-      works.push_back(peer.post_write_imm(2 * pmtu));
+      peer.post_write_imm(2 * pmtu);
     }
-
-    const auto messages = peer.await_messages();
-    for (std::size_t i = 0; i < works.size(); ++i) {
-      check_segments(bench, works[i], messages[i], pmtu);
-    }
+    peer.await_packet(peer.psn(peer.packets_posted() - 1));
+    peer.await_messages();
   }
+  bench.credit({"MRC-6.2.2.2-1", "MRC-6.2.2.2-2", "MRC-6.2.2.2-3"});
 }
 
+/// The peer compares each second copy with the first, and checks its rtx bit.
 void retransmitted_segments(Bench& bench) {
   ResponderPeer peer(bench);
   peer.answer(Answers::after_a_trim);
-  std::vector<Work> works;
   // One at a time, for a retry counter that is the QP's.
   for (const bool immediate : {false, bench.device().max_wimm > 0}) {
     for (const std::uint32_t length : {700U, 5U}) {
-      works.push_back(immediate ? peer.post_write_imm(length) : peer.post_write(length));
+      immediate ? peer.post_write_imm(length) : peer.post_write(length);
       peer.await_completions();
     }
-  }
-
-  // The peer has compared each second copy with the first, and checked its rtx bit.
-  const auto messages = peer.await_messages();
-  for (std::size_t i = 0; i < works.size(); ++i) {
-    Records resent;
-    for (const Record* packet : messages[i]) {
-      resent.push_back(peer.copies(packet->bth().psn).back());
-    }
-    check_segments(bench, works[i], resent, peer.connection().pmtu);
   }
 }
 
@@ -70,8 +58,11 @@ void msn(Bench& bench) {
         conclusive({"The first meth.msn", fmt::to_string(1 - first), fmt::to_string(first), opening.number}));
   }
   for (const Records& message : messages) {
+    const Msn own = message[0]->as<Write>()->meth.msn;
+    bench.check_equal("MRC-6.2.2.4-3", "meth.msn, which advances once a message", expected, own,
+                      message[0]->number);
     for (const Record* packet : message) {
-      bench.check_equal("MRC-6.2.2.4-1", "meth.msn, which advances once a message", expected,
+      bench.check_equal("MRC-6.2.2.4-1", "meth.msn, as in the message's first packet", own,
                         packet->as<Write>()->meth.msn, packet->number);
     }
     ++expected;
@@ -157,9 +148,11 @@ void spraying(Bench& bench) {
   peer.post_write(256 * peer.connection().pmtu);
   const Records packets = peer.await_messages().front();
 
+  // On a slow plane, a first transmission may come after its retransmission.
+  bench.settle();
   std::set<Ev> entropies;
-  for (const Record* packet : packets) {
-    entropies.insert(peer.path_of(*packet));
+  for (const Record* write : peer.writes()) {
+    entropies.insert(peer.path_of(*write));
   }
   if (entropies.size() == 1 && !bench.profile().sprays_by_default) {
     throw Stop(Verdict::inconclusive, std::string(one_ev_may_be_all));
@@ -184,14 +177,14 @@ std::vector<Case> requestor_writes() {
        retransmitted_segments},
       {"requestor.msn",
        "MSN counts messages, and is in each of their packets.",
-       {"MRC-6.2.2.4-1"},
+       {"MRC-6.2.2.4-1", "MRC-6.2.2.4-3"},
        msn,
-       "The wrap, after 65,536 messages."},
+       "The wrap, after 65,536 messages, which needs --deep."},
       {"requestor.rqmsn",
        "RQMSN counts WriteIMMs, and is in each of their packets.",
        {"MRC-6.2.2.4-2"},
        rqmsn,
-       "The wrap, after 65,536 messages."},
+       "The wrap, after 65,536 messages, which needs --deep."},
       {"requestor.last-packet-ar",
        "The last packet before going idle has AR set.",
        {"MRC-7.5.2-5"},

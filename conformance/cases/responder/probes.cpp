@@ -99,6 +99,10 @@ const Record* ask_endpoint(Bench& bench, RequestorPeer& peer, EndpointOp op, Req
       [&](Reading reading) { return (reading == Reading::eeth_32) == eeth.is_short; },
       conclusive({"Size of the EETH", eeth.is_short ? "36 bytes" : "32 bytes",
                   eeth.is_short ? "32 bytes" : "36 bytes", response->number}));
+  if (eeth.is_short) {
+    bench.warn("MRC-7.5.6.2-1",
+               conclusive({"Size of the EETH", "36 bytes", "32 bytes (open point A6)", response->number}));
+  }
   return response;
 }
 
@@ -114,8 +118,10 @@ void ev_probe(Bench& bench) {
   bench.check_reading("MRC-7.4.7-1", OpenPoint::ev_probes,
                       [](Reading reading) { return reading == Reading::ev_probes_ignored; },
                       {"Answer to an EV probe", "an endpoint response", "none", asked});
-  throw Stop(Verdict::not_applicable,
-             "The device does not answer EV probes, which 7.4.7 can be read to allow (open point A19)");
+  bench.inapplicable("MRC-7.5.6.2-1", "The device answers no EV probe");
+  bench.warn("MRC-7.4.7-1", {"Answer to an EV probe",
+                             "an endpoint response, since the MAY in 7.4.7 is about the controller's API",
+                             "none (open point A19)", asked});
 }
 
 void port_status(Bench& bench) {

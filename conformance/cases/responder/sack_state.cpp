@@ -29,22 +29,14 @@ void confirm_kept(RequestorPeer& peer, const Message& message, const std::set<st
 void cumulative(Bench& bench) {
   RequestorPeer peer(bench);
   const Message message = peer.packets(6);
-  const auto expect_cack = [&](std::int32_t position, std::string_view when) {
-    const Record& answer =
-        peer.probe_until("MRC-7.5-2", [&](const Sack& sack) { return sack.cack_psn == peer.psn(position); });
-    bench.require("MRC-7.5-2", answer.as<Sack>()->cack_psn == peer.psn(position),
-                  {fmt::format("seth.cack_psn {}", when), peer.show(peer.psn(position)),
-                   peer.show(answer.as<Sack>()->cack_psn), answer.number});
-  };
-
-  expect_cack(-1, "before any packet");
+  peer.expect({.cack = -1}, "before any packet");
   deliver(bench, peer, message, {0});
-  expect_cack(0, "after the first packet");
+  peer.expect({.cack = 0}, "after the first packet");
   deliver(bench, peer, message, {2, 3, 5});
-  expect_cack(0, "with the second packet missing");
+  peer.expect({.cack = 0}, "with the second packet missing");
   deliver(bench, peer, message, {1});
   peer.expect_ack("MRC-6.3.1-2", peer.psn(3));
-  expect_cack(3, "once that hole is filled and the next remains");
+  peer.expect({.cack = 3}, "once that hole is filled and the next remains");
 }
 
 /// The bitmap that tells the truth from the SACK's own anchor.
@@ -136,16 +128,8 @@ void ooo_count(Bench& bench) {
   confirm_kept(peer, message, sent);
 
   for (const auto& [answer, expected] : answers) {
-    bench.check_equal("MRC-7.5.2.2-3", "cc_state.ooo_count", expected, answer->as<Sack>()->ooo_count,
-                      answer->number, Evidence::circumstantial);
+    peer.expect(*answer, {.ooo = expected}, "with packets beyond a hole");
   }
-}
-
-void expect_rcvd_bytes(Bench& bench, const Record& sack, std::uint64_t total, std::string_view when) {
-  bench.require("MRC-7.5.5.4-1", sack.as<Sack>()->rcvd_bytes == rcvd_bytes_field(total),
-                {fmt::format("cc_state.rcvd_bytes {}", when),
-                 fmt::format("{} (for {} nominal bytes)", rcvd_bytes_field(total), total),
-                 fmt::to_string(sack.as<Sack>()->rcvd_bytes), sack.number});
 }
 
 void rcvd_bytes(Bench& bench) {
@@ -155,7 +139,7 @@ void rcvd_bytes(Bench& bench) {
   // No probe is sent, because the specification does not say whether one counts.
   const auto add = [&](const Packet& packet, std::string_view when) {
     total += nominal_size(packet);
-    expect_rcvd_bytes(bench, peer.sack_for(packet), total, when);
+    peer.expect(peer.sack_for(packet), {.bytes = total}, when);
   };
 
   // The sums fall just past a multiple of 256, and exactly on one.
@@ -202,7 +186,7 @@ void rcvd_bytes_of_headers(Bench& bench) {
       sack = &peer.sack_for(packet);
       peer.expect_ack("MRC-6.3.1-4", packet.bth.psn);
     }
-    expect_rcvd_bytes(bench, *sack, total, fmt::format("after {} more packets with {}", count, part));
+    peer.expect(*sack, {.bytes = total}, fmt::format("after {} more packets with {}", count, part));
   }
 }
 
@@ -219,6 +203,12 @@ void static_mpr(Bench& bench) {
         conclusive({"seth.mpr with dynamic MPR off",
                     fmt::to_string(mpr(bench.expected_reading(OpenPoint::static_mpr))),
                     fmt::to_string(sack->as<Sack>()->mpr), sack->number}));
+    if (sack->as<Sack>()->mpr == mpr(Reading::mpr_static)) {
+      bench.warn(
+          "MRC-7.5.4-1",
+          conclusive({"seth.mpr with dynamic MPR off", "0, since 7.5.4 names this very case",
+                      "the agreed value, by the general rule of 7.5.2 (open point A4)", sack->number}));
+    }
   }
 }
 

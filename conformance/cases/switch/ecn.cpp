@@ -144,7 +144,8 @@ void last_hop(SwitchBench& bench) {
   bench.check_reading("MRC-9.3.1-3", marked ? Reading::last_hop_marked : Reading::last_hop_unmarked,
                       "Marking on the last hop", congestion.whole().back()->frame());
   if (!marked) {
-    throw Stop(Verdict::not_applicable, "ECN is off on the last hop, which open point A16 allows");
+    bench.warn("MRC-9.3.1-3", {"Marking on the last hop", "marks, since 7.5.5.1 makes no exception",
+                               "none (open point A16)", congestion.whole().back()->frame()});
   }
 }
 

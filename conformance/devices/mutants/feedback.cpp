@@ -147,7 +147,7 @@ std::vector<Mutant> feedback_mutants() {
        {"MRC-7.5.2.2-3"}},
       {"ooo-count-is-span", "MRC-7.5.2.2-3", "ooo_count is the distance to the highest PSN, holes included.",
        on_egress<Sack>([](Transit& t, Sack& sack) {
-         if (sack.ooo_count > 0) {
+         if (sack.ooo_count > 0 && !t.qp.arrived.empty()) {
            sack.ooo_count = static_cast<std::uint16_t>(t.qp.arrived.rbegin()->first + 1 - t.qp.expected);
          }
        })},
@@ -181,8 +181,11 @@ std::vector<Mutant> feedback_mutants() {
        })},
       {"no-sack-on-ce", "MRC-7.5.2-3", "A CE mark triggers no SACK.",
        drops_sacks([](const Packet& p) { return is_marked(p) && !p.bth.a; })},
-      {"no-sack-on-rtx", "MRC-7.5.2-4", "A retransmission triggers no SACK.",
-       drops_sacks([](const Packet& p) { return p.bth.rtx && !p.bth.a; })},
+      {"no-sack-on-rtx",
+       "MRC-7.5.2-4",
+       "A retransmission triggers no SACK.",
+       drops_sacks([](const Packet& p) { return p.bth.rtx && !p.bth.a; }),
+       {"MRC-7.5.2-6"}},
       {"early-ar-forgotten", "MRC-7.5.2-6", "Filling the hole behind an AR packet triggers no SACK.",
        drops_sacks([](const Packet& p) { return !p.bth.a && !p.bth.rtx && !is_marked(p); })},
       {"flow-label-not-reflected", "MRC-7.5.2.1-1", "Only the UDP source port is reflected.",
@@ -211,7 +214,7 @@ std::vector<Mutant> feedback_mutants() {
        on_egress<Aeth>([](Transit& t, Aeth& aeth) {
          t.packet.bth.psn = t.packet.bth.psn + (is_positive(aeth.syndrome) ? 1 : 0);
        }),
-       {"MRC-7.5-3", "MRC-7.5-2"}},
+       {"MRC-7.5-3", "MRC-7.5-2", "MRC-6.3.1-7"}},
       {"ack-psn-offset-unsigned", "MRC-7.5.2.2-2", "A negative ack_psn_offset is sent as 0.",
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) {
          if (!sack.pr && sack.ack_psn_offset < 0) {
@@ -220,6 +223,19 @@ std::vector<Mutant> feedback_mutants() {
        })},
       {"ce-not-reported", "MRC-7.5.2.3-3", "seth.m is always 0.",
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.m = PathMark::none; })},
+      {"every-sack-marked", "MRC-7.5.2.3-3", "seth.m is always 1.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.m = PathMark::skip_once; })},
+      {"ce-as-bad-path", "MRC-7.5.2.3-4", "A CE mark is reported as m = 2.",
+       on_egress<Sack>([](Transit& /*t*/, Sack& sack) {
+         sack.m = sack.m == PathMark::none ? sack.m : PathMark::always_skip;
+       })},
+      {"structured-ev-swapped", "MRC-7.5.2.1-1",
+       "The halves of a structured EV are reflected in the other order (open point A8).",
+       on_feedback([](Transit& t, auto& body) {
+         const std::optional<EvProfile>& profile = t.qp.connection.ev_profile;
+         body.entropy =
+             profile && profile->format == EvFormat::structured ? std::rotl(body.entropy, 16) : body.entropy;
+       })},
       {"ce-lost-on-retransmission", "MRC-7.5.2.3-3", "seth.m is 0 for a retransmission.",
        on_egress<Sack>([](Transit& t, Sack& sack) { sack.m = t.packet.bth.rtx ? PathMark::none : sack.m; })},
       {"sack-rtx-clear", "MRC-7.5.2.3-2", "A SACK's rtx is always 0.",

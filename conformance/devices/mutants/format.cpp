@@ -40,15 +40,21 @@ std::vector<Mutant> format_mutants() {
        "MRC-6.2.2.1-1",
        "The iCRC has the polynomial of CRC-32C.",
        {.egress = {[](Transit& t) { t.rewrite = use_castagnoli; }}}},
-      {"ts-flag-lost", "MRC-6.2.2.1-2", "A retransmitted Middle has a TSETH, but not BTH.ts.",
+      {"ts-flag-lost",
+       "MRC-6.2.2.1-2",
+       "A retransmitted Middle has a TSETH, but not BTH.ts.",
        on_retransmission([](Transit& t, Write& /*write*/) {
          t.packet.bth.ts = t.packet.bth.opcode != Opcode::write_middle;
-       })},
+       }),
+       {"MRC-6.2.2.2-1", "MRC-6.2.2.2-2", "MRC-6.2.2.2-3"}},
       {"probe-pdcids-swapped", "MRC-7.5.5.7-1",
        "A reliability probe has spdcid and dpdcid the wrong way round.",
        on_egress<Peth>([](Transit& /*t*/, Peth& probe) { std::swap(probe.spdcid, probe.dpdcid); })},
-      {"erth-op-zero", "MRC-7.5.6.1-1", "An EV probe has the op of a port status update.",
-       on_egress<Erth>([](Transit& /*t*/, Erth& erth) { erth.op = EndpointOp::port_status; })},
+      {"erth-op-zero",
+       "MRC-7.5.6.1-1",
+       "An EV probe has the op of a port status update.",
+       on_egress<Erth>([](Transit& /*t*/, Erth& erth) { erth.op = EndpointOp::port_status; }),
+       {"MRC-7.4.8-2"}},
       {"no-padding", "MRC-6.2.2-1", "Payloads are not padded to four bytes.",
        on_egress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.pad = 0; })},
       {"middle-as-first",
@@ -70,17 +76,62 @@ std::vector<Mutant> format_mutants() {
                                                                                 t.packet.udp.checksum =
                                                                                     0xFFFF;
                                                                               }}}},
-      {"ack-in-data-class", "MRC-7.5.5.1-1", "Transport ACKs carry a data DSCP.",
-       on_egress<Aeth>([](Transit& t, Aeth& /*aeth*/) { t.packet.ip.dscp = t.codepoints.no_trim; })},
-      {"retransmission-in-control-class", "MRC-7.5.5.1-2", "Retransmissions carry the control DSCP.",
+      {"ack-in-data-class",
+       "MRC-7.5.5.1-1",
+       "Transport ACKs carry a data DSCP.",
+       on_egress<Aeth>([](Transit& t, Aeth& /*aeth*/) { t.packet.ip.dscp = t.codepoints.no_trim; }),
+       {"MRC-9.3.5-4"}},
+      {"retransmission-in-control-class",
+       "MRC-7.5.5.1-2",
+       "Retransmissions carry the control DSCP.",
        on_egress<Write>([](Transit& t, Write& /*write*/) {
          if (t.packet.bth.rtx) {
            t.packet.ip.dscp = t.codepoints.control;
          }
-       })},
+       }),
+       {"MRC-9.3.5-4"}},
       {"sack-sets-migreq", "MRC-7.5.5.3-1", "SACKs have BTH.m set, as RoCE packets often do.",
        on_egress<Sack>([](Transit& t, Sack& /*sack*/) { t.packet.bth.m = true; })},
-      {"sack-cc-type", "MRC-7.5.5.5-1", "SACKs have cc_type 2.",
+      {"p-key-zero", "MRC-6.2.2.1-4", "Writes and ACKs have P_Key 0.", {.egress = {[](Transit& t) {
+                                                                          t.packet.bth.p_key =
+                                                                              t.packet.bth.opcode <
+                                                                                      Opcode::endpoint_request
+                                                                                  ? 0
+                                                                                  : t.packet.bth.p_key;
+                                                                        }}}},
+      {"control-p-key-zero", "MRC-7.5.5.3-3", "SACKs have P_Key 0.",
+       on_egress<Sack>([](Transit& t, Sack& /*sack*/) { t.packet.bth.p_key = 0; })},
+      {"tver-seven", "MRC-6.2.2.1-4", "Writes and ACKs have tver 7.", {.egress = {[](Transit& t) {
+                                                                         t.packet.bth.tver =
+                                                                             t.packet.bth.opcode <
+                                                                                     Opcode::endpoint_request
+                                                                                 ? 7
+                                                                                 : 0;
+                                                                       }}}},
+      {"se-and-m-swapped", "MRC-6.2.2.1-5", "BTH.se and BTH.m change places (open point A10).",
+       on_egress<Write>([](Transit& t, Write& /*write*/) { std::swap(t.packet.bth.se, t.packet.bth.m); })},
+      {"aeth-msn-garbage", "MRC-6.3.1-7", "The AETH's MSN is whatever a register held.",
+       on_egress<Aeth>([](Transit& /*t*/, Aeth& aeth) { aeth.msn = 0xABCDEF; })},
+      {"aeth-msn-counts-packets", "MRC-6.3.1-7", "The AETH's MSN counts packets.",
+       on_egress<Aeth>([](Transit& t, Aeth& aeth) {
+         aeth.msn = is_positive(aeth.syndrome) ? static_cast<std::uint32_t>(t.qp.expected) : aeth.msn;
+       })},
+      {"writes-not-ect", "MRC-8.2-5", "Writes are Not-ECT.",
+       on_egress<Write>([](Transit& t, Write& /*write*/) {
+         t.packet.ip.ecn = Ecn::not_ect;
+         if (t.packet.outer) {
+           t.packet.outer->ip.ecn = Ecn::not_ect;
+         }
+       })},
+      {"outer-dscp-zero",
+       "MRC-9.3.5-4",
+       "Under SRv6 the outer header has DSCP 0.",
+       {.egress = {[](Transit& t) {
+          if (t.packet.outer) {
+            t.packet.outer->ip.dscp = Dscp{0};
+          }
+        }}}},
+      {"sack-cc-type", "MRC-7.5.5.5-2", "SACKs have cc_type 2.",
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.cc_type = 2; })},
       {"sack-without-cc-state", "MRC-7.5.5.5-1", "SACKs end after the SETH.",
        on_egress<Sack>([](Transit& t, Sack& sack) {

@@ -28,7 +28,8 @@ std::vector<Mutant> loss_mutants() {
            t.pretend_nack(sack.cack_psn + behind, /*rtx=*/false);
          }
        })},
-      {"acknowledged-still-resent", "MRC-7.4.4-2",
+      {"acknowledged-still-resent",
+       "MRC-7.4.4-2",
        "A packet that waits for retransmission is sent even after a SACK has covered it.",
        on_ingress<Sack>([](Transit& t, Sack& sack) {
          for (const std::int32_t position : t.qp.nacked) {
@@ -36,6 +37,16 @@ std::vector<Mutant> loss_mutants() {
                sack.cack_psn - psn >= 0 && sack.cack_psn - psn < 32) {
              t.resend(psn);
            }
+         }
+       }),
+       {"MRC-9.3.2-1"}},
+      {"repairs-hide-dead-path", "MRC-9.3.1-7",
+       "A loss that later SACKs show is repaired, and is not held against its EV.",
+       on_ingress<Sack>([repaired = std::map<Qpn, Psn>()](Transit& t, Sack& sack) mutable {
+         const std::optional<EvProfile>& profile = t.qp.connection.ev_profile;
+         if (profile && !sack.pr && sack.ooo_count >= 3 &&
+             std::exchange(repaired[t.qp.qpn], sack.cack_psn + 1) != sack.cack_psn + 1) {
+           t.pretend_nack(sack.cack_psn + 1, /*rtx=*/false);
          }
        })},
       {"probe-id-constant",

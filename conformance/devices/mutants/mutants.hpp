@@ -27,5 +27,8 @@ std::vector<Mutant> loss_mutants();
 std::vector<Mutant> congestion_mutants();
 std::vector<Mutant> path_mutants();
 std::vector<Mutant> option_mutants();
+std::vector<Mutant> admission_mutants();
+std::vector<Mutant> host_mutants();
+std::vector<Mutant> history_mutants();
 
 }  // namespace mrc::devices

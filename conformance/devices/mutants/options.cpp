@@ -125,8 +125,11 @@ Alteration nack_bypasses_shrunk_range() {
 
 std::vector<Mutant> option_mutants() {
   return {
-      {"follows-mpr-when-off", "MRC-7.5.4-2", "A SACK's mpr is obeyed though dynamic MPR is off.",
-       on_connect([](Connection& connection) { connection.dynamic_mpr = true; })},
+      {"follows-mpr-when-off",
+       "MRC-7.5.4-2",
+       "A SACK's mpr is obeyed though dynamic MPR is off.",
+       on_connect([](Connection& connection) { connection.dynamic_mpr = true; }),
+       {"MRC-7.4.4-11", "MRC-7.5.4-1"}},
       {"range-never-grows", "MRC-7.5.4-4", "A smaller mpr is adopted, and a larger one is not.",
        on_ingress<Sack>([least = std::map<Qpn, std::uint8_t>()](Transit& t, Sack& sack) mutable {
          std::uint8_t& mpr = least.try_emplace(t.qp.qpn, sack.mpr).first->second;
@@ -140,7 +143,11 @@ std::vector<Mutant> option_mutants() {
       {"probe-answer-without-mpr", "MRC-7.5.4-3",
        "The answer to a probe has an mpr of 0 though dynamic MPR is on.",
        on_egress<Sack>([](Transit& /*t*/, Sack& sack) { sack.mpr = sack.pr ? 0 : sack.mpr; })},
-      {"mpr-shared", "MRC-10.1.2.2-1", "A QP gets the largest MPR of all that exist.", shares_mpr()},
+      {"mpr-shared",
+       "MRC-10.1.2.2-1",
+       "A QP gets the largest MPR of all that exist.",
+       shares_mpr(),
+       {"MRC-7.4.4-11"}},
       {"coarse-timestamps", "MRC-6.2.2.3-2", "The timestamp clock ticks every 256 ns.",
        on_stamp([](const Transit& /*t*/, std::uint16_t& stamp) { stamp &= 0xFFFEU; })},
       {"timestamps-100-ns", "MRC-6.2.2.3-2", "Timestamps count units of 100 ns.",
@@ -162,12 +169,14 @@ std::vector<Mutant> option_mutants() {
            sack.tx_timestamp = static_cast<std::uint16_t>(sack.tx_timestamp * timestamp_unit.count());
          }
        })},
-      {"service-time-subtracted", "MRC-7.3-3",
+      {"service-time-subtracted",
+       "MRC-7.3-3",
        "An endpoint response has the timestamp less the service time.",
        on_egress<Eeth>([](Transit& t, Eeth& eeth) {
          eeth.tx_timestamp =
              static_cast<std::uint16_t>(2 * request_timestamp(*t.cause).value_or(0) - eeth.tx_timestamp);
-       })},
+       }),
+       {"MRC-7.5.6.2-1"}},
       {"service-time-not-discounted",
        "MRC-7.5.5.8-3",
        "The peer's service time counts as delay.",
@@ -201,8 +210,11 @@ std::vector<Mutant> option_mutants() {
        })},
       {"probes-on-slow-path", "MRC-7.4.6-5", "Reliability probes take 2 ms.",
        on_ingress<Peth>([](Transit& t, Peth& /*probe*/) { t.delay = std::chrono::milliseconds(2); })},
-      {"stray-response-fatal", "MRC-7.3-2", "An endpoint response that nobody asked for takes a QP to ERROR.",
-       trips_over_responses()},
+      {"stray-response-fatal",
+       "MRC-7.3-2",
+       "An endpoint response that nobody asked for takes a QP to ERROR.",
+       trips_over_responses(),
+       {"MRC-6.3.1-3"}},
       {"replies-to-default-port",
        "MRC-7.5.5.2-1",
        "Replies keep going to UDP port 4971.",

@@ -174,12 +174,15 @@ std::vector<Mutant> path_mutants() {
        on_egress<Sack>([answers = 0](Transit& t, Sack& sack) mutable {
          t.drop = sack.pr && ++answers % 2 == 0 && !t.ports_up[t.planes - 1];
        })},
-      {"ev-byte-order", "MRC-7.4.3-1", "A programmed UDP port is sent with its bytes swapped.",
+      {"ev-byte-order",
+       "MRC-7.4.3-1",
+       "A programmed UDP port is sent with its bytes swapped.",
        on_listed(EvFormat::udp_port,
                  [](Transit& t, const EvProfile& /*profile*/) {
                    t.packet.udp.sport =
                        static_cast<std::uint16_t>(t.packet.udp.sport << 8U | t.packet.udp.sport >> 8U);
-                 })},
+                 }),
+       {"MRC-9.3.1-6"}},
       {"one-ev-too-many",
        "MRC-9.4.2-1",
        "An explicit profile is read one entry past its end.",
@@ -187,7 +190,7 @@ std::vector<Mutant> path_mutants() {
                   [](EvProfile& profile) {
                     profile.evs.push_back({.value = {0xBE, 0xEF}});
                   }),
-       {"MRC-9.3.1-6"}},
+       {"MRC-9.3.1-6", "MRC-7.4.3-2", "MRC-9.1-1"}},
       {"generated-past-max",
        "MRC-9.4.3-1",
        "The last field of a generated EV can be one above its maximum.",
@@ -247,7 +250,7 @@ std::vector<Mutant> path_mutants() {
        "MRC-7.4.3-2",
        "A retransmission gets a new outer address but keeps the SRH of the first transmission.",
        retransmission_keeps_old_srh(),
-       {"MRC-9.3.1-4"}},
+       {"MRC-9.3.1-4", "MRC-9.3.2-1"}},
       {"blind-nack-on-other-plane", "MRC-9.3.2-2",
        "A retriable NACK for a first transmission is discarded unless it arrives on that packet's plane.",
        nack_on_other_plane()},

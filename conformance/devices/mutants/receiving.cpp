@@ -25,7 +25,7 @@ Alteration places_in_order() {
         t.device.call(waiting);
       }
       held.clear();
-    } else if (t.sound && t.ahead() > 0 && t.ahead() < t.qp.range()) {
+    } else if (t.sound && t.ahead() > 0 && t.ahead() < t.qp.range() && !write.payload.empty()) {
       held.push_back({write.reth.va, Buffer(write.payload.begin(), write.payload.end())});
       t.scratch =
           t.device.call(tester::ReadMemory{{write.reth.va, static_cast<std::uint32_t>(write.payload.size())}})
@@ -161,10 +161,21 @@ std::vector<Mutant> receiving_mutants() {
        "A First packet ahead of ePSN is dropped.",
        drops_writes(
            [](const Transit& t) { return t.ahead() > 0 && t.packet.bth.opcode == Opcode::write_first; }),
-       {"MRC-6.3.1-2"}},
+       {"MRC-6.3.1-2", "MRC-6.3.1-3"}},
+      {"resent-overtaker-spoiled",
+       "MRC-6.3-1",
+       "A retransmission that arrives beyond a hole loses its last byte.",
+       on_ingress<Write>([](Transit& t, Write& write) {
+         if (t.sound && t.packet.bth.rtx && t.ahead() > 0 && !write.payload.empty()) {
+           t.scratch.assign(write.payload.begin(), write.payload.end());
+           t.scratch.back() = 0;
+           write.payload = t.scratch;
+         }
+       }),
+       {"MRC-6.3.2-2"}},
       {"sequence-nak", "MRC-6.3.5-5", "A packet ahead of ePSN is kept, but also gets a sequence NAK.",
        on_ingress<Write>([](Transit& t, Write& /*write*/) {
-         if (t.ahead() > 0) {
+         if (t.sound && t.ahead() > 0) {
            t.replies.emplace_back(t.reply(Opcode::ack)).body = Aeth{Syndrome::sequence_error};
          }
        })},
@@ -179,12 +190,15 @@ std::vector<Mutant> receiving_mutants() {
        drops_writes([](const Transit& t) { return t.ahead() == t.qp.range() - 1; })},
       {"window-at-most-512", "MRC-6.3.1-3", "No window is wider than 512 PSNs.",
        drops_writes([](const Transit& t) { return t.ahead() >= 512; })},
-      {"beyond-window-acked", "MRC-6.3.1-6", "A PSN past the window is acknowledged like a duplicate.",
+      {"beyond-window-acked",
+       "MRC-6.3.1-6",
+       "A PSN past the window is acknowledged like a duplicate.",
        on_ingress<Write>([](Transit& t, Write& /*write*/) {
          if (t.ahead() == t.qp.range()) {
            t.packet.bth.psn = t.packet.bth.psn - (t.qp.range() + 1);
          }
-       })},
+       }),
+       {"MRC-7.5.2.1-1"}},
       {"window-too-wide", "MRC-6.3.1-6", "The window is 128 PSNs wider than agreed.",
        on_connect([](Connection& connection) {
          connection.mpr_dest = static_cast<std::uint8_t>(std::min(connection.mpr_dest + 1, 32));
@@ -209,9 +223,12 @@ std::vector<Mutant> receiving_mutants() {
       {"bounds-one-over", "MRC-6.2.2.2-4", "A write may reach one byte past its region.",
        on_call<tester::RegisterMemory>(
            [](tester::RegisterMemory& call) { call.extent.length += call.remote_write ? 1 : 0; })},
-      {"bounds-one-short", "MRC-6.2.2.2-4", "The last byte of a region cannot be written.",
+      {"bounds-one-short",
+       "MRC-6.2.2.2-4",
+       "The last byte of a region cannot be written.",
        on_call<tester::RegisterMemory>(
-           [](tester::RegisterMemory& call) { call.extent.length -= call.remote_write ? 1 : 0; })},
+           [](tester::RegisterMemory& call) { call.extent.length -= call.remote_write ? 1 : 0; }),
+       {"MRC-6.3.1-3"}},
       {"icrc-not-checked", "MRC-6.3.1-1", "A packet with a wrong iCRC is accepted.",
        on_ingress<Write>([](Transit& t, Write& /*write*/) { t.repair_icrc = true; })},
       {"icrc-checked-only-in-order", "MRC-6.3.1-1", "A packet with a wrong iCRC is accepted ahead of ePSN.",
@@ -230,12 +247,18 @@ std::vector<Mutant> receiving_mutants() {
        {"MRC-6.3.3-2", "MRC-6.2.4-1", "MRC-7.4.4-4", "MRC-7.4.4-5", "MRC-7.4.2-2"}},
       {"access-right-not-checked", "MRC-6.3.5-2", "Any registered region can be written.",
        on_call<tester::RegisterMemory>([](tester::RegisterMemory& call) { call.remote_write = true; })},
-      {"access-error-as-invalid", "MRC-6.3.5-2", "An access error gets NAK invalid request.",
-       replaces_nak(Syndrome::remote_access, Syndrome::invalid_request)},
-      {"access-nak-psn-zero", "MRC-6.3.5-2", "NAK remote access error has PSN 0.",
+      {"access-error-as-invalid",
+       "MRC-6.3.5-2",
+       "An access error gets NAK invalid request.",
+       replaces_nak(Syndrome::remote_access, Syndrome::invalid_request),
+       {"MRC-6.2.2.2-4"}},
+      {"access-nak-psn-zero",
+       "MRC-6.3.5-2",
+       "NAK remote access error has PSN 0.",
        on_egress<Aeth>([](Transit& t, Aeth& aeth) {
          t.packet.bth.psn = aeth.syndrome == Syndrome::remote_access ? Psn() : t.packet.bth.psn;
-       })},
+       }),
+       {"MRC-6.2.2.2-4"}},
       {"r-key-from-first", "MRC-6.3.5-2", "Only a message's first packet has its r_key checked.",
        on_ingress<Write>([firsts = std::map<Qpn, MemoryKey>()](Transit& t, Write& write) mutable {
          MemoryKey& first = firsts.try_emplace(t.qp.qpn, write.reth.r_key).first->second;
@@ -275,8 +298,11 @@ std::vector<Mutant> receiving_mutants() {
          }
        }),
        {"MRC-6.3.3-1"}},
-      {"completes-on-arrival", "MRC-6.3.2-2", "A WriteIMM completes when its last packet arrives.",
-       completes_on_arrival()},
+      {"completes-on-arrival",
+       "MRC-6.3.2-2",
+       "A WriteIMM completes when its last packet arrives.",
+       completes_on_arrival(),
+       {"MRC-6.3.2-4"}},
       {"immediates-in-arrival-order", "MRC-6.3.2-3",
        "Immediates that waited together are delivered last first.",
        on_result<tester::Polled>([](const QpFacts& /*qp*/, tester::Polled& polled) {
@@ -284,9 +310,14 @@ std::vector<Mutant> receiving_mutants() {
            std::reverse(polled.completions.begin(), polled.completions.end());
          }
        })},
-      {"one-slot-short", "MRC-6.3.3-1", "One immediate fewer than agreed can be held.",
-       on_connect([](Connection& connection) { --connection.max_wimm_dest; })},
-      {"empty-immediate-lost", "MRC-6.3.3-1", "A WriteIMM of no bytes does not complete.",
+      {"one-slot-short",
+       "MRC-6.3.3-1",
+       "One immediate fewer than agreed can be held.",
+       on_connect([](Connection& connection) { --connection.max_wimm_dest; }),
+       {"MRC-6.3.1-3"}},
+      {"empty-immediate-lost",
+       "MRC-6.3.3-1",
+       "A WriteIMM of no bytes does not complete.",
        on_result<tester::Polled>([](const QpFacts& qp, tester::Polled& polled) {
          std::erase_if(polled.completions, [&](const Completion& completion) {
            return completion.immediate &&
@@ -294,8 +325,11 @@ std::vector<Mutant> receiving_mutants() {
                     return entry.second.immediate == completion.immediate && entry.second.payload_size == 0;
                   });
          });
-       })},
-      {"excess-immediate-lost", "MRC-6.3.5-4", "An immediate with no slot is lost without a word.",
+       }),
+       {"MRC-6.3.2-3"}},
+      {"excess-immediate-lost",
+       "MRC-6.3.5-4",
+       "An immediate with no slot is lost without a word.",
        on_ingress<Write>([](Transit& t, Write& write) {
          const auto held =
              std::count_if(t.qp.arrived.lower_bound(t.qp.expected), t.qp.arrived.end(),
@@ -303,7 +337,8 @@ std::vector<Mutant> receiving_mutants() {
          if (write.immdt && held >= t.qp.connection.max_wimm_dest) {
            forget_immediate(t, write);
          }
-       })},
+       }),
+       {"MRC-6.3.2-3"}},
       {"rnr-nak", "MRC-6.3.3-2", "A WriteIMM with no receive gets an RNR NAK, as in RC.",
        replaces_nak(Syndrome::remote_operational, Syndrome{0x2C})},
       {"trim-dscp-ignored",
@@ -315,14 +350,17 @@ std::vector<Mutant> receiving_mutants() {
          }
        }),
        {"MRC-6.3.2-2", "MRC-7.5-3", "MRC-7.5.3-3"}},
-      {"probe-uses-psn", "MRC-6.5.1-1", "A probe's PSN, unless it is 0, is marked as received.",
+      {"probe-uses-psn",
+       "MRC-6.5.1-1",
+       "A probe's PSN, unless it is 0, is marked as received.",
        on_ingress<Peth>([](Transit& t, Peth& /*probe*/) {
          if (t.packet.bth.psn != Psn()) {
            Packet empty = t.packet;
            set_write(empty, Opcode::write_only, {});
            t.extra.emplace_back(empty, Duration::zero());
          }
-       })},
+       }),
+       {"MRC-7.5.5-1"}},
       {"blind-key-cached-from-first", "MRC-6.3.5-2",
        "Once a message's First has arrived, its other packets are checked with the First's r_key, not their "
        "own.",

@@ -86,11 +86,14 @@ std::vector<Mutant> recovery_mutants() {
        "NACK TRIMMED_LASTHOP brings no retransmission.",
        ignores_nack(NackReason::trimmed_lasthop),
        {"MRC-7.4.4-3"}},
-      {"rtx-never-set", "MRC-7.4.4-1", "Retransmissions do not have rtx.",
+      {"rtx-never-set",
+       "MRC-7.4.4-1",
+       "Retransmissions do not have rtx.",
        any_nack_counts + on_retransmission([](Transit& t, Write& /*write*/) {
          t.packet.bth.rtx = false;
          t.packet.ip.dscp = t.codepoints.trimmable;
-       })},
+       }),
+       {"MRC-9.3.5-4"}},
       {"rtx-always-set", "MRC-6.2.2.1-3", "First transmissions have rtx.",
        on_egress<Write>([](Transit& t, Write& /*write*/) { t.packet.bth.rtx = true; })},
       {"retransmission-new-msn",
@@ -110,17 +113,23 @@ std::vector<Mutant> recovery_mutants() {
          write.reth.va -= t.packet.bth.opcode == Opcode::write_middle ? t.qp.connection.pmtu : 0;
        }),
        {"MRC-7.4.4-12"}},
-      {"retransmission-same-path", "MRC-7.4.4-9", "A retransmission keeps the original's entropy.",
+      {"retransmission-same-path",
+       "MRC-7.4.4-9",
+       "A retransmission keeps the original's entropy.",
        on_retransmission([](Transit& t, Write& /*write*/) {
          const Packet first = t.original(t.packet.bth.psn).value();
          t.packet.outer = first.outer;
          t.plane = t.qp.sent.at(first.bth.psn - t.qp.connection.sq_psn).plane;
          set_entropy(t.packet, entropy_of(first));
-       })},
+       }),
+       {"MRC-9.3.5-4"}},
       {"no-bitmap-nack-ignored", "MRC-7.4.4-3", "NACK NO_BITMAP is left to the timer.",
        ignores_nack(NackReason::no_bitmap)},
-      {"window-nack-fatal", "MRC-7.4.4-6", "NACK PSN_OOR_WINDOW ends the QP.",
-       misreads_nack(NackReason::psn_out_of_window, NackReason::unexpected_event)},
+      {"window-nack-fatal",
+       "MRC-7.4.4-6",
+       "NACK PSN_OOR_WINDOW ends the QP.",
+       misreads_nack(NackReason::psn_out_of_window, NackReason::unexpected_event),
+       {"MRC-6.2.4-5"}},
       {"fatal-nack-retried",
        "MRC-7.4.4-4",
        "NACK UNEXP_EVENT brings a retransmission.",
@@ -139,10 +148,13 @@ std::vector<Mutant> recovery_mutants() {
              std::min<std::uint8_t>(connection.retry.exponential + 1, RetryPolicy::forever);
        }),
        {"MRC-7.4.4-5"}},
-      {"endless-is-24", "MRC-7.4.2-2", "An exponential count of 25 is cut to 24, which gives up.",
+      {"endless-is-24",
+       "MRC-7.4.2-2",
+       "An exponential count of 25 is cut to 24, which gives up.",
        on_connect([](Connection& connection) {
          connection.retry.exponential = std::min<std::uint8_t>(connection.retry.exponential, 24);
-       })},
+       }),
+       {"MRC-6.2.4-5"}},
       {"no-timer",
        "MRC-6.2.3-1",
        "A timeout brings no retransmission.",
@@ -184,9 +196,11 @@ std::vector<Mutant> recovery_mutants() {
                ack_timeout(t.qp.connection.retry.timeout) * ((1 << std::min(t.qp.nacks_received, 4U)) - 1);
          }
        })},
-      {"blind-exponential-count-four-bits", "MRC-7.4.2-2",
+      {"blind-exponential-count-four-bits",
+       "MRC-7.4.2-2",
        "A finite exponential retry count is kept in four bits, so 16 to 24 act as 0 to 8.",
-       exponential_count_four_bits()},
+       exponential_count_four_bits(),
+       {"MRC-6.2.4-5"}},
       {"blind-fatal-nack-taken-as-stale", "MRC-7.4.4-4",
        "UNEXP_EVENT without rtx is discarded as stale once a NACK has had the packet sent again.",
        fatal_nack_taken_as_stale()},

@@ -66,13 +66,16 @@ std::vector<Mutant> sending_mutants() {
        on_egress<Write>([](Transit& t, Write& write) {
          write.reth.dmalen &= starts_message(t.packet.bth.opcode) ? ~0U : 0xFFFFU;
        })},
-      {"msn-8-bits", "MRC-6.2.2.4-1", "MSN wraps at 256.", on_egress<Write>([](Transit& /*t*/, Write& write) {
+      {"msn-8-bits", "MRC-6.2.2.4-3", "MSN wraps at 256.", on_egress<Write>([](Transit& /*t*/, Write& write) {
          write.meth.msn = Msn(raw(write.meth.msn) & 0xFFU);
        })},
-      {"msn-per-packet", "MRC-6.2.2.4-1", "MSN advances with every packet.",
+      {"msn-per-packet",
+       "MRC-6.2.2.4-1",
+       "MSN advances with every packet.",
        on_egress<Write>([](Transit& t, Write& write) {
          write.meth.msn = Msn(1) + (t.packet.bth.psn - t.qp.connection.sq_psn);
-       })},
+       }),
+       {"MRC-6.2.2.4-3"}},
       {"rqmsn-is-msn", "MRC-6.2.2.4-2", "RQMSN advances with every message.",
        on_egress<Write>([](Transit& /*t*/, Write& write) { write.meth.rqmsn = write.meth.msn; })},
       {"rqmsn-in-last-only", "MRC-6.2.2.4-2", "Only the packet with the immediate has the RQMSN.",
@@ -97,12 +100,15 @@ std::vector<Mutant> sending_mutants() {
            set_entropy(t.packet, {1, 1024});
          }
        })},
-      {"completions-reversed", "MRC-6.2.1-1", "Requests that one ACK covers complete last first.",
+      {"completions-reversed",
+       "MRC-6.2.1-1",
+       "Requests that one ACK covers complete last first.",
        on_result<tester::Polled>([](const QpFacts& /*qp*/, tester::Polled& polled) {
          if (!polled.completions.empty() && polled.completions.front().queue == Queue::send) {
            std::reverse(polled.completions.begin(), polled.completions.end());
          }
-       })},
+       }),
+       {"MRC-6.2.4-5"}},
       {"nak-status-confused", "MRC-6.2.4-1", "NAK invalid request is reported as an access error.",
        on_ingress<Aeth>([](Transit& /*t*/, Aeth& aeth) {
          aeth.syndrome = aeth.syndrome == Syndrome::invalid_request ? Syndrome::remote_access : aeth.syndrome;

@@ -49,6 +49,29 @@ std::vector<SwitchMutant> class_mutants() {
                 c.frame[c.frame.size() - icrc_size - 1] = 0xFF;
               }
             }}},
+      {"switch-spoils-top-port",
+       "MRC-7.5.5.1-3",
+       "Changes the last byte of a control packet whose UDP source port is 65535.",
+       {.egress =
+            [](Crossing& c) {
+              c.frame.back() ^=
+                  c.head().envelope.udp.sport == 0xFFFF && c.ip().dscp == c.profile.codepoints.control
+                      ? std::uint8_t{1}
+                      : std::uint8_t{0};
+            }}},
+      {"switch-trims-leak",
+       "UET-4.1-1",
+       "Each trim leaks its bytes of the queue, until every trimmable packet is trimmed.",
+       {.egress =
+            [leaked = std::size_t{0}](Crossing& c) mutable {
+              const tester::SwitchClaims& claims = *c.profile.as_switch;
+              if (c.was_trimmed()) {
+                leaked += c.frame.size();
+              } else if (leaked >= claims.queue_bytes && c.ip().dscp == c.profile.codepoints.trimmable) {
+                c.cut(claims.trimming->bytes);
+                c.set_dscp(c.profile.codepoints.trimmed);
+              }
+            }}},
       {"switch-pauses",
        "MRC-7.5.5.1-4",
        "Sends priority flow control frames when a data queue is deep.",

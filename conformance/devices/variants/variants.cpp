@@ -94,7 +94,7 @@ Alteration sends_cnps() {
 
 Alteration acks_before_any_packet() {
   return on_ingress<Write>([](Transit& t, Write& /*write*/) {
-    if (t.qp.arrived.empty()) {
+    if (t.sound && t.qp.arrived.empty()) {
       Packet& ack = t.replies.emplace_back(t.reply(Opcode::ack));
       ack.bth.psn = t.qp.connection.rq_psn - 1;
       ack.body = Aeth{};
@@ -172,6 +172,20 @@ Alteration sends_full_srh() {
                             .segments = t.scratch};
             }
           }}};
+}
+
+/// The text decides these open points, but not so clearly that the other reading fails.
+std::vector<RequirementId> warnings_for(Reading reading) {
+  switch (reading) {
+    case Reading::mpr_static:
+      return {"MRC-7.5.4-1"};
+    case Reading::eeth_32:
+      return {"MRC-7.5.6.2-1"};
+    case Reading::ev_probes_ignored:
+      return {"MRC-7.4.7-1"};
+    default:
+      return {};
+  }
 }
 
 /// Those that differ by a setting of the reference.
@@ -288,8 +302,6 @@ std::vector<Variant> configured_variants() {
        [](Settings& s) { s.readings.choose(Reading::probes_as_control); }},
       {"a9-answers-in-kind", "Open point A9: the answer to an EV probe has the probe's DSCP.",
        [](Settings& s) { s.readings.choose(Reading::answers_as_data); }},
-      {"a10-swapped", "Open point A10: BTH.se and BTH.m change places.",
-       [](Settings& s) { s.readings.choose(Reading::m_first); }},
       {"a12-provisioned", "Open point A12: control packets have a P_Key of their own.",
        [](Settings& s) { s.control_p_key = 0x7001; }},
       {"a15-bit-set", "Open point A15: the bitmap's bit for rq_psn - 1 is 1.",
@@ -402,13 +414,15 @@ const std::vector<Variant>& single_variants() {
   static const std::vector<Variant> all = [] {
     std::vector<Variant> variants = configured_variants();
     std::ranges::move(altered_variants(), std::back_inserter(variants));
+    std::ranges::move(hardware_variants(), std::back_inserter(variants));
     for (const ReadingInfo& entry : pinnable_readings()) {
       if (!Readings::first().has(entry.reading)) {
         variants.push_back({fmt::format("a{}-{}", number_of(entry.point), entry.name),
                             fmt::format("Open point {}: {}.", to_string(entry.point), entry.meaning),
                             [reading = entry.reading](Settings& s) { s.readings.choose(reading); },
                             {},
-                            to_string(entry.point)});
+                            to_string(entry.point),
+                            warnings_for(entry.reading)});
       }
     }
     return variants;

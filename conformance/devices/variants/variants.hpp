@@ -10,4 +10,7 @@ inline constexpr std::string_view alone = "alone";
 
 const std::vector<Variant>& single_variants();
 
+/// Those that were written without sight of the cases, to differ as silicon and firmware would.
+std::vector<Variant> hardware_variants();
+
 }  // namespace mrc::devices

@@ -21,7 +21,7 @@ TEST_F(Cli, TheReferencePassesAndEveryFileIsWritten) {
   EXPECT_EQ(report["environment"], "virtual");
   EXPECT_GE(report["cases"].size(), 30U);
   EXPECT_EQ(count(report["cases"], "PASS"), report["cases"].size());
-  EXPECT_EQ(report["requirements"].size(), 167U);
+  EXPECT_EQ(report["requirements"].size(), 187U);
   EXPECT_EQ(verdicts(report["requirements"])["MRC-9.3.3-1"], "NOT_TESTED");
   for (const json& one : report["cases"]) {
     EXPECT_TRUE(exists("out/" + one["capture"].get<std::string>())) << one["id"];
@@ -116,7 +116,8 @@ TEST_F(Cli, BadUsageGivesOneLineWithAMendAndExitTwo) {
            {"run --out --json", "--out"},
            {"run --seed 1 --seed 2", "given twice"},
            {"run --sequence w8", "add --filter responder.random"},
-           {"run --filter responder.random --sequence w8,x", "'x' is no step"},
+           {"run --filter responder.random --sequence w8,y", "'y' is no step"},
+           {"run --minutes 1", "add --deep"},
            {"run extra", "did not expect 'extra'"},
            {"run --filter 'nothing*' --json", "matches no case"},
            {"run --filter responder.wirte", "did you mean 'responder.write'?"},
@@ -157,7 +158,7 @@ TEST_F(Cli, OutputThatCannotBeWrittenIsAnErrorButAClosedPipeIsNot) {
 }
 
 TEST_F(Cli, EverythingListedCanBeUsed) {
-  EXPECT_EQ(sh("mrc list requirements --json").json().size(), 167U);
+  EXPECT_EQ(sh("mrc list requirements --json").json().size(), 187U);
   EXPECT_TRUE(sh("mrc list scenarios --json").json().is_array());
   EXPECT_EQ(sh("mrc run --filter " + sh("mrc list cases --json").json().back()["id"].get<std::string>()).code,
             0);

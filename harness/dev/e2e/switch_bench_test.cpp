@@ -67,8 +67,8 @@ TEST_F(LinuxSwitch, TheHostsKernelPassesEcmpAndFailsOnlyForNeverMarking) {
   ASSERT_EQ(output.code, 1) << output.out << output.err;
   const json report = output.json();
   EXPECT_EQ(verdicts(report["requirements"])["MRC-9.3.3-1"], "PASS");
-  EXPECT_EQ(count(report["cases"], "PASS"), 8U);
-  EXPECT_EQ(count(report["cases"], "NOT_APPLICABLE"), report["cases"].size() - 9);
+  EXPECT_EQ(count(report["cases"], "PASS"), 9U);
+  EXPECT_EQ(count(report["cases"], "NOT_APPLICABLE"), report["cases"].size() - 10);
   EXPECT_EQ(verdicts(report["cases"])["switch.ecn-marks"], "FAIL");
   EXPECT_EQ(report["device"]["firmware"].get<std::string>() + "\n", sh("uname -sr").out);
   EXPECT_THAT(report["cases"][0]["counters"].get<std::string>(), HasSubstr("qdisc tbf"));

@@ -40,6 +40,12 @@ void drop_tseth(S& s) {
   write(s, 9).tseth.reset();
 }
 
+void cut_cc_state(S& s) {
+  static std::array<std::uint8_t, Sack::size> header;
+  write_header(header.data(), sack(s, 1));
+  s.sack(1).packet.body = Opaque{Bytes(header).first(28)};
+}
+
 void add_second_srh(S& s) {
   static const IpAddress segment = *IpAddress::parse("fcbb:bbbb:1::");
   Line& line = s.write(14);
@@ -120,6 +126,7 @@ std::vector<Violation> packet_violations() {
        [](S& s) { s.write(15).packet.bth.opcode = Opcode{0xC4}; }},
       {"icrc", "A wrong iCRC", [](S& s) { s.write(14).rewrite = [](Buffer& frame) { frame.back() ^= 1U; }; }},
       {"tseth-flag", "BTH.ts without a TSETH", drop_tseth},
+      {"transport-bth", "An ACK with tver 7", [](S& s) { s.ack(2).packet.bth.tver = 7; }},
       {"timestamp-type", "A TSETH with ftype 0", [](S& s) { write(s, 9).tseth->ftype = 0; }},
       {"rnr-nak", "An RNR NAK", [](S& s) { aeth(s, 15).syndrome = Syndrome{0x21}; }},
       {"sequence-nak", "A PSN sequence NAK", [](S& s) { aeth(s, 15).syndrome = Syndrome::sequence_error; }},
@@ -146,7 +153,8 @@ std::vector<Violation> packet_violations() {
        },
        {9}},
       {"control-bth", "A SACK with BTH.se", [](S& s) { s.sack(1).packet.bth.se = true; }},
-      {"sack-format", "A SACK with cc_type 1", [](S& s) { sack(s, 1).cc_type = 1; }},
+      {"sack-format", "A SACK without its CC_STATE", cut_cc_state},
+      {"cc-type", "A SACK with cc_type 1", [](S& s) { sack(s, 1).cc_type = 1; }},
       {"nack-format", "A NACK with cc_type 0", [](S& s) { nack(s).cc_type = 0; }},
       {"probe-format", "A probe without the responder's QPN",
        [](S& s) { first<Peth>(s, Opcode::probe).dpdcid = 0; }},
@@ -157,6 +165,7 @@ std::vector<Violation> packet_violations() {
        }},
       {"eeth-format", "An endpoint response with op 3",
        [](S& s) { first<Eeth>(s, Opcode::endpoint_response).op = EndpointOp{3}; }},
+      {"ecn-capable", "A write that is Not-ECT", [](S& s) { s.write(1).packet.ip.ecn = Ecn::not_ect; }},
       {"one-srh", "Two SRHs", add_second_srh},
   };
 }
@@ -170,6 +179,7 @@ std::vector<Violation> request_violations() {
       {"address-step", "RETH.va does not grow", [](S& s) { write(s, 2).reth.va = write(s, 0).reth.va; }},
       {"message-fields", "Another r_key within a message",
        [](S& s) { write(s, 2).reth.r_key = MemoryKey{1}; }},
+      {"shared-msn", "Another MSN within a message", [](S& s) { ++write(s, 1).meth.msn; }},
       {"msn", "An MSN is left out", [](S& s) { ++write(s, 15).meth.msn; }},
       {"rqmsn", "RQMSN counts a plain Write too", [](S& s) { ++write(s, 8).meth.rqmsn; }, {9}},
       {"rtx-clear", "A first transmission with rtx",
@@ -222,10 +232,13 @@ std::vector<Violation> reply_violations() {
       {"sack-rtx", "The SACK of a retransmission lacks rtx",
        [](S& s) { s.sack(7, true).packet.bth.rtx = false; }},
       {"mark-reflected", "A CE mark is not reported", [](S& s) { sack(s, 10).m = PathMark::none; }},
+      {"mark-founded", "seth.m is 1 for a packet without a mark",
+       [](S& s) { sack(s, 1).m = PathMark::skip_once; }},
       {"nack-rtx", "The NACK of a first transmission has rtx", [](S& s) { s.nack(7).packet.bth.rtx = true; }},
       {"nack-length", "A trim NACK has its own UDP length",
        [](S& s) { s.nack(7).packet.udp.stated_length.reset(); }},
       {"nack-timestamp", "A NACK with another timestamp", [](S& s) { nack(s).tx_timestamp -= 9; }},
+      {"ack-msn", "The AETH's MSN counts a message too many", [](S& s) { ++aeth(s, 15).msn; }},
       {"cack", "cack_psn passes a packet that never arrived",
        [](S& s) {
          s.remove(s.write(7));

@@ -7,9 +7,11 @@ namespace mrc::agent {
 
 /// In the order of tester::Call.
 inline constexpr auto op_names = std::to_array<std::string_view>(
-    {"query_device", "reset", "allocate_buffer", "register_memory", "write_memory", "read_memory",
-     "create_qp", "connect_qp", "query_qp", "destroy_qp", "post_send", "post_receive", "poll", "set_ev",
-     "query_ev", "set_port", "post_ev_probe", "poll_ev_probes"});
+    {"query_device",  "reset",          "allocate_buffer",   "register_memory",
+     "write_memory",  "read_memory",    "create_qp",         "connect_qp",
+     "query_qp",      "destroy_qp",     "post_send",         "post_receive",
+     "poll",          "set_ev",         "query_ev",          "set_port",
+     "post_ev_probe", "poll_ev_probes", "deregister_memory", "fail_qp"});
 static_assert(op_names.size() == std::variant_size_v<tester::Call>);
 
 /// Marks a key that is left out while its value is zero, false or an empty list.
@@ -105,6 +107,11 @@ void members(Value& value, auto key) {
     key("address", value.address);
   } else if constexpr (std::is_same_v<T, RegisterMemory>) {
     key("remote_write", value.remote_write);
+    key("other_domain", value.other_domain, unless_zero);
+  } else if constexpr (std::is_same_v<T, DeregisterMemory>) {
+    key("l_key", value.l_key);
+  } else if constexpr (std::is_same_v<T, CreateQp>) {
+    key("no_remote_write", value.no_remote_write, unless_zero);
   } else if constexpr (std::is_same_v<T, Keys>) {
     key("l_key", value.l_key);
     key("r_key", value.r_key);
@@ -159,6 +166,7 @@ void members(Value& value, auto key) {
     key("wr_id", value.id);
     key("status", value.status);
     key("immediate", value.immediate);
+    key("length", value.length);
   } else {
     controller_members(value, key);
   }

@@ -27,7 +27,7 @@ TEST(Check, EveryRuleHasASampleThatBreaksIt) {
     broken.insert(sample.broken);
   }
   for (const monitor::Rule& rule : monitor::all_rules) {
-    EXPECT_TRUE(broken.contains(&rule)) << rule.name;
+    EXPECT_NE(broken.contains(&rule), rule.needs.terms) << rule.name;
   }
 }
 
@@ -40,6 +40,33 @@ TEST(Check, ARuleWhoseNeedsAreUnmetNamesTheOptions) {
   EXPECT_THAT(reason(unsure, "MRC-7.5.2.3-3"), HasSubstr("--vantage responder --complete"));
   EXPECT_THAT(reason(unsure, "MRC-7.5.5.1-1"), HasSubstr("--dut"));
   EXPECT_EQ(unsure.result.exit_code, ExitCode::passed);
+}
+
+TEST(Check, AFalseSackThatARetransmissionSoonMakesTrueFailsOnlyInACaptureThatIsInOrder) {
+  const auto judged = [](bool has_disorder) {
+    Story story({});
+    const Instant asked = story.sack(8).time;
+    for (Story::Line& line : story.lines) {
+      line.time += line.time > asked ? 10us : 0us;
+    }
+    wire::Sack& sack = *story.sack(8).packet.as<wire::Sack>();
+    sack.cack_psn = story.sack(8).packet.bth.psn = Story::first_psn + 8;
+    sack.ack_psn_offset = 0;
+    sack.sack_bitmap = 1;
+    sack.ooo_count = 0;
+    story.sack(14).time = has_disorder ? story.write(14).time - 1us : story.sack(14).time;
+    return verdict(check_shots(story.shots(), at_responder), "MRC-7.5-3");
+  };
+  EXPECT_EQ(judged(false), Verdict::fail);
+  EXPECT_EQ(judged(true), Verdict::inconclusive);
+}
+
+TEST(Check, AConnectionWhoseSacksNeverAgreeWithItsArrivalsIsSaidToBeUnjudged) {
+  Story story({});
+  story.for_each<wire::Sack>([](wire::Packet& /*packet*/, wire::Sack& sack) { sack.ooo_count += 70; });
+  const Analysis result = check_shots(story.shots(), at_responder);
+  EXPECT_EQ(verdict(result, "MRC-7.5-2"), Verdict::inconclusive);
+  EXPECT_THAT(reason(result, "MRC-7.5-2"), HasSubstr("no SACK agreed"));
 }
 
 TEST(Check, AClaimOfCompletenessThatTheFramesContradictIsNotBelieved) {

@@ -215,8 +215,9 @@ Document page(const Analysis& analysis) {
 
 std::string to_junit(const Analysis& analysis) {
   const auto has_rule = [](const Result::Row& row) {
-    return std::ranges::any_of(monitor::all_rules,
-                               [&](const monitor::Rule& rule) { return rule.requirement->id == row.id; });
+    return std::ranges::any_of(monitor::all_rules, [&](const monitor::Rule& rule) {
+      return !rule.needs.terms && rule.requirement->id == row.id;
+    });
   };
   return report::to_junit(analysis.result, has_rule, subject_of(analysis));
 }

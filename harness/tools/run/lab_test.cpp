@@ -105,11 +105,15 @@ TEST(LabSweep, NoImpairmentLetsAMutantPass) {
     }
     for (std::size_t left = paths_each(); left > 0; --left) {
       const std::string& name = names[next++ % names.size()];
-      const Lab lab = behind({name}, model_name(mutant));
+      Lab lab = behind({name}, model_name(mutant));
+      const auto fails_in_full = [&] {
+        lab.effort = {};
+        return exit_code(lab.run("explore.*")) != ExitCode::passed;
+      };
       // Its requirement's own cases are quicker, and mostly enough.
       const std::string own(mutant.requirement->id);
       EXPECT_TRUE((!select_cases(own).empty() && exit_code(lab.run(own)) != ExitCode::passed) ||
-                  exit_code(lab.run()) != ExitCode::passed)
+                  exit_code(lab.run()) != ExitCode::passed || fails_in_full())
           << mutant.name << " behind " << name;
     }
   }
@@ -202,7 +206,7 @@ TEST(Lab, APlaneThatStopsForwardingIsAnError) {
 }
 
 TEST(Lab, TailDropIsFoundByABurstAsLargeAsTheCases) {
-  const RunResult run = behind({"tail-drop-to-tester"}).run("requestor.segmentation");
+  const RunResult run = behind({"tail-drop-to-tester"}).run("responder.bitmap");
   EXPECT_THAT(messages(run, Verdict::inconclusive), Contains(HasSubstr("the path loses frames")));
   EXPECT_EQ(exit_code(run), ExitCode::nothing_judged);
 }

@@ -391,6 +391,7 @@ void add_standing_doubts(Doubts& doubts) {
   add("remarks the DSCP", violations_of({"MRC-7.4.8-1", "MRC-7.5.5.1-1", "MRC-7.5.5.1-2"}));
 
   add("changes the flow label", violations_of({"MRC-9.1-1"}));
+  add("clears ECN", violations_of({"MRC-8.2-5"}));
   add("drops such packets",
       violations_of({"MRC-6.3.5-1", "MRC-7.5.5.2-1", "MRC-7.5.5.3-2"}, Evidence::circumstantial));
   add("has damaged the frame", may_be_damaged_by_path);

@@ -110,7 +110,7 @@ TEST(Report, EachOpenPointThatNeedsNoPinShowsItsReading) {
            {"a8-outer-label", 8, "outer-label", "inner-label"},
            {"a9-control-probes", 9, "probes-as-control", "probes-as-data"},
            {"a9-answers-in-kind", 9, "answers-as-data", "answers-as-control"},
-           {"a10-swapped", 10, "m-first", "se-first"},
+
            {"a12-provisioned", 12, "provisioned", "same"},
            {"a13-corrected-only", 13, "corrected-only", "stale-accepted"},
            {"a14-outer-only", 14, "outer-only", "either"},

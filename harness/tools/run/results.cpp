@@ -4,7 +4,9 @@
 
 namespace mrc::runner {
 Verdict CaseResult::verdict() const {
-  return is_violation(rules.worst()) ? std::max(checks.worst(), rules.worst()) : checks.worst();
+  // The monitor is all that judges the explorer's cases.
+  const bool counts = is_violation(rules.worst()) || (spec->takes_steps() && rules.worst() > Verdict::pass);
+  return counts ? std::max(checks.worst(), rules.worst()) : checks.worst();
 }
 
 std::vector<const Finding*> CaseResult::findings() const {

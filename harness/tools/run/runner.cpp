@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 
 #include "conformance/cases/cases.hpp"
+#include "conformance/explorer/sequence.hpp"
 
-#include "conformance/tester/copy_checks.hpp"
-#include "conformance/tester/monitor_trace.hpp"
+#include "harness/tools/run/depth.hpp"
 #include "harness/tools/run/preflight.hpp"
 #include "harness/tools/run/trials.hpp"
 
@@ -15,54 +15,30 @@ namespace {
 
 using tester::Stop;
 
-/// How many shorter sequences are tried. On a real wire each can take seconds.
-constexpr int virtual_shrinks = 600;
-constexpr int live_shrinks = 40;
-
-/// The tester stands for the whole network, so its record is what the device itself would capture, unless its
-/// port has lost frames.
-void apply_rules(CaseResult& result, const tester::Bench& bench) {
-  const tester::Addressing& hosts = bench.addressing();
-  monitor::Monitor monitor({.codepoints = bench.profile().codepoints,
-                            .readings = bench.profile().readings,
-                            .at = hosts.device,
-                            .complete = bench.is_complete(),
-                            .device = hosts.device,
-                            .active = true});
-  auto reuse = bench.reuses().begin();
-  monitor_trace(monitor, result.trace, [&](const tester::Record& record) {
-    for (; reuse != bench.reuses().end() && reuse->frame <= record.number; ++reuse) {
-      monitor.end_connection(hosts.device, hosts.tester, reuse->qpn);
-    }
-  });
-  for (const monitor::RuleResult& rule_result : monitor.finish()) {
-    enter(rule_result, result.rules);
-  }
-}
-
-void run_once(const tester::Case& spec, tester::Bench& bench) {
-  const FrameNumber start = bench.latest();
-  try {
-    std::get<tester::EndpointRun>(spec.run)(bench);
-  } catch (const Stop& stop) {
-    if (stop.verdict != Verdict::error) {
-      check_originals(bench, start);
-    }
-    throw;
-  }
-  check_originals(bench, start);
-}
+/// How many shorter sequences are tried, and how many frames they may take together. On a real wire each can
+/// take seconds.
+struct ShrinkLimit {
+  int tries;
+  std::size_t frames;
+};
+constexpr ShrinkLimit virtual_shrinks{1500, 400'000};
+constexpr ShrinkLimit live_shrinks{40, 100'000};
+/// How long each of the explorer's cases draws steps on a real wire, at most.
+constexpr Duration live_exploring = std::chrono::seconds(12);
+/// The explorer's steps are shown only if they could be cut down to so many.
+constexpr std::size_t most_steps_shown = 600;
 
 void run_in_each_encapsulation(const tester::Case& spec, tester::Bench& bench) {
   const tester::DeviceFacts& facts = bench.facts();
-  run_once(spec, bench);
-  if (spec.runs == tester::Runs::once) {
+  const auto& run = std::get<tester::EndpointRun>(spec.run);
+  run(bench);
+  if (spec.runs == tester::Runs::once || spec.runs == tester::Runs::exploring) {
     return;
   }
   for (const tester::Encapsulation form : std::span(facts.encapsulations).subspan(1)) {
     if (!facts.blocked.contains(form)) {
       bench.restart(form);
-      run_once(spec, bench);
+      run(bench);
     }
   }
   if (!facts.blocked.empty()) {
@@ -72,11 +48,6 @@ void run_in_each_encapsulation(const tester::Case& spec, tester::Bench& bench) {
   }
 }
 
-tester::Sequence steps_of(const CaseResult& result, Seed seed) {
-  const bool drawn = result.spec->runs == tester::Runs::on_sequence && result.sequence.empty();
-  return drawn ? tester::random_sequence(derive(seed, "sequence")) : result.sequence;
-}
-
 /// What preflight has found out, for each case.
 struct Lab {
   Testbed& testbed;
@@ -84,39 +55,72 @@ struct Lab {
   const Doubts& doubts;
 };
 
-void attempt(const Lab& lab, Seed seed, CaseResult& result) {
-  result = {.spec = result.spec, .sequence = result.sequence};
-  tester::Bench bench(lab.testbed.prepare(seed), lab.facts, seed, steps_of(result, seed));
-  record_attempt(
-      bench, [&] { run_in_each_encapsulation(*result.spec, bench); }, result);
-  apply_rules(result, bench);
-  apply_doubts(lab.doubts, result);
+/// The explorer sends kinds of frames that no survey of the path has tried.
+void doubt_unknown_path(CaseResult& result) {
+  for (Finding* finding : result.open_findings()) {
+    if (finding->is_circumstantial()) {
+      finding->withdraw("Either the path drops or changes such frames, or the device is at fault",
+                        "To decide, cable the device directly, and put network.bare_cable = true in the rig");
+    }
+  }
 }
 
-/// A shorter sequence takes the place of the seed's only if it changes no verdict.
-void shrink_failure(const Lab& lab, Seed seed, CaseResult& result) {
-  const bool is_perfect = lab.testbed.wire() == Wire::perfect;
-  const auto verdicts = [](const CaseResult& of) {
-    std::map<RequirementId, Verdict> all;
-    for (const Finding* finding : of.findings()) {
-      all[finding->requirement] = std::max(all[finding->requirement], finding->verdict);
+/// Returns the steps that the case took.
+tester::Sequence attempt(const Lab& lab, Seed seed, CaseResult& result) {
+  result = {.spec = result.spec, .sequence = result.sequence};
+  tester::Bench bench(lab.testbed.prepare(seed), lab.facts, seed, result.sequence);
+  record_attempt(
+      bench, [&] { run_in_each_encapsulation(*result.spec, bench); }, result);
+  result.rules = bench.conclude_monitor();
+  apply_doubts(lab.doubts, result);
+  if (result.spec->runs == tester::Runs::exploring && !lab.facts.bare_cable) {
+    doubt_unknown_path(result);
+  }
+  return std::move(bench.sequence());
+}
+
+std::set<std::pair<RequirementId, Verdict>> violations_in(const CaseResult& result) {
+  std::set<std::pair<RequirementId, Verdict>> all;
+  for (const Finding* finding : result.findings()) {
+    if (is_violation(finding->verdict)) {
+      all.emplace(finding->requirement, finding->verdict);
     }
-    return all;
-  };
-  const auto fails_alike = [&, wanted = verdicts(result)](const tester::Sequence& sequence) {
+  }
+  return all;
+}
+
+/// A shorter sequence takes the place of the seed's only if it breaks the same requirements. It says nothing
+/// of the others, so the case's own verdicts stay where it has others, or has not failed.
+void shrink_failure(const Lab& lab, Seed seed, const tester::Sequence& steps, CaseResult& result) {
+  const bool is_perfect = lab.testbed.wire() == Wire::perfect;
+  const ShrinkLimit limit = is_perfect ? virtual_shrinks : live_shrinks;
+  ShrinkLimit spent{};
+  std::optional<CaseResult> shortest;
+  const auto fails_alike = [&, wanted = violations_in(result)](const tester::Sequence& sequence) {
     CaseResult shorter{.spec = result.spec, .sequence = sequence};
+    ++spent.tries;
     // On a real wire one failure may be a lost frame's.
     for (int left = is_perfect ? 1 : 2; left > 0; --left) {
       attempt(lab, seed, shorter);
-      if (verdicts(shorter) != wanted) {
+      spent.frames += shorter.trace.size();
+      if (violations_in(shorter) != wanted) {
         return false;
       }
     }
     check_link(lab.testbed, derive(seed, "link"), lab.facts);
-    result = std::move(shorter);
+    shortest = std::move(shorter);
     return true;
   };
-  shrink(steps_of(result, seed), fails_alike, is_perfect ? virtual_shrinks : live_shrinks);
+  const bool has_volume = std::ranges::count(steps, explorer::Action::volume, &tester::Step::action) != 0;
+  explorer::shrink(steps, fails_alike,
+                   [&] { return !has_volume && spent.tries < limit.tries && spent.frames < limit.frames; });
+  if (shortest && shortest->sequence.size() <= most_steps_shown) {
+    if (result.spec->runs == tester::Runs::exploring || result.verdict() == Verdict::warn) {
+      shortest->checks = std::move(result.checks);
+      shortest->notes = std::move(result.notes);
+    }
+    result = std::move(*shortest);
+  }
 }
 
 }  // namespace
@@ -142,34 +146,48 @@ RunResult run_suite(Testbed& testbed, const tester::Profile& profile,
                     const std::vector<const tester::Case*>& cases, Seed seed, const Progress& progress,
                     const RandomOptions& random) {
   if (profile.as_switch) {
-    return run_switch_suite(testbed, profile, cases, seed, progress);
+    return run_switch_suite(testbed, profile, cases, seed, progress, random.deep);
   }
-  RunResult run{
-      .environment = testbed.environment(),
-      .seed = seed,
-      .facts = {
-          .profile = profile, .bare_cable = testbed.wire() != Wire::unknown, .first_psn = random.first_psn}};
+  RunResult run{.environment = testbed.environment(),
+                .seed = seed,
+                .facts = {.profile = profile,
+                          .bare_cable = testbed.wire() != Wire::unknown,
+                          .first_psn = random.first_psn,
+                          .effort = random.effort}};
+  if (testbed.environment() == Environment::live && !random.effort.time) {
+    run.facts.effort.time = live_exploring;
+  }
   for (const tester::Case* spec : cases) {
     run.cases.push_back(
-        {.spec = spec,
-         .sequence = spec->runs == tester::Runs::on_sequence ? random.sequence : tester::Sequence()});
+        {.spec = spec, .sequence = spec->takes_steps() ? random.sequence : tester::Sequence()});
   }
 
   Doubts doubts;
   const Lab lab{testbed, run.facts, doubts};
-  const auto each = [&](CaseResult& result, Seed own_seed) {
+  const auto once = [&](CaseResult& result, Seed own_seed) {
+    tester::Sequence steps;
     run_case({.wire = testbed.wire(),
-              .attempt = [&](CaseResult& into) { attempt(lab, own_seed, into); },
+              .attempt =
+                  [&](CaseResult& into) {
+                    tester::Sequence taken = attempt(lab, own_seed, into);
+                    if (&into == &result || is_violation(into.verdict())) {
+                      steps = std::move(taken);
+                    }
+                  },
               .check_link = [&] { check_link(testbed, derive(own_seed, "link"), run.facts); },
               .find_path_fault =
                   [&](const tester::Trace& trace) {
                     return find_path_fault(testbed, derive(own_seed, "path"), run.facts, trace);
                   }},
              result);
-    if (result.spec->runs == tester::Runs::on_sequence && random.shrink && random.sequence.empty() &&
+    if (result.spec->takes_steps() && random.shrink && random.sequence.empty() &&
         is_violation(result.verdict())) {
-      shrink_failure(lab, own_seed, result);
+      shrink_failure(lab, own_seed, steps, result);
     }
+  };
+  Depth depth(random.sequence.empty() ? random.deep : std::nullopt, cases);
+  const auto each = [&](CaseResult& result, Seed own_seed) {
+    depth.run(result, run.facts.effort, [&](CaseResult& into) { once(into, own_seed); });
   };
   run_cases(
       run, progress,

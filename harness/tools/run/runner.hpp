@@ -22,6 +22,9 @@ struct RandomOptions {
   bool shrink = true;
   /// The first PSN of each QP whose case leaves that to chance.
   std::optional<Psn> first_psn;
+  tester::Effort effort;
+  /// The explorer's cases take the counters round, and then share this much of the wall's time.
+  std::optional<Duration> deep;
 };
 
 enum class Subject : std::uint8_t { an_endpoint, a_switch };

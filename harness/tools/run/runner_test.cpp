@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "conformance/devices/altered_device.hpp"
+#include "conformance/explorer/sequence.hpp"
 #include "harness/tools/run/testing.hpp"
 #include "reference/wire/encode.hpp"
 
@@ -17,7 +18,8 @@ using ::testing::HasSubstr;
 const tester::Profile reference = devices::default_profile("reference");
 
 RunResult run(const tester::Profile& profile, const std::string& filter = "*", Seed seed = Seed{1}) {
-  return run_suite(*make_virtual_testbed(profile), profile, select_cases(filter), seed);
+  return run_suite(*make_virtual_testbed(profile), profile, select_cases(filter), seed, {},
+                   {.effort = tester::brief});
 }
 
 /// The reference behind a wire that `fault` describes, in virtual time, which the runner takes for `wire`.
@@ -33,8 +35,10 @@ class FaultyTestbed : public Testbed {
   Environment environment() const override { return Environment::virtual_time; }
   Wire wire() const override { return wire_; }
   const tester::Fixture& prepare(Seed seed) override { return inner_->prepare(seed); }
-  RunResult run(const std::string& filter = "*", const Progress& progress = {}) {
-    return run_suite(*this, reference, select_cases(filter), Seed{1}, progress);
+  RunResult run(const std::string& filter = "*", const Progress& progress = {},
+                const tester::Effort& effort = tester::brief) {
+    return run_suite(*this, reference, select_cases(filter), Seed{1}, progress,
+                     {.shrink = false, .effort = effort});
   }
 
  private:
@@ -122,12 +126,20 @@ TEST(RunnerSweep, OnARealWireOneLostFrameFailsNothing) {
     lengths[one.spec] = one.trace.size();
   }
   std::vector<const tester::Case*> cases = select_cases();
+  std::size_t round = 0;
   for (std::size_t victim = 0; !cases.empty(); victim += 1 + victim / 3) {
+    // The explorer's cases are a hundred times as long, and take every fourth round.
+    std::vector<const tester::Case*> chosen = cases;
+    std::erase_if(chosen, [&](const tester::Case* spec) {
+      return spec->runs == tester::Runs::exploring && round % 4 != 0;
+    });
+    ++round;
     std::size_t left = SIZE_MAX;
     const auto lose = [&](Transit& t) { t.drop = left-- == 0; };
     FaultyTestbed testbed({.ingress = {lose}, .egress = {lose}}, Wire::bare_cable);
-    const RunResult result = run_suite(testbed, reference, cases, Seed{1},
-                                       {.starting = [&](auto&&... /*unused*/) { left = victim; }});
+    const RunResult result =
+        run_suite(testbed, reference, chosen, Seed{1},
+                  {.starting = [&](auto&&... /*unused*/) { left = victim; }}, {.effort = tester::brief});
     EXPECT_EQ(result.error, std::nullopt);
     for (const CaseResult& one : result.cases) {
       EXPECT_FALSE(is_violation(one.verdict())) << one.spec->id << " without frame " << victim + 1;
@@ -139,7 +151,9 @@ TEST(RunnerSweep, OnARealWireOneLostFrameFailsNothing) {
 TEST(Runner, ANetworkThatDuplicatesEveryFrameFailsNothing) {
   const auto twice = [](Transit& t) { t.extra.emplace_back(t.packet, std::chrono::microseconds(5)); };
   for (const CaseResult& one : FaultyTestbed({.egress = {twice}}).run().cases) {
-    EXPECT_LT(one.verdict(), Verdict::warn) << one.spec->id;
+    for (const Finding* finding : one.findings()) {
+      EXPECT_LT(finding->verdict, Verdict::warn) << one.spec->id << ": " << finding->message();
+    }
   }
 }
 
@@ -273,13 +287,15 @@ TEST(RunnerSweep, OnARealWireSteadyLossFailsNothing) {
 
 TEST(RunnerSweep, OnARealWireEveryMutantsFailureRecurs) {
   for (const devices::Mutant& mutant : devices::all_mutants()) {
-    const auto fails_in = [&](const std::string& filter) {
+    const auto fails_in = [&](const std::string& filter, const tester::Effort& effort = tester::brief) {
       return is_violation(
-          requirement(FaultyTestbed(mutant.alteration, Wire::bare_cable).run(filter), mutant.requirement)
+          requirement(FaultyTestbed(mutant.alteration, Wire::bare_cable).run(filter, {}, effort),
+                      mutant.requirement)
               .verdict);
     };
     // Its requirement's own cases are quicker, and mostly enough.
-    EXPECT_TRUE(fails_in(std::string(mutant.requirement->id)) || fails_in("*")) << mutant.name;
+    EXPECT_TRUE(fails_in(std::string(mutant.requirement->id)) || fails_in("*") || fails_in("explore.*", {}))
+        << mutant.name;
   }
 }
 
@@ -290,11 +306,12 @@ TEST(Runner, AnotherDeviceIsNotPassedOffAsTheOneNamed) {
 }
 
 TEST(RunnerSweep, EachReadingIsReportedAndFailsWhereTheProfilePinsTheOther) {
+  const RandomOptions quick{.shrink = false, .effort = tester::brief};
   for (const ReadingInfo& entry : pinnable_readings()) {
     tester::Profile device = reference;
     device.readings.choose(entry.reading);
     const RunResult free =
-        run_suite(*make_virtual_testbed(factory_for(device)), reference, select_cases(), Seed{1});
+        run_suite(*make_virtual_testbed(factory_for(device)), reference, select_cases(), Seed{1}, {}, quick);
     EXPECT_TRUE(std::any_of(free.cases.begin(), free.cases.end(), [&](const CaseResult& c) {
       return c.readings.contains(entry.reading);
     })) << entry.meaning;
@@ -304,9 +321,9 @@ TEST(RunnerSweep, EachReadingIsReportedAndFailsWhereTheProfilePinsTheOther) {
     // These two stay within what the other reading allows.
     const bool stricter =
         entry.reading == Reading::cack_plus_range || entry.reading == Reading::ev_probes_answered;
-    EXPECT_EQ(
-        exit_code(run_suite(*make_virtual_testbed(factory_for(device)), pinned, select_cases(), Seed{1})),
-        stricter ? ExitCode::passed : ExitCode::failed)
+    EXPECT_EQ(exit_code(run_suite(*make_virtual_testbed(factory_for(device)), pinned, select_cases(), Seed{1},
+                                  {}, quick)),
+              stricter ? ExitCode::passed : ExitCode::failed)
         << entry.meaning;
   }
 }
@@ -367,7 +384,7 @@ TEST(Runner, ARandomFailureShrinksToAFewStepsThatFailAlike) {
     const RunResult shrunk = run(profile, id);
     const CaseResult& result = shrunk.cases.at(0);
     ASSERT_EQ(result.verdict(), Verdict::fail) << model;
-    EXPECT_LE(result.sequence.size(), 10U) << to_string(result.sequence);
+    EXPECT_LE(result.sequence.size(), 10U) << explorer::to_text(result.sequence);
     const RunResult again = run_suite(*make_virtual_testbed(profile), profile, select_cases(id), Seed{1}, {},
                                       {.sequence = result.sequence});
     EXPECT_TRUE(frames(again.cases.at(0)) == frames(result)) << model;

@@ -9,12 +9,14 @@
 namespace mrc::runner {
 namespace {
 
-/// `broken` are the requirements that the model really breaks, its own first.
-Trial try_model(const std::string& model, const std::vector<RequirementId>& broken, Seed seed) {
+/// `broken` are the requirements that the model really breaks, its own first, and `most` is their worst fair
+/// verdict.
+Trial try_model(const std::string& model, const std::vector<RequirementId>& broken, Verdict most, Seed seed,
+                const tester::Effort& effort) {
   const tester::Profile profile = devices::default_profile(model);
   const std::vector<const tester::Case*> cases = select_cases(std::nullopt, subject_of(profile));
-  const RunResult run =
-      run_suite(*make_virtual_testbed(profile), profile, cases, seed, {}, {.shrink = false});
+  const RunResult run = run_suite(*make_virtual_testbed(profile), profile, cases, seed, {},
+                                  {.shrink = false, .effort = effort});
   if (run.interrupted) {
     throw tester::Interrupted();
   }
@@ -23,11 +25,14 @@ Trial try_model(const std::string& model, const std::vector<RequirementId>& brok
   for (const Result result = to_result(run); const Requirement& requirement : catalogue) {
     const Result::Row& row = result.row(RequirementId(requirement));
     const auto listed = std::ranges::find(broken, RequirementId(requirement));
-    if (listed == broken.end() && row.verdict >= Verdict::warn) {
-      trial.false_failures.emplace_back(requirement);
-    }
+    bool is_false = false;
     for (const Finding& finding : row.findings) {
       const std::string& id = finding.source.case_id;
+      // On the explorer's long walks one defect has consequences that break other requirements too.
+      const bool is_consequence =
+          most == Verdict::fail && is_violation(finding.verdict) && id.starts_with("explore.");
+      is_false = is_false || (finding.verdict >= Verdict::warn && !is_consequence &&
+                              (listed == broken.end() || finding.verdict > most));
       if (finding.verdict == Verdict::inconclusive) {
         trial.undecided.insert(id);
       }
@@ -35,6 +40,9 @@ Trial try_model(const std::string& model, const std::vector<RequirementId>& brok
           (trial.caught_by.empty() || trial.caught_by.back() != id)) {
         trial.caught_by.push_back(id);
       }
+    }
+    if (is_false) {
+      trial.false_failures.emplace_back(requirement);
     }
   }
   return trial;
@@ -45,13 +53,18 @@ Trial try_model(const std::string& model, const std::vector<RequirementId>& brok
 Trial try_mutant(const devices::Mutant& mutant, Seed seed) {
   std::vector<RequirementId> broken{mutant.requirement};
   broken.insert(broken.end(), mutant.also.begin(), mutant.also.end());
-  return try_model(model_name(mutant), broken, seed);
+  Trial trial = try_model(model_name(mutant), broken, Verdict::fail, seed, tester::brief);
+  const auto is_explorers = [&](const tester::Case* spec) {
+    return std::ranges::count(spec->covers, mutant.requirement) != 0;
+  };
+  if (trial.caught_by.empty() || std::ranges::any_of(select_cases("explore.*"), is_explorers)) {
+    trial = try_model(model_name(mutant), broken, Verdict::fail, seed, {});
+  }
+  return trial;
 }
 
-Trial try_variant(const devices::Variant& variant, Seed seed) {
-  Trial trial = try_model(model_name(variant), variant.warns, seed);
-  trial.caught_by.clear();
-  return trial;
+Trial try_variant(const devices::Variant& variant, Seed seed, const tester::Effort& effort) {
+  return try_model(model_name(variant), variant.warns, Verdict::warn, seed, effort);
 }
 
 std::vector<devices::Variant> variants_for(Seed seed) {

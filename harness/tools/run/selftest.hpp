@@ -6,7 +6,7 @@
 namespace mrc::runner {
 
 struct Trial {
-  /// The cases in which the mutant's own requirement failed or warned. Empty for a variant.
+  /// The cases in which the mutant's own requirement failed or warned, or a variant's first warning came.
   std::vector<std::string> caught_by;
   /// Requirements that the device keeps, and that got FAIL, WARN or ERROR anyway.
   std::vector<RequirementId> false_failures;
@@ -14,9 +14,10 @@ struct Trial {
   std::set<std::string> undecided;
 };
 
-/// Each runs the whole suite in virtual time. Throws tester::Interrupted.
+/// Each runs the whole suite in virtual time. For a mutant the explorer is brief, unless it is needed. Throws
+/// tester::Interrupted.
 Trial try_mutant(const devices::Mutant& mutant, Seed seed);
-Trial try_variant(const devices::Variant& variant, Seed seed);
+Trial try_variant(const devices::Variant& variant, Seed seed, const tester::Effort& effort = {});
 
 /// Every variant, with mixtures that the seed decides. For seed 1 they are the listed ones.
 std::vector<devices::Variant> variants_for(Seed seed);

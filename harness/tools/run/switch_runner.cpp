@@ -1,6 +1,7 @@
 // run_suite() for a switch.
 #include <fmt/core.h>
 
+#include "harness/tools/run/depth.hpp"
 #include "harness/tools/run/switch_checks.hpp"
 #include "harness/tools/run/trials.hpp"
 
@@ -73,12 +74,13 @@ void run_one(Testbed& testbed, RunResult& run, CaseResult& result, Seed seed) {
 }  // namespace
 
 RunResult run_switch_suite(Testbed& testbed, const tester::Profile& profile,
-                           const std::vector<const tester::Case*>& cases, Seed seed,
-                           const Progress& progress) {
+                           const std::vector<const tester::Case*>& cases, Seed seed, const Progress& progress,
+                           std::optional<Duration> deep) {
   RunResult run{.environment = testbed.environment(), .seed = seed, .facts = {profile}};
   for (const tester::Case* spec : cases) {
     run.cases.push_back({.spec = spec});
   }
+  Depth depth(deep, cases);
   // A switch that may be left blocked or changed is news, whatever else has gone wrong.
   const auto close = [&] {
     guard(run, [&] {
@@ -94,7 +96,11 @@ RunResult run_switch_suite(Testbed& testbed, const tester::Profile& profile,
   try {
     run_cases(
         run, progress, [&] { preflight(testbed, run); },
-        [&](CaseResult& result, Seed own) { run_one(testbed, run, result, own); });
+        [&](CaseResult& result, Seed own) {
+          depth.run(result, run.facts.effort, [&](CaseResult& into) {
+            run_one(testbed, run, into, Seed{raw(own) + run.facts.effort.round});
+          });
+        });
   } catch (...) {
     close();
     throw;

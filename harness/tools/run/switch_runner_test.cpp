@@ -61,9 +61,11 @@ TEST(SwitchRunnerSweep, AVariantIsLeftUnjudgedOnlyWhereItsLabCannotTell) {
       EXPECT_THAT(verdicts, ElementsAre(Pair("switch.ecn-lower-threshold", Verdict::not_applicable),
                                         Pair("switch.ecn-upper-threshold", Verdict::not_applicable)));
     } else if (name == "switch-last-hop-ecn-off") {
-      EXPECT_THAT(verdicts, ElementsAre(Pair("switch.ecn-last-hop", Verdict::not_applicable)));
+      EXPECT_THAT(verdicts, ElementsAre(Pair("switch.ecn-last-hop", Verdict::warn)));
     } else if (name == "switch-no-trimming") {
-      EXPECT_THAT(verdicts, ::testing::Each(Pair(HasSubstr("trim"), Verdict::not_applicable)));
+      EXPECT_THAT(verdicts,
+                  ::testing::Each(Pair(::testing::AnyOf(HasSubstr("trim"), "explore.switch-lifetime"),
+                                       Verdict::not_applicable)));
     } else {
       EXPECT_THAT(verdicts, IsEmpty()) << name;
     }

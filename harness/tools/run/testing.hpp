@@ -130,6 +130,7 @@ struct Lab {
   /// What the tester is told, if that is not `device`.
   std::optional<tester::Profile> profile = {};
   Seed seed{1};
+  tester::Effort effort = tester::brief;
 
   RunResult run(const std::string& filter = "*") const {
     PathState state{Random(seed)};
@@ -142,7 +143,8 @@ struct Lab {
     };
     return run_suite(*make_virtual_testbed(factory, default_addressing(), wire), profile.value_or(device),
                      select_cases(filter), seed,
-                     {.starting = [&](auto&&... /*unused*/) { state.in_cases = true; }}, {.shrink = false});
+                     {.starting = [&](auto&&... /*unused*/) { state.in_cases = true; }},
+                     {.shrink = false, .effort = effort});
   }
 };
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "conformance/cases/cases.hpp"
+#include "conformance/explorer/sequence.hpp"
 #include "conformance/monitor/rules.hpp"
 #include "harness/config/shell_word.hpp"
 #include "harness/report/json_parts.hpp"
@@ -56,7 +57,7 @@ Result::Case case_of(const CaseResult& from, const RunResult& run, const Invocat
                      .frames = from.trace.size(),
                      .capture = from.trace.empty() ? "" : capture_path(spec.id),
                      .elapsed_s = report::seconds(from.elapsed),
-                     .sequence = to_string(from.sequence),
+                     .sequence = explorer::to_text(from.sequence),
                      .notes = from.notes,
                      .counters = from.counters};
   entry.rerun = fmt::format("{}{} --seed {}{}", config::shell_line(how.command),

@@ -23,8 +23,8 @@ struct Trials {
 void run_case(const Trials& trials, CaseResult& result);
 
 RunResult run_switch_suite(Testbed& testbed, const tester::Profile& profile,
-                           const std::vector<const tester::Case*>& cases, Seed seed,
-                           const Progress& progress);
+                           const std::vector<const tester::Case*>& cases, Seed seed, const Progress& progress,
+                           std::optional<Duration> deep = std::nullopt);
 
 /// Runs `body`, and notes in `run` if the rig broke or the user interrupted. The first error is kept.
 void guard(RunResult& run, const std::function<void()>& body);

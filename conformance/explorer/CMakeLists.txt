@@ -1,0 +1,3 @@
+mrc_library(explorer PUBLIC mrc::tester)
+
+mrc_test(explorer)

@@ -1,0 +1,22 @@
+// `mrc run --deep`: the explorer's cases go on, round after round, for as long as they are given.
+#pragma once
+
+#include "harness/tools/run/results.hpp"
+
+namespace mrc::runner {
+
+class Depth {
+ public:
+  /// `time` is the wall's, from now, for the explorer's among `cases`. Without it each case has one round.
+  Depth(std::optional<Duration> time, const std::vector<const tester::Case*>& cases);
+
+  /// Calls `once` with `effort` set for each round, until the case has had its share of the time or a round
+  /// finds a violation. `result` is the worst round's.
+  void run(CaseResult& result, tester::Effort& effort, const std::function<void(CaseResult&)>& once);
+
+ private:
+  std::optional<Instant> end_;
+  std::int64_t cases_left_;
+};
+
+}  // namespace mrc::runner
