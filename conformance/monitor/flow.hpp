@@ -76,6 +76,7 @@ struct Progress {
 
   std::uint32_t pmtu = 0;
   bool msn_from_one = false;                                  ///< Known to be so.
+  bool has_odd_msn = false;                                   ///< So its MSNs do not count its messages.
   std::optional<std::pair<Index, std::uint16_t>> last_first;  ///< With its MSN.
   std::optional<std::pair<Index, Request>> last_immediate;
   /// The latest packet whose RQMSN is not its neighbour's, with its MSN. A plain Write may have any.

@@ -46,9 +46,10 @@ bool check_sizes(const ObservedPacket& seen, const Request& request, Flow& flow,
 }
 
 /// `seen` is one of the two.
-void check_neighbours(const ObservedPacket& seen, const Request& before, const Request& after,
-                      const Flow& flow, RuleResults& results) {
+void check_neighbours(const ObservedPacket& seen, const Request& before, const Request& after, Flow& flow,
+                      RuleResults& results) {
   const bool boundary = ends_message(before.opcode);
+  flow.has_odd_msn = flow.has_odd_msn || Msn(before.msn) + (boundary ? 1 : 0) != Msn(after.msn);
   results.expect("opcode-order", seen, boundary == starts_message(after.opcode), [&] {
     return Claim{"Opcodes of two PSNs in a row", "First, Middle, Last or Only in order",
                  fmt::format("{}, then {}", to_string(before.opcode), to_string(after.opcode))};

@@ -73,7 +73,8 @@ void check_ack_msn(const ObservedPacket& seen, const wire::Aeth& aeth, Index ind
                    RuleResults& results) {
   const Slot* own = flow.history.find(index);
   const Slot* top = flow.history.find(flow.highest);
-  if (own == nullptr || !own->request || top == nullptr || !top->request) {
+  if (own == nullptr || !own->request || top == nullptr || !top->request || flow.has_odd_msn ||
+      (!flow.terms && (own->arrived_resent || top->arrived_resent))) {
     return;
   }
   const Msn least = Msn(own->request->msn) - (ends_message(own->request->opcode) ? 0 : 1);

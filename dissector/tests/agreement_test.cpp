@@ -148,6 +148,12 @@ class Agreement : public TsharkTest, public ::testing::WithParamInterface<With> 
           header_keys_.insert(key);
         }
       }
+      // Of a control packet of the wrong size, `mrc decode` gives no field, and Wireshark those that there
+      // are.
+      if (frame.value("problem", "").find("should be") != std::string::npos) {
+        EXPECT_FALSE(rows[i].at("mrc.bth.psn").empty());
+        continue;
+      }
       values += expect_shown(frame, rows[i]);
       expect_no_more(frame, rows[i], header_keys_);
     }

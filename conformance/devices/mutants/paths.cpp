@@ -214,7 +214,7 @@ std::vector<Mutant> path_mutants() {
        "MRC-7.4.3-2",
        "The SRH holds the first container again, and not the second.",
        on_srh([](Transit& t) { t.packet.outer->srh->segments = t.packet.outer->ip.dst.octets(); }),
-       {"MRC-9.3.1-1", "MRC-7.4.4-9"}},
+       {"MRC-9.3.1-1", "MRC-7.4.4-9", "MRC-9.3.1-9"}},
       {"two-srhs", "MRC-9.2-1", "The SRH is there twice.",
        on_srh([](Transit& t) { t.rewrite = repeat_srh; })},
       {"segments-left-zero", "MRC-9.3.5-1", "An SRH with a container still to come has Segments Left 0.",

@@ -193,11 +193,11 @@ bool RequestorModel::handle_nack(const ObservedPacket& reply, const wire::Neth& 
     return is_missing;
   }
   ++retries_;
-  for (auto& [other, count] : resends_) {
-    count = std::min(count, 0);
+  for (auto& [other, resends] : resends_) {
+    resends.count = std::min(resends.count, 0);
   }
   // Its retransmission may come after later NACKs, and the path may repeat it.
-  resends_[index] -= 2;
+  resends_[index].count -= 2;
   // A NACK of an earlier copy is old news.
   const Slot* slot = flow_.history.find(index);
   if (!is_missing || slot == nullptr || slot->kept().back().rtx != reply.bth().rtx ||

@@ -67,6 +67,10 @@ class RequestorModel {
     int even_steps = 0;
     bool has_odd_step = false;
   };
+  struct Resends {
+    int count = 0;
+    std::uint32_t last_icrc = 0;  ///< The path may repeat a frame.
+  };
   struct VoidAck {
     Index index;
     Void reason;
@@ -119,7 +123,7 @@ class RequestorModel {
   std::optional<Void> void_fatal_;
 
   /// Those that no NACK explains.
-  std::map<Index, int> resends_;
+  std::map<Index, Resends> resends_;
   std::optional<std::pair<FrameNumber, Instant>> zero_mpr_;
   RecentIcrcs recent_writes_;
   Clock clock_;

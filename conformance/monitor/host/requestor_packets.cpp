@@ -109,8 +109,10 @@ void RequestorModel::check_content(const ObservedPacket& seen, Index index, cons
 /// 7.4.5 allows one, and two more are left to methods that do not rest on SACKs.
 void RequestorModel::check_resend(const ObservedPacket& seen, Index index) {
   constexpr int most = 3;
-  if (seen.bth().rtx && flow_.is_fair && flow_.resends.empty() &&
-      seen.time - *first_post_ < ack_timeout(qp_.terms.retry.timeout) / 2 && ++resends_[index] == most + 1) {
+  if (seen.bth().rtx && index > flow_.acknowledged && flow_.is_fair && flow_.resends.empty() &&
+      seen.time - *first_post_ < ack_timeout(qp_.terms.retry.timeout) / 2 &&
+      std::exchange(resends_[index].last_icrc, seen.parsed.carried_icrc()) != seen.parsed.carried_icrc() &&
+      ++resends_[index].count == most + 1) {
     qp_.check("MRC-7.4.5-2", false, [&] {
       return Claim{"Retransmissions of a packet, with no NACK and no timeout", "one for what SACKs show",
                    fmt::format("more than {}", most), seen.origin.frame};

@@ -43,7 +43,8 @@ TEST_F(Cli, AMutantFailsAndItsRerunCommandFindsTheSameThing) {
   EXPECT_EQ(failed["id"], "MRC-6.3.1-3");
   const json finding = failed["findings"][0];
   EXPECT_GE(finding["frame"], 1);
-  EXPECT_EQ(sh("xmllint --xpath 'count(//failure)' out/junit.xml").out, "1\n");
+  EXPECT_EQ(sh("xmllint --xpath 'count(//failure)' out/junit.xml").out,
+            std::to_string(count(run.json()["cases"], "FAIL")) + "\n");
 
   const Output rerun = sh(finding["rerun"].get<std::string>() + " --json");
   EXPECT_EQ(rerun.code, 1);
@@ -86,9 +87,9 @@ TEST_F(Cli, TheRerunCommandOfARandomFailureHasItsShortSequence) {
 }
 
 TEST_F(Cli, AWarningIsReportedAndIsNoFailure) {
-  const Output run = sh("mrc run --dut mutant:no-sack-on-ce");
+  const Output run = sh("mrc run --dut mutant:ce-as-bad-path");
   EXPECT_EQ(run.code, 0);
-  EXPECT_THAT(run.out, HasSubstr("WARN MRC-7.5.2-3 (SHOULD, section 7.5.2)"));
+  EXPECT_THAT(run.out, HasSubstr("WARN MRC-7.5.2.3-4 (INFO, section 7.5.2.3)"));
 }
 
 TEST_F(Cli, TheSameSeedGivesTheSameCaptures) {

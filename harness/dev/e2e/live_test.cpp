@@ -169,8 +169,8 @@ TEST_F(Live, TailDropOnABridgeIsNotHeldAgainstTheDevice) {
   write_rig("exec mrc endpoint --interface d1 --address 2001:db8::2");
   const Output run = sh(veth + R"sh(pair s1 d1
 ip link add hub type bridge; ip link set hub up; ip link set d0 master hub; ip link set s1 master hub
-tc qdisc add dev d0 root tbf rate 20mbit burst 10k limit 32k
-mrc run --rig rig.toml --filter responder.bitmap)sh",
+tc qdisc add dev s1 root tbf rate 20mbit burst 10k limit 32k
+mrc run --rig rig.toml --filter responder.ooo-count)sh",
                         in_namespace);
   EXPECT_EQ(run.code, 3) << run.out << run.err;
   EXPECT_THAT(run.out, HasSubstr("the path loses frames"));

@@ -232,13 +232,16 @@ std::vector<Violation> reply_violations() {
       {"sack-rtx", "The SACK of a retransmission lacks rtx",
        [](S& s) { s.sack(7, true).packet.bth.rtx = false; }},
       {"mark-reflected", "A CE mark is not reported", [](S& s) { sack(s, 10).m = PathMark::none; }},
-      {"mark-founded", "seth.m is 1 for a packet without a mark",
-       [](S& s) { sack(s, 1).m = PathMark::skip_once; }},
+      {"mark-founded", "seth.m is 1 for a packet that is Not-ECT",
+       [](S& s) {
+         s.write(1).packet.ip.ecn = Ecn::not_ect;
+         sack(s, 1).m = PathMark::skip_once;
+       }},
       {"nack-rtx", "The NACK of a first transmission has rtx", [](S& s) { s.nack(7).packet.bth.rtx = true; }},
       {"nack-length", "A trim NACK has its own UDP length",
        [](S& s) { s.nack(7).packet.udp.stated_length.reset(); }},
       {"nack-timestamp", "A NACK with another timestamp", [](S& s) { nack(s).tx_timestamp -= 9; }},
-      {"ack-msn", "The AETH's MSN counts a message too many", [](S& s) { ++aeth(s, 15).msn; }},
+      {"ack-msn", "The AETH's MSN counts messages that never came", [](S& s) { aeth(s, 15).msn += 5; }},
       {"cack", "cack_psn passes a packet that never arrived",
        [](S& s) {
          s.remove(s.write(7));

@@ -90,6 +90,16 @@ const Record* first_undelivered(const Exercise& exercise, Delivery& delivery) {
   return found;
 }
 
+/// Whether some packet was sent so often that the requestor was right to give up.
+bool has_spent_retries(const Exercise& exercise) {
+  const RetryPolicy& retry = exercise.connections[Side::requestor].retry;
+  std::map<std::pair<Qpn, std::uint32_t>, int> resends;
+  return std::ranges::any_of(exercise.traces[Side::requestor], [&](const Record& r) {
+    return whole_write(r, Direction::from_device) != nullptr && r.bth().rtx &&
+           ++resends[{r.bth().dqp, raw(r.bth().psn)}] >= retry.linear + retry.exponential;
+  });
+}
+
 /// The last write, if the requestor had had an ACK for it long before it sent that.
 const Record* needless_write(const Exercise& exercise, Duration patience) {
   const tester::Trace& trace = exercise.traces[Side::requestor];
@@ -168,7 +178,8 @@ Diagnosis diagnose(const Exercise& exercise, const Members& members) {
     // under way.
     const bool is_alive =
         delivery.last_reply == nullptr || answered.back().time < delivery.last_reply->time + patience / 2;
-    return {is_alive && kind != Kind::rejected ? sure(Side::requestor) : std::nullopt,
+    return {is_alive && kind != Kind::rejected && !has_spent_retries(exercise) ? sure(Side::requestor)
+                                                                               : std::nullopt,
             at(Side::requestor, missing,
                "No copy of this packet reached the responder whole, and it was not sent again")};
   }
