@@ -81,7 +81,7 @@ TEST_F(LiveDpdk, GivesTheSameVerdictsAsVirtualTimeOverMemif) {
   write("rig.toml", R"(schema = 'mrc-rig/1'
 agent.command = ['mrc', 'endpoint', '--backend', 'dpdk', '--address', '2001:db8::2',
                  '--interface', 'net_memif0,id=0', '--interface', 'net_memif1,id=1']
-network = {tester_address = '2001:db8::1', device_address = '2001:db8::2', device_sid = 'fcbb:bbbb:2::'}
+network = {tester_address = '2001:db8::1', device_address = '2001:db8::2', device_sid = 'fcbb:bbbb:2::', bare_cable = true}
 planes = [{interface = 'net_memif0,id=0,role=server'}, {interface = 'net_memif1,id=1,role=server'}]
 )");
   expect_virtual_verdicts(sh(run_rig + " --backend dpdk", in_namespace));
