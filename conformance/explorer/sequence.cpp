@@ -8,17 +8,17 @@
 namespace mrc::explorer {
 namespace {
 
-void add_choice(Step& step, std::string_view choice_text, std::string_view whole) {
-  const std::string_view name = choice_text.substr(0, choice_text.find('='));
+void add_choice(Step& step, std::string_view word, std::string_view text) {
+  const std::string_view name = word.substr(0, word.find('='));
   const auto* const dimension = std::ranges::find(dimensions, name, &Dimension::name);
   if (dimension == dimensions.end() || !is_among(step.action, dimension->actions)) {
     throw std::invalid_argument(
-        fmt::format("'{}' is no step; {} has no choice '{}'", whole, whole.front(), name));
+        fmt::format("'{}' is no step; {} has no choice '{}'", text, text.front(), name));
   }
-  const std::optional<Choice> choice = Choice::find(choice_text);
+  const std::optional<Choice> choice = Choice::find(word);
   if (!choice) {
     throw std::invalid_argument(
-        fmt::format("'{}' is no step; {} is one of: {}", whole, name, dimension->values));
+        fmt::format("'{}' is no step; {} is one of: {}", text, name, dimension->values));
   }
   step = with(step, *choice);
 }
@@ -38,9 +38,9 @@ Step parse_step(std::string_view text) {
                     text, all_actions, with_amount, largest_amount));
   }
   for (std::string_view rest = text.substr(head.size()); !rest.empty();) {
-    const std::string_view choice = rest.substr(1, rest.find(':', 1) - 1);
-    add_choice(step, choice, text);
-    rest.remove_prefix(1 + choice.size());
+    const std::string_view word = rest.substr(1, rest.find(':', 1) - 1);
+    add_choice(step, word, text);
+    rest.remove_prefix(1 + word.size());
   }
   return step;
 }
