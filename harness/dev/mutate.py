@@ -103,10 +103,10 @@ def outcome_of(program: Path, subject: str) -> str:
             return "crashed"
         if not run.stdout:
             return "crashed"
-        verdicts = {row["verdict"] for row in json.loads(run.stdout)["requirements"]}
+        verdicts = {case["verdict"] for case in json.loads(run.stdout)["cases"]}
         if verdicts & {"FAIL", "WARN"}:
             return "caught"
-        if run.returncode != 0 or "INCONCLUSIVE" in verdicts:
+        if verdicts != {"PASS"}:
             outcome = "undecided"
     return outcome
 
