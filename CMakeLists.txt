@@ -186,6 +186,7 @@ foreach(folder IN ITEMS
   add_subdirectory(${folder})
 endforeach()
 if(MRC_TESTS)
+  add_subdirectory(harness/dev)
   add_subdirectory(harness/dev/samples)
   add_subdirectory(harness/dev/e2e)
   add_subdirectory(harness/dev/benchmarks)

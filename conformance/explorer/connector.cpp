@@ -30,6 +30,9 @@ bool is_possible(const tester::Bench& bench, Choice choice) {
       {"service_time=on", bench.can_use(Capability::service_time)},
       {"evs=ports", has_lists},
       {"evs=own", has_lists},
+      {"evs=one", has_lists},
+      {"evs=two", has_lists},
+      {"evs=generated", bench.can_use(Capability::generated_ev)},
       {"evs=structured",
        has_lists && bench.can_use(Capability::structured_ev) && !bench.addressing().tester.is_v4()},
       {"evs=srv6", runs_over(Encapsulation::srv6)},
@@ -72,8 +75,17 @@ std::optional<EvProfile> Connector::profile_for(const Step& step, Encapsulation 
   }
   const EvFormat format =
       form == Encapsulation::ip && has(step, "evs=structured") ? EvFormat::structured : format_of(form);
+  if (form == Encapsulation::ip && has(step, "evs=generated")) {
+    return tester::generating(format);
+  }
   const EvProfile fresh = tester::listed_evs(format, bench_.planes(), bench_.random());
-  return has(step, "evs=own") ? fresh : profiles_.try_emplace(format, fresh).first->second;
+  EvProfile profile = has(step, "evs=own") ? fresh : profiles_.try_emplace(format, fresh).first->second;
+  if (has(step, "evs=one") || has(step, "evs=two")) {
+    std::erase_if(profile.evs, [](const Ev& ev) { return ev.plane != Plane{}; });
+    profile.count = has(step, "evs=one") || profile.evs.size() == 1 ? 1 : 2;
+    profile.evs.resize(profile.count);
+  }
+  return profile;
 }
 
 RetryPolicy Connector::retry_for_silence(const Step& step) const {
@@ -81,7 +93,7 @@ RetryPolicy Connector::retry_for_silence(const Step& step) const {
   return {
       .timeout = has(step, "silence=parked") ? RetryPolicy::max_timeout : static_cast<std::uint8_t>(timeout),
       .linear = pick<std::uint8_t>(step, "linear", {RetryPolicy::max_linear, 2, 0}),
-      .exponential = RetryPolicy::forever};
+      .exponential = pick<std::uint8_t>(step, "limit", {16, RetryPolicy::forever})};
 }
 
 Qp Connector::connect(Step step, const tester::CreateQp& call) {

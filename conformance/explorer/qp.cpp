@@ -66,6 +66,11 @@ void Qp::give_up(Role role) const {
   throw QpOver();
 }
 
+std::int64_t messages_to_wrap(const Step& step) {
+  constexpr std::int64_t bytes = (std::int64_t{1} << 32) + (std::int64_t{1} << 22);
+  return has(step, "counter=messages") ? Msn::modulus + 300 : bytes / Arena::longest_message;
+}
+
 void set_ignored_bits(wire::Packet& control) {
   control.bth.se = control.bth.m = true;
   control.bth.pad = 3;

@@ -41,6 +41,8 @@ struct Qp {
   Step opening;
 };
 
+/// How many messages take the step's counter round, and a little further. For bytes, each is the longest.
+std::int64_t messages_to_wrap(const Step& step);
 /// Table 7-11, and the vendor's byte.
 void set_ignored_bits(wire::Packet& control);
 /// By the step's choices.

@@ -19,6 +19,10 @@ void Receiver::handle(const Record& request) {
     }
   } else if (request.as<wire::Peth>() != nullptr) {
     send_sack(request, {});
+    // Table 7-11 gives a probe an AR bit, so it may ask for an ACK that was lost.
+    if (request.bth().a) {
+      send_ack(request.plane, {});
+    }
   } else if (const std::int64_t position = position_of(request); position >= 0 && position < posted_) {
     // A retransmission may overtake the first transmission.
     if (!reception_.has(position) && (request.bth().rtx || !unanswered_.contains(position))) {

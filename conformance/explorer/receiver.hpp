@@ -66,6 +66,8 @@ class Receiver {
   // receiver_scenes.cpp
   void fill(const Step& step);
   void forge(const Step& step);
+  bool is_overdue(const Record& last_copy) const;
+  void lose_ack();
   void send_fatal(const Step& step);
   void use_up_retries();
   void take_volume(const Step& step);

@@ -36,14 +36,27 @@ void Receiver::fill(const Step& step) {
   // The hole stays until the device has sent all, or stops.
   const Record* withheld = &await_position(hole);
   const auto has_news = [&] { return !waiting_.empty(); };
-  while (missing() > 1 && bench_.wait_until(has_news, bench_.now() + settle)) {
-    const Record* write = next();
-    if (position_of(*write) == hole) {
-      withheld = write;
-    } else {
-      accept(*write, {});
+  const auto pass_hole = [&](std::int64_t until_missing) {
+    // A device may go on sending the hole again.
+    for (Instant end = bench_.now() + settle;
+         missing() > until_missing && bench_.now() < end && bench_.wait_until(has_news, end);) {
+      const std::int64_t before = missing();
+      const Record* write = next();
+      if (position_of(*write) == hole) {
+        withheld = write;
+      } else {
+        accept(*write, {});
+      }
+      end = missing() < before ? bench_.now() + settle : end;
     }
+  };
+  // What the device then infers, it does long after the SACKs.
+  if (has(step, "probes=late")) {
+    held_probes_.emplace();
+    pass_hole(0);
+    release_probes();
   }
+  pass_hole(has(step, "probes=late") ? 0 : 1);
   waiting_.push_front(withheld);
 }
 
@@ -92,7 +105,32 @@ void Receiver::forge(const Step& step) {
   drain();
 }
 
+bool Receiver::is_overdue(const Record& last_copy) const {
+  return bench_.now() - last_copy.time >
+         2 * monitor::longest(qp_.model().requestor.timer().next_timeout()) + bench_.profile().timing.settle;
+}
+
+/// No SACK can complete a request (7.2.1), so the device has to ask again.
+void Receiver::lose_ack() {
+  add({Action::write, 8});
+  const Record& write = await_position(posted_ - 1);
+  accept(write, with({}, "reply=sack"));
+  const auto has_asked = [&] { return !waiting_.empty() || !owes_ack_; };
+  while (!bench_.wait_until(has_asked, bench_.now() + bench_.profile().timing.settle)) {
+    qp_.poll();
+    qp_.expect_alive();
+    if (is_overdue(write)) {
+      qp_.give_up(Role::requestor);
+    }
+  }
+  drain();
+}
+
 void Receiver::fall_silent(const Step& step, const std::function<void()>& meanwhile) {
+  if (has(step, "silence=no_ack")) {
+    lose_ack();
+    return;
+  }
   constexpr std::size_t most_copies = 7;
   const tester::Timing& timing = bench_.profile().timing;
   const Duration timeout = std::min(ack_timeout(qp_.connection.retry.timeout), 4 * timing.reply);
@@ -107,14 +145,12 @@ void Receiver::fall_silent(const Step& step, const std::function<void()>& meanwh
   }
 
   // Only with the short timeout is there time to see it double.
-  const std::size_t several = has(step, "timeout=short") ? 4 : 2;
+  const std::size_t several = has(step, "timeout=short") ? pick<std::size_t>(step, "linear", {6, 4}) : 2;
   const bool is_parked = has(step, "silence=parked");
   const auto least_copies = pick<std::size_t>(step, "silence", {several, 1, several, 0});
   const Instant end = bench_.now() + (is_parked ? timing.reply : 4 * ack_timeout(timing.ack_timeout));
   while (waiting_.size() < most_copies && (bench_.now() < end || waiting_.size() < least_copies)) {
-    const Instant last = waiting_.empty() ? latest->time : waiting_.back()->time;
-    if (bench_.now() - last >
-        2 * monitor::longest(qp_.model().requestor.timer().next_timeout()) + timing.settle) {
+    if (is_overdue(waiting_.empty() ? *latest : *waiting_.back())) {
       may_lack_evs() ? throw QpOver() : qp_.give_up(Role::requestor);
     }
     meanwhile();
@@ -194,15 +230,12 @@ void Receiver::send_fatal(const Step& step) {
 }
 
 void Receiver::take_volume(const Step& step) {
-  constexpr std::int64_t messages = Msn::modulus + 300;
-  constexpr std::int64_t bytes = (std::int64_t{1} << 32) + (std::int64_t{1} << 22);
   const bool counts_messages = has(step, "counter=messages");
   const Step message =
       counts_messages ? Step{Action::write_imm, 8} : Step{Action::write, Arena::longest_message};
   const std::int64_t batch = counts_messages ? 100 : 8;
   drain();
-  for (std::int64_t done = 0;
-       done < (counts_messages ? messages : bytes / message.amount) && !bench_.monitor().has_violations();
+  for (std::int64_t done = 0; done < messages_to_wrap(step) && !bench_.monitor().has_violations();
        done += batch) {
     forget();
     bench_.forget_frames();

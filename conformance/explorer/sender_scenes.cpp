@@ -62,6 +62,10 @@ void Sender::send_void(const Step& step) {
   bench_.send(has(step, "drop=icrc") || has(step, "drop=probe_icrc")
                   ? with_wrong_icrc(packet, bench_.random())
                   : encode(packet));
+  // If later packets overtook it, they would move the window over it.
+  if (has(step, "drop=beyond") || has(step, "drop=far_beyond")) {
+    bench_.settle();
+  }
   probe();
   await(Wait::answers);
   show_memory();
@@ -200,8 +204,6 @@ void Sender::send_fault(const Step& step) {
 
 /// The bytes are the same each time and go to the same place, which spares reading them back.
 void Sender::send_volume(const Step& step) {
-  constexpr std::int64_t messages = Msn::modulus + 300;
-  constexpr std::int64_t bytes = (std::int64_t{1} << 32) + (std::int64_t{1} << 22);
   drain();
   const bool counts_messages = has(step, "counter=messages");
   const std::uint32_t length = counts_messages ? 8 : Arena::longest_message;
@@ -211,8 +213,7 @@ void Sender::send_volume(const Step& step) {
       counts_messages && qp_.connection.max_wimm_dest > 0 ? qp_.connection.max_wimm_dest : 8;
   const Action action =
       counts_messages && qp_.connection.max_wimm_dest > 0 ? Action::write_imm : Action::write;
-  for (std::int64_t done = 0;
-       done < (counts_messages ? messages : bytes / length) && !bench_.monitor().has_violations();
+  for (std::int64_t done = 0; done < messages_to_wrap(step) && !bench_.monitor().has_violations();
        done += batch) {
     bench_.forget_frames();
     for (std::int64_t i = 0; i < batch; ++i) {

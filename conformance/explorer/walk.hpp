@@ -63,7 +63,8 @@ class Walk : private tester::Listener {
   void control(End& end, const Step& step);
   void write_to_unconnected();
   void post_in_vain(End& end, const Step& step);
-  void deny(End& end);
+  void deny(End& end, std::uint32_t place);
+  static void resend_many(End& end);
   void show_ev_states(const Qp& qp);
   void keep_only(End& end);
   void idle(End& end);

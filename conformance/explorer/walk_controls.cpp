@@ -3,6 +3,12 @@
 #include "reference/wire/encode.hpp"
 
 namespace mrc::explorer {
+namespace {
+
+/// Few, so that each is denied and allowed many times.
+constexpr std::uint32_t deniable_evs = tester::profile_size / 4;
+
+}  // namespace
 
 void Walk::operate(const Step& step) {
   const wire::Codepoints& points = bench_.profile().codepoints;
@@ -69,12 +75,11 @@ void Walk::post_in_vain(End& end, const Step& step) {
   }
 }
 
-/// It keeps to a few EVs, so that each is denied and allowed many times.
-void Walk::deny(End& end) {
+void Walk::deny(End& end, std::uint32_t place) {
   if (!end.has_own_evs) {
     return;
   }
-  const Ev ev = end.qp.connection.ev_profile->evs.at(bench_.random().below(tester::profile_size / 4));
+  const Ev ev = end.qp.connection.ev_profile->evs.at(place);
   try {
     if (std::ranges::count(end.denied, ev) == 0) {
       for (const bool denied : {true, false, true}) {
@@ -85,6 +90,15 @@ void Walk::deny(End& end) {
     }
   } catch (const Refused&) {
     refuse("call=deny");
+  }
+}
+
+/// A retransmission draws its EV in another way than a new packet.
+void Walk::resend_many(End& end) {
+  constexpr std::uint32_t packets = 2 * tester::profile_size;
+  end.receiver.take({Action::write, packets * end.qp.connection.pmtu});
+  for (std::uint32_t left = packets; left > 0; --left) {
+    end.receiver.take(with({Action::trim}, "reason=last_hop"));
   }
 }
 
@@ -156,8 +170,8 @@ void Walk::cycle_port(End& end) {
     end.receiver.take({Action::write, 3 * tester::profile_size * end.qp.connection.pmtu});
     end.receiver.drain();
   };
-  for (int left = tester::profile_size / 4; left > 0; --left) {
-    deny(end);
+  for (std::uint32_t place = 0; place < deniable_evs; ++place) {
+    deny(end, place);
   }
   bench_.set_last_port(/*enabled=*/false);
   try {
@@ -178,7 +192,8 @@ void Walk::control(End& end, const Step& step) {
     return;
   }
   if (has(step, "call=deny")) {
-    deny(end);
+    deny(end, bench_.random().below(deniable_evs));
+    resend_many(end);
   } else if (has(step, "call=allow") && !end.denied.empty()) {
     bench_.agent().call(tester::SetEv{qp.qpn, end.denied.back(), /*denied=*/false});
     end.denied.pop_back();

@@ -118,8 +118,8 @@ std::uint32_t Bench::reflection(const wire::Packet& request, const Connection& c
   if (request.outer && facts_.readings_seen.contains(Reading::outer_label)) {
     entropy.flow_label = static_cast<std::uint16_t>(request.outer->ip.flow_label);
   }
-  const bool is_structured = connection.ev_profile && connection.ev_profile->format == EvFormat::structured;
-  return reflect(entropy, is_structured ? Reading::label_high : reading_of(OpenPoint::entropy_halves));
+  return reflect(
+      entropy, connection.has_structured_evs() ? Reading::label_high : reading_of(OpenPoint::entropy_halves));
 }
 
 Reading Bench::reading_of(OpenPoint point) {

@@ -77,6 +77,15 @@ EvProfile listed_evs(EvFormat format, std::size_t planes, Random& random) {
   return profile;
 }
 
+EvProfile generating(EvFormat format) {
+  const auto fixed = static_cast<std::uint16_t>(width_in_bits(format) - 10);
+  return {.mode = EvMode::generated,
+          .format = format,
+          .fields = {{.width = fixed, .initial = 0x39U << (fixed - 6U) | 1U},
+                     {.width = 6, .mask = 0x3F, .min = 9, .max = 20},
+                     {.width = 4, .mask = 0xF, .min = 2, .max = 9}}};
+}
+
 Ev ev_of(const Record& record, EvFormat format) {
   Ev ev = monitor::ev_of(record.packet(), format);
   ev.plane = record.plane;

@@ -33,6 +33,8 @@ inline constexpr std::uint16_t profile_size = 16;
 
 /// An explicit profile, dealt to `planes` in turn. Its values are consecutive, as some devices need.
 EvProfile listed_evs(EvFormat format, std::size_t planes, Random& random);
+/// A fixed field, and two hops whose ranges do not fill their bits. Requires a format that is not SRv6.
+EvProfile generating(EvFormat format);
 
 /// Whether an explicit profile has the value of `ev`, on any plane.
 inline bool lists(const EvProfile& profile, const Ev& ev) {

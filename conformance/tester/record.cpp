@@ -12,8 +12,10 @@ bool is_probe_answer(const Record& record) {
 }
 
 std::vector<FrameNumber> put_in_order(Trace& trace) {
-  std::stable_sort(trace.begin(), trace.end(),
-                   [](const Record& a, const Record& b) { return a.time < b.time; });
+  // It mostly is in order, and a record is slow to move.
+  if (!std::ranges::is_sorted(trace, {}, &Record::time)) {
+    std::ranges::stable_sort(trace, {}, &Record::time);
+  }
   std::vector<FrameNumber> numbers(trace.size());
   std::uint32_t count = 0;
   for (Record& record : trace) {

@@ -24,7 +24,8 @@ RUNS = {
                  ["--filter", "explore.*"]],
     "switch": [["--dut", "reference-switch"]],
 }
-SECONDS_FOR_A_RUN = 60
+OUTCOMES = ("caught", "crashed", "stopped", "undecided", "survived")
+SECONDS_FOR_A_RUN = 30
 BYTES_FOR_A_RUN = 3 << 30
 
 SWAPS = {
@@ -93,8 +94,8 @@ class Workshop:
 
 
 def outcome_of(program: Path, subject: str) -> str:
-    """"caught" is a FAIL or WARN; "undecided" is another report than a clean one, such as a failed preflight."""
-    outcome = "survived"
+    """One of OUTCOMES, which docs/development.md explains."""
+    codes = set()
     for options in RUNS[subject]:
         try:
             run = subprocess.run(["prlimit", f"--as={BYTES_FOR_A_RUN}", "--core=0", program, "run", "--json", *options],
@@ -103,12 +104,10 @@ def outcome_of(program: Path, subject: str) -> str:
             return "crashed"
         if not run.stdout:
             return "crashed"
-        verdicts = {case["verdict"] for case in json.loads(run.stdout)["cases"]}
-        if verdicts & {"FAIL", "WARN"}:
+        if {case["verdict"] for case in json.loads(run.stdout)["cases"]} & {"FAIL", "WARN"}:
             return "caught"
-        if verdicts != {"PASS"}:
-            outcome = "undecided"
-    return outcome
+        codes.add(run.returncode)
+    return "stopped" if 2 in codes else "undecided" if 3 in codes else "survived"
 
 
 def measure_coverage(workshop: Workshop, pool: ThreadPoolExecutor) -> set[tuple[Path, int]]:
@@ -169,7 +168,7 @@ def main() -> None:
                     where = f"{mutation.file.relative_to(ROOT)}:{mutation.line}"
                     note = ", never reached" if (mutation.file, mutation.line) in unreached else ""
                     print(f"{where}: {outcome}{note}\n  - {mutation.before.strip()}\n  + {mutation.after.strip()}", flush=True)
-        print(", ".join(f"{outcomes[each]} {each}" for each in ("caught", "crashed", "undecided", "survived")))
+        print(", ".join(f"{outcomes[each]} {each}" for each in OUTCOMES))
 
 
 if __name__ == "__main__":

@@ -48,10 +48,9 @@ struct Context {
   std::optional<std::uint32_t> fixed_window() const {
     return options.fixed_window ? options.fixed_window : settings().fixed_window;
   }
-  /// Open point A8, which 9.1 settles for a structured EV.
   Reading entropy_halves() const {
-    const bool is_structured = connection.ev_profile && connection.ev_profile->format == EvFormat::structured;
-    return is_structured ? Reading::label_high : settings().readings[OpenPoint::entropy_halves];
+    return connection.has_structured_evs() ? Reading::label_high
+                                           : settings().readings[OpenPoint::entropy_halves];
   }
   bool has_nscc() const { return connection.nscc || !fixed_window(); }
   /// Without trim NACKs a trim would only be a silent loss (7.5.3).

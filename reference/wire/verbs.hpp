@@ -67,6 +67,9 @@ struct Connection {
   /// Empty for the device's default profile.
   std::optional<EvProfile> ev_profile;
   std::optional<NsccConfig> nscc;
+
+  /// Such an EV is reflected unmodified (9.1), which settles open point A8.
+  bool has_structured_evs() const { return ev_profile && ev_profile->format == EvFormat::structured; }
 };
 
 /// A Write, or with `immediate` a WriteIMM. Every request is signalled.

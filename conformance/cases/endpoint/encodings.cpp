@@ -52,36 +52,15 @@ void explicit_evs(Bench& bench) {
   check_place(bench, "MRC-7.4.3-1", peer, "the UDP source port");
 }
 
-/// A fixed field, and two hops whose ranges do not fill their bits. `width` is 16 or 32.
-EvProfile generating(EvFormat format, std::uint16_t width) {
-  const auto fixed = static_cast<std::uint16_t>(width - 10);
-  return {.mode = EvMode::generated,
-          .format = format,
-          .fields = {{.width = fixed, .initial = 0x39U << (fixed - 6U) | 1U},
-                     {.width = 6, .mask = 0x3F, .min = 9, .max = 20},
-                     {.width = 4, .mask = 0xF, .min = 2, .max = 9}}};
-}
-
-void check_fields(Bench& bench, RequirementId requirement, const QpOptions& options) {
-  ResponderPeer peer(bench, options);
-  std::set<std::uint64_t> values;
+/// The monitor judges each field.
+void generate(Bench& bench, RequirementId requirement, EvFormat format) {
+  ResponderPeer peer(
+      bench, {.retry = bench.retry_for_signals(), .evs = generating(format), .nscc = steady_nscc(bench)});
+  std::set<decltype(Ev::value)> values;
   for (const Record* write : exercise(peer)) {
-    const std::uint64_t value = Octets<0, 3>::load(peer.path_of(*write).value.data());
-    values.insert(value);
-    unsigned end = 0;
-    for (const EvField& field : options.evs->fields) {
-      end += field.width;
-      const std::uint64_t found = value >> (32 - end) & ((1U << field.width) - 1);
-      const auto [least, most] =
-          field.mask == 0 ? std::pair(field.initial, field.initial) : std::pair(field.min, field.max);
-      bench.check(
-          requirement, found >= least && found <= most,
-          conclusive({fmt::format("Bits {} to {} of a generated {} EV", end - field.width, end - 1,
-                                  name(options.evs->format)),
-                      fmt::format("{} to {}", least, most),
-                      fmt::format("{}, in {}", found, peer.show(peer.path_of(*write))), write->number}));
-    }
+    values.insert(peer.path_of(*write).value);
   }
+  bench.credit({requirement});
   if (values.size() < 8) {
     bench.undecided(requirement, fmt::format("Only {} generated EVs were used", values.size()));
   }
@@ -89,10 +68,7 @@ void check_fields(Bench& bench, RequirementId requirement, const QpOptions& opti
 
 void generated_evs(Bench& bench) {
   bench.need(Capability::generated_ev);
-  check_fields(bench, "MRC-9.4.3-1",
-               {.retry = bench.retry_for_signals(),
-                .evs = generating(EvFormat::udp_port, 16),
-                .nscc = steady_nscc(bench)});
+  generate(bench, "MRC-9.4.3-1", EvFormat::udp_port);
 }
 
 void structured_evs(Bench& bench) {
@@ -101,10 +77,7 @@ void structured_evs(Bench& bench) {
     throw Stop(Verdict::not_applicable, "The case needs IPv6, and the rig has IPv4");
   }
   if (bench.device().has(Capability::generated_ev)) {
-    check_fields(bench, "MRC-9.1-1",
-                 {.retry = bench.retry_for_signals(),
-                  .evs = generating(EvFormat::structured, 32),
-                  .nscc = steady_nscc(bench)});
+    generate(bench, "MRC-9.1-1", EvFormat::structured);
   }
   if (bench.device().has(Capability::explicit_ev)) {
     ResponderPeer peer(bench, listing(bench, EvFormat::structured));

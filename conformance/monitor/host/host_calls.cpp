@@ -42,8 +42,7 @@ void HostMonitor::note(const ConnectQp& call, const Done& /*result*/) {
   Flow& in =
       frames_.open({terms.peer_address, facts_.address, terms.peer_qpn, call.qpn},
                    {raw(terms.rq_psn), terms.pmtu, terms.mpr_dest, terms.dynamic_mpr, reports_service_time});
-  // Open point A8 is settled for a structured EV, which is reflected unmodified (9.1).
-  if (terms.ev_profile && terms.ev_profile->format == EvFormat::structured) {
+  if (terms.has_structured_evs()) {
     in.choices.choose(Reading::label_high);
   }
   Flow& out = frames_.open({facts_.address, terms.peer_address, call.qpn, terms.peer_qpn},

@@ -56,9 +56,14 @@ void PathModel::handle_state(const Ev& ev, EvState state) {
 void PathModel::handle_write(const ObservedPacket& write) {
   first_write_ = first_write_.value_or(write.time);
   qp_.are_paths_disturbed = qp_.are_paths_disturbed || write.bth().rtx;
+  // IPv4 carries only half of a structured EV (9.1).
   if (const std::optional<EvProfile>& profile = qp_.terms.ev_profile;
-      profile && profile->mode == EvMode::listed) {
-    check_listed(write, *profile);
+      profile && !(qp_.terms.has_structured_evs() && write.packet().ip.src.is_v4())) {
+    if (profile->mode == EvMode::listed) {
+      check_listed(write, *profile);
+    } else if (profile->mode == EvMode::generated && !is_srv6(profile->format)) {
+      check_generated(write, *profile);
+    }
   }
   if (writes_ < telling && is_calm()) {
     check_spraying(write);
@@ -94,11 +99,30 @@ void PathModel::check_spraying(const ObservedPacket& write) {
   }
 }
 
-void PathModel::check_listed(const ObservedPacket& write, const EvProfile& profile) {
-  // IPv4 carries only half of a structured EV (9.1).
-  if (profile.format == EvFormat::structured && write.packet().ip.src.is_v4()) {
-    return;
+/// 9.4.3. A field that is partly fixed is not judged.
+void PathModel::check_generated(const ObservedPacket& write, const EvProfile& profile) {
+  const std::uint64_t value = wire::Octets<0, 3>::load(ev_of(write.packet(), profile.format).value.data());
+  const RequirementId requirement =
+      profile.format == EvFormat::structured ? RequirementId("MRC-9.1-1") : RequirementId("MRC-9.4.3-1");
+  unsigned end = 0;
+  for (const EvField& field : profile.fields) {
+    end += field.width;
+    const std::uint64_t all = (std::uint64_t{1} << field.width) - 1;
+    const std::uint64_t found = value >> (32 - end) & all;
+    const std::uint32_t least = field.mask == 0 ? field.initial : field.min;
+    const std::uint32_t most = field.mask == 0 ? field.initial : field.max;
+    if (field.mask == 0 || field.mask == all) {
+      qp_.check(requirement, found >= least && found <= most, [&] {
+        return Claim{fmt::format("Bits {} to {} of a generated {} EV", end - field.width, end - 1,
+                                 name(profile.format)),
+                     fmt::format("{} to {}", least, most), fmt::to_string(found), write.origin.frame,
+                     Evidence::conclusive};
+      });
+    }
   }
+}
+
+void PathModel::check_listed(const ObservedPacket& write, const EvProfile& profile) {
   const FrameNumber frame = write.origin.frame;
   const EvValue value = ev_of(write.packet(), profile.format).value;
   const auto text = [&] {

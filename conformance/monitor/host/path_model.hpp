@@ -25,6 +25,7 @@ class PathModel {
 
   bool is_calm() const;
   void check_listed(const ObservedPacket& write, const EvProfile& profile);
+  void check_generated(const ObservedPacket& write, const EvProfile& profile);
   void check_spraying(const ObservedPacket& write);
 
   QpContext& qp_;

@@ -153,6 +153,10 @@ bool RequestorModel::handle_sack(const ObservedPacket& reply, const wire::Sack& 
   if (!sack.pr) {
     note(cack + sack.ack_psn_offset);
   }
+  if (!sack.pr && sack.ack_psn_offset > 0) {
+    named_.try_emplace(cack + sack.ack_psn_offset, reply.time);
+  }
+  named_.erase(named_.begin(), named_.upper_bound(cack));
   for (const Reading order : bitmap_orders) {
     for (std::uint64_t rest = flow_.choices.has(order) ? beyond_cack(sack, order) : 0; rest != 0;
          rest &= rest - 1) {
@@ -363,6 +367,11 @@ void RequestorModel::give_up() {
     qp_.require("MRC-8.3-2", false, [&] {
       return Claim{"A QP with requests posted, when all before their next PSN is acknowledged", "that PSN",
                    "nothing", ack_frame_ != FrameNumber{} ? std::optional(ack_frame_) : std::nullopt};
+    });
+  } else {
+    qp_.require("MRC-6.2.3-1", qp_.now - last_write_ < 2 * longest(timer_.next_timeout()), [&] {
+      return Claim{"A request that has a SACK, but whose ACK is lost", "a retransmission", "none",
+                   last_write_frame_};
     });
   }
 }

@@ -63,8 +63,9 @@ class RequestorModel {
   /// What the TSETHs have shown of their clock.
   struct Clock {
     std::optional<std::pair<std::uint16_t, Instant>> last;
-    /// Steps that were even, though the tester's clock made them odd.
-    int even_steps = 0;
+    /// Steps that were even, though the tester's clock made them odd. Each size counts once, since a device
+    /// may pace its packets evenly.
+    std::set<std::uint16_t> even_steps;
     bool has_odd_step = false;
   };
   struct Resends {
@@ -78,7 +79,8 @@ class RequestorModel {
 
   void check_content(const ObservedPacket& seen, Index index, const Work& work);
   void check_resend(const ObservedPacket& seen, Index index);
-  void check_clock(const ObservedPacket& seen);
+  void check_need(const ObservedPacket& seen, Index index);
+  void check_clock(const ObservedPacket& seen, Index index);
   void check_range(const ObservedPacket& seen, Index index);
   bool handle_aeth(const ObservedPacket& reply, const wire::Aeth& aeth);
   bool handle_sack(const ObservedPacket& reply, const wire::Sack& sack);
@@ -107,8 +109,12 @@ class RequestorModel {
   /// Beyond cack_psn: those that a SACK has reported, and those that a NACK has asked for.
   std::set<Index> reported_;
   std::map<Index, std::uint32_t> nacks_of_resends_;
+  /// Beyond cack_psn: when a SACK named each as its trigger, and how many were sent again since.
+  std::map<Index, Instant> named_;
+  int needless_resends_ = 0;
   std::uint32_t retries_ = 0;  ///< The most that the device can have counted.
   Instant last_write_;
+  FrameNumber last_write_frame_{};
   Instant busy_since_;
 
   /// With dynamic MPR: the most that the device may believe, and a smaller value that is on its way.

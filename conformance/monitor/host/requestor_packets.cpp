@@ -43,8 +43,9 @@ void RequestorModel::handle_request(const ObservedPacket& request) {
   if (!recent_writes_.is_repeat(request)) {
     timer_.handle_write(request, index == flow_.acknowledged + 1 && index == end_ - 1);
     check_resend(request, index);
+    check_need(request, index);
   }
-  check_clock(request);
+  check_clock(request, index);
   check_range(request, index);
 
   // 7.5.2. A retransmission that is yet to leave could carry AR in its place.
@@ -56,6 +57,7 @@ void RequestorModel::handle_request(const ObservedPacket& request) {
 
   retries_ += request.bth().rtx && flow_.resends.empty() ? 1U : 0U;
   flow_.resends.answer(index, index, request.time, qp_.rules);
+  last_write_frame_ = frame;
   // After a pause, which may have been for the window or an EV, new packets may go first.
   const MonitorConfig& config = qp_.rules.config();
   busy_since_ =
@@ -100,8 +102,8 @@ void RequestorModel::check_content(const ObservedPacket& seen, Index index, cons
   check_equal("MRC-6.2.2.2-3", "reth.dmalen", request.length, write.reth.dmalen);
   if (write.immdt && request.immediate) {
     check_equal("MRC-6.2.2-1", "immdt.value", *request.immediate, write.immdt->value);
-    if (request.solicited) {
-      qp_.check("MRC-6.2.2.1-5", seen.bth().se, [&] { return claim("bth.se", "1, as it was posted", "0"); });
+    if (request.solicited || seen.bth().se) {
+      check_equal("MRC-6.2.2.1-5", "bth.se", request.solicited ? 1 : 0, seen.bth().se ? 1 : 0);
     }
   }
 }
@@ -120,18 +122,32 @@ void RequestorModel::check_resend(const ObservedPacket& seen, Index index) {
   }
 }
 
-/// 6.2.2.3.
-void RequestorModel::check_clock(const ObservedPacket& seen) {
-  constexpr int telling = 48;
+/// 7.4.4. A timeout may send all again, and a device may probe the tail with a few packets.
+void RequestorModel::check_need(const ObservedPacket& seen, Index index) {
+  constexpr int habit = 8;
+  const auto named = seen.bth().rtx && flow_.is_fair ? named_.extract(index) : decltype(named_)::node_type();
+  if (named && seen.time - named.mapped() > qp_.rules.config().settle / 2 &&
+      seen.time - *first_post_ < ack_timeout(qp_.terms.retry.timeout) / 2 && ++needless_resends_ == habit) {
+    qp_.check("MRC-7.4.4-2", false, [&] {
+      return Claim{"Retransmissions of packets that a SACK has named as arrived, with no timeout", "none",
+                   fmt::format("{} or more", habit), seen.origin.frame};
+    });
+  }
+}
+
+/// 6.2.2.3. Only packets that come in order make steps that say something new.
+void RequestorModel::check_clock(const ObservedPacket& seen, Index index) {
+  constexpr std::size_t telling = 32;
   const std::optional<wire::Tseth>& tseth = seen.as<wire::Write>()->tseth;
-  if (!tseth || tseth->tsr || clock_.has_odd_step) {
+  if (!tseth || tseth->tsr || clock_.has_odd_step || (index != flow_.highest && !seen.bth().rtx)) {
     return;
   }
   if (const auto last = std::exchange(clock_.last, {{tseth->tx_timestamp, seen.time}});
       last && last->first != tseth->tx_timestamp) {
-    clock_.has_odd_step = (tseth->tx_timestamp - last->first) % 2 != 0;
-    if (!clock_.has_odd_step && (seen.time - last->second) / wire::timestamp_unit % 2 != 0 &&
-        ++clock_.even_steps == telling) {
+    const auto step = static_cast<std::uint16_t>(tseth->tx_timestamp - last->first);
+    clock_.has_odd_step = step % 2 != 0;
+    if (!clock_.has_odd_step && (seen.time - last->second) / wire::timestamp_unit % 2 != 0 && step < 0x8000 &&
+        clock_.even_steps.insert(step).second && clock_.even_steps.size() == telling) {
       qp_.check("MRC-6.2.2.3-2", false, [&] {
         return Claim{"Steps of tseth.tx_timestamp", "odd ones too, from a clock of 128 ns", "only even ones",
                      seen.origin.frame, Evidence::conclusive};

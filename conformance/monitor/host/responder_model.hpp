@@ -72,6 +72,8 @@ class ResponderModel {
   bool handle_write(const ObservedPacket& request, Index index);
   void handle_duplicate(const ObservedPacket& request, Index index);
   void advance(const ObservedPacket& request, Index index);
+
+  // responder_replies.cpp
   void handle_ack(const ObservedPacket& reply);
   void handle_sack(const ObservedPacket& reply, const wire::Sack& sack);
   bool handle_nack(const ObservedPacket& reply, const wire::Neth& nack);
@@ -107,6 +109,8 @@ class ResponderModel {
   Index void_index_ = no_index;
   /// No probe has been answered since, so it is the likeliest cause of what nothing else explains.
   bool is_void_fresh_ = false;
+  /// Those that came beyond the window. Their NACK may come at any time (open point A4).
+  std::set<Index> once_beyond_;
   std::vector<Fault> faults_;
   std::optional<FrameNumber> nak_;
   bool has_told_software_ = false;

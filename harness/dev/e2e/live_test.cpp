@@ -165,11 +165,12 @@ mrc run --rig rig.toml --json --filter '*.psn-wrap')sh",
   run_between("2001:db8:1::", "2001:db8:2::", "/64 nodad");
 }
 
+// The queue is so slow that even a tester under sanitizers, on a busy host, overruns it.
 TEST_F(Live, TailDropOnABridgeIsNotHeldAgainstTheDevice) {
   write_rig("exec mrc endpoint --interface d1 --address 2001:db8::2");
   const Output run = sh(veth + R"sh(pair s1 d1
 ip link add hub type bridge; ip link set hub up; ip link set d0 master hub; ip link set s1 master hub
-tc qdisc add dev s1 root tbf rate 20mbit burst 10k limit 32k
+tc qdisc add dev s1 root tbf rate 2mbit burst 10k limit 12k
 mrc run --rig rig.toml --filter responder.ooo-count)sh",
                         in_namespace);
   EXPECT_EQ(run.code, 3) << run.out << run.err;

@@ -23,8 +23,19 @@ Explains cases_with(tester::Direction direction, std::function<bool(const wire::
   };
 }
 
+Doubt untried_frames() {
+  return {.reason = "Either the path drops or changes such frames, or the device is at fault",
+          .advice = cable_directly,
+          .explains = [](const Finding& finding,
+                         const tester::Trace& /*trace*/) { return finding.is_circumstantial(); },
+          .only = tester::Runs::exploring};
+}
+
 void apply_doubts(const Doubts& doubts, CaseResult& result) {
   for (const Doubt& doubt : doubts) {
+    if (doubt.only && doubt.only != result.spec->runs) {
+      continue;
+    }
     for (Finding* finding : result.open_findings()) {
       if (is_violation(finding->verdict) && doubt.explains(*finding, result.trace)) {
         finding->withdraw(doubt.reason, doubt.advice);

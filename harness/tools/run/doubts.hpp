@@ -6,6 +6,9 @@
 
 namespace mrc::runner {
 
+inline constexpr const char* cable_directly =
+    "To decide, cable the device directly, and put network.bare_cable = true in the rig";
+
 /// Whether a violation, found in this trace, is explained.
 using Explains = std::function<bool(const Finding&, const tester::Trace&)>;
 
@@ -17,6 +20,8 @@ struct Doubt {
   Explains explains;
   /// These pass by silence, which a path that drops the stimulus brings about too.
   std::vector<RequirementId> unexercised = {};
+  /// If set, it is about such cases only.
+  std::optional<tester::Runs> only = {};
 };
 using Doubts = std::vector<Doubt>;
 
@@ -25,6 +30,9 @@ Explains violations_of(std::vector<RequirementId> requirements, Evidence stronge
 /// Violations, on evidence up to `strongest`, in a case that has a well-formed packet like this.
 Explains cases_with(tester::Direction direction, std::function<bool(const wire::Packet&)> is_like,
                     Evidence strongest = Evidence::circumstantial);
+
+/// For a path that is not a bare cable: the explorer sends kinds of frames that no survey has tried.
+Doubt untried_frames();
 
 /// Turns the violations that a doubt explains into INCONCLUSIVE.
 void apply_doubts(const Doubts& doubts, CaseResult& result);

@@ -47,6 +47,50 @@ TEST(Explorer, AQpThatKeepsToTwoEvsOfItsProfileGetsAWarning) {
   EXPECT_EQ(to_result(lab.run("explore.control-plane")).row("MRC-9.3.1-9").verdict, Verdict::warn);
 }
 
+Verdict verdict_of(const devices::Alteration& defect, const std::string& id, RequirementId requirement) {
+  return to_result(Lab{.alteration = defect, .wire = Wire::perfect, .effort = {.share = 0.25}}.run(id))
+      .row(requirement)
+      .verdict;
+}
+
+TEST(Explorer, ARequestorMustAskAgainForAnAckThatIsLost) {
+  const auto sack_stops_timer = [] {
+    const auto sacked = std::make_shared<std::map<Qpn, Psn>>();
+    return devices::on_ingress<wire::Sack>(
+               [sacked](Transit& t, wire::Sack& sack) { (*sacked)[t.qp.qpn] = sack.cack_psn; }) +
+           devices::on_egress<wire::Write>([sacked](Transit& t, wire::Write& /*write*/) {
+             const auto cack = sacked->find(t.qp.qpn);
+             t.drop = t.packet.bth.rtx && cack != sacked->end() && cack->second == t.packet.bth.psn;
+           });
+  };
+  EXPECT_EQ(verdict_of(devices::per_device(sack_stops_timer), "explore.timers", "MRC-6.2.3-1"),
+            Verdict::fail);
+}
+
+TEST(Explorer, ResendingWhatSacksHaveNamedGetsAWarning) {
+  const auto resend_all = devices::on_ingress<wire::Sack>([](Transit& t, wire::Sack& sack) {
+    for (int beyond = 0; sack.pr && beyond < sack.ooo_count; ++beyond) {
+      t.resend(sack.cack_psn + 2 + beyond);
+    }
+  });
+  EXPECT_EQ(verdict_of(resend_all, "explore.requestor-fields", "MRC-7.4.4-2"), Verdict::warn);
+}
+
+TEST(Explorer, AWriteImmIsSolicitedOnlyIfItWasPostedSo) {
+  const auto always = devices::on_egress<wire::Write>(
+      [](Transit& t, wire::Write& write) { t.packet.bth.se = write.immdt.has_value(); });
+  EXPECT_EQ(verdict_of(always, "explore.requestor-fields", "MRC-6.2.2.1-5"), Verdict::fail);
+}
+
+TEST(Explorer, AQpWithOneEvMustResendOnIt) {
+  const auto needs_another = devices::on_egress<wire::Write>([](Transit& t, wire::Write& /*write*/) {
+    const std::optional<EvProfile>& profile = t.qp.connection.ev_profile;
+    t.drop = t.packet.bth.rtx && profile && profile->evs.size() == 1;
+  });
+  EXPECT_TRUE(has_violation(
+      Lab{.alteration = needs_another, .wire = Wire::perfect, .effort = {}}.run("explore.requestor-fields")));
+}
+
 /// It passes a default run of the case, and not a deep one.
 void expect_only_found_deep(const devices::Alteration& defect, const std::string& id) {
   Lab lab{.alteration = defect, .wire = Wire::perfect};

@@ -211,6 +211,13 @@ TEST(Lab, TailDropIsFoundByABurstAsLargeAsTheCases) {
   EXPECT_EQ(exit_code(run), ExitCode::nothing_judged);
 }
 
+// Every probe then takes as long, since its answer comes on the other plane.
+TEST(Lab, ASlowPlaneIsFoundThoughRepliesCrossPlanes) {
+  EXPECT_THAT(messages(behind({"slow-first-plane"}, "variant:mixture-125").run("requestor.planes"),
+                       Verdict::inconclusive),
+              Contains(HasSubstr("slower than another")));
+}
+
 TEST(Lab, AResendThatOvertakesItsOriginalIsNoFault) {
   EXPECT_EQ(behind({"slow-plane"}).run("requestor.static-range").cases.at(0).verdict(), Verdict::pass);
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <ranges>
 
 #include "conformance/tester/requestor_peer.hpp"
 #include "conformance/tester/responder_peer.hpp"
@@ -14,6 +15,16 @@ using namespace tester;
 namespace {
 
 using PathFault = std::optional<std::string>;
+
+/// A quarter of the base RTT that the cases give to NSCC.
+constexpr Duration harmless_skew = std::chrono::microseconds(250);
+
+PathFault fault_of_skew(Duration skew) {
+  return skew > harmless_skew
+             ? PathFault(fmt::format("the path reorders frames: one plane is {} slower than another",
+                                     to_string(skew)))
+             : std::nullopt;
+}
 
 /// Probes in bursts, one plane after the other. Their ids count from 0.
 class ProbeStream {
@@ -67,6 +78,7 @@ class ProbeStream {
     for (const Record* answer :
          peer_.heard().from(first).where([](const Record* r) { return is_probe_answer(*r); })) {
       const std::uint16_t id = answer->as<wire::Sack>()->probe_id();
+      hides_skew_ = hides_skew_ || answer->plane != plane;
       overtaken_ += std::exchange(latest[answer->plane], id) > id ? 1U : 0U;
       quickest_[raw(plane)] = std::min(quickest_[raw(plane)], answer->time - start);
     }
@@ -74,8 +86,6 @@ class ProbeStream {
   }
 
   PathFault find_disorder() const {
-    // A quarter of the base RTT that the cases give to NSCC.
-    constexpr Duration harmless_skew = std::chrono::microseconds(250);
     const auto [quickest, slowest] = std::ranges::minmax(quickest_);
     if (answers() > sent_) {
       return fmt::format("the path repeats frames: {} probes got {} answers", sent_, answers());
@@ -84,11 +94,25 @@ class ProbeStream {
     if (overtaken_ > sent_ / 100) {
       return fmt::format("the path reorders frames: {} of {} probes were overtaken", overtaken_, sent_);
     }
-    if (load_.uses_several_planes && slowest - quickest > harmless_skew) {
-      return fmt::format("the path reorders frames: one plane is {} slower than another",
-                         to_string(slowest - quickest));
+    return load_.uses_several_planes
+               ? fault_of_skew(std::max(slowest - quickest, hides_skew_ ? skew_of_writes() : Duration()))
+               : std::nullopt;
+  }
+
+  /// How much later the first write comes on one plane than on another.
+  Duration skew_of_writes() const {
+    ResponderPeer peer(bench_);
+    peer.await_stop(peer.post_zeros(4 * profile_size).last_psn());
+    bench_.settle();
+    std::map<Plane, Instant> firsts;
+    for (const Record* write : peer.writes()) {
+      firsts.try_emplace(write->plane, write->time);
     }
-    return std::nullopt;
+    if (firsts.empty()) {
+      return {};
+    }
+    const auto [first, last] = std::ranges::minmax(firsts | std::views::values);
+    return last - first;
   }
 
   Bench& bench_;
@@ -97,6 +121,8 @@ class ProbeStream {
   std::size_t earlier_ = 0;  ///< Packets heard before the stream.
   std::size_t sent_ = 0;
   std::size_t overtaken_ = 0;
+  /// Answers come on another plane, so that each round trip may include the slow one.
+  bool hides_skew_ = false;
   std::vector<Duration> quickest_;  ///< By plane.
   std::map<Plane, std::size_t> next_path_;
 };

@@ -20,9 +20,6 @@ namespace {
 using wire::Opcode;
 using wire::Packet;
 
-constexpr const char* cable_directly =
-    "To decide, cable the device directly, and put network.bare_cable = true in the rig";
-
 Explains sent(std::function<bool(const Packet&)> is_like, Evidence strongest = Evidence::circumstantial) {
   return cases_with(Direction::to_device, std::move(is_like), strongest);
 }

@@ -189,6 +189,9 @@ Doubts preflight(Testbed& testbed, Seed seed, DeviceFacts& facts, RigChecks& che
     }
     trace = bench.take_trace();
   });
+  if (!facts.bare_cable) {
+    doubts.push_back(untried_frames());
+  }
   return doubts;
 }
 

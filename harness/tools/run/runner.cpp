@@ -55,16 +55,6 @@ struct Lab {
   const Doubts& doubts;
 };
 
-/// The explorer sends kinds of frames that no survey of the path has tried.
-void doubt_unknown_path(CaseResult& result) {
-  for (Finding* finding : result.open_findings()) {
-    if (finding->is_circumstantial()) {
-      finding->withdraw("Either the path drops or changes such frames, or the device is at fault",
-                        "To decide, cable the device directly, and put network.bare_cable = true in the rig");
-    }
-  }
-}
-
 /// Returns the steps that the case took.
 tester::Sequence attempt(const Lab& lab, Seed seed, CaseResult& result) {
   result = {.spec = result.spec, .sequence = result.sequence};
@@ -73,9 +63,6 @@ tester::Sequence attempt(const Lab& lab, Seed seed, CaseResult& result) {
       bench, [&] { run_in_each_encapsulation(*result.spec, bench); }, result);
   result.rules = bench.conclude_monitor();
   apply_doubts(lab.doubts, result);
-  if (result.spec->runs == tester::Runs::exploring && !lab.facts.bare_cable) {
-    doubt_unknown_path(result);
-  }
   return std::move(bench.sequence());
 }
 
@@ -90,7 +77,7 @@ std::set<std::pair<RequirementId, Verdict>> violations_in(const CaseResult& resu
 }
 
 /// A shorter sequence takes the place of the seed's only if it breaks the same requirements. It says nothing
-/// of the others, so the case's own verdicts stay where it has others, or has not failed.
+/// of the others, so the case's own verdicts stay, unless they point to frames of the long run.
 void shrink_failure(const Lab& lab, Seed seed, const tester::Sequence& steps, CaseResult& result) {
   const bool is_perfect = lab.testbed.wire() == Wire::perfect;
   const ShrinkLimit limit = is_perfect ? virtual_shrinks : live_shrinks;
@@ -115,7 +102,7 @@ void shrink_failure(const Lab& lab, Seed seed, const tester::Sequence& steps, Ca
   explorer::shrink(steps, fails_alike,
                    [&] { return !has_volume && spent.tries < limit.tries && spent.frames < limit.frames; });
   if (shortest && shortest->sequence.size() <= most_steps_shown) {
-    if (result.spec->runs == tester::Runs::exploring || result.verdict() == Verdict::warn) {
+    if (!is_violation(result.checks.worst())) {
       shortest->checks = std::move(result.checks);
       shortest->notes = std::move(result.notes);
     }
