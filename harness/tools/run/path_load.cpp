@@ -101,7 +101,11 @@ class ProbeStream {
 
   /// How much later the first write comes on one plane than on another.
   Duration skew_of_writes() const {
-    ResponderPeer peer(bench_);
+    QpOptions options;
+    if (bench_.can_use(Capability::explicit_ev)) {
+      options.evs = listed_evs(EvFormat::udp_port, bench_.planes(), bench_.random());
+    }
+    ResponderPeer peer(bench_, options);
     peer.await_stop(peer.post_zeros(4 * profile_size).last_psn());
     bench_.settle();
     std::map<Plane, Instant> firsts;
