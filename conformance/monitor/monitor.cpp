@@ -40,6 +40,14 @@ Index distance(const Flow& flow, Psn psn) {
   return flow.highest == no_index ? near : std::abs(flow.index_of(psn) - flow.highest);
 }
 
+/// A trimmed copy of any packet since the first may get a NACK, however long ago that was forgotten.
+bool is_about_old_packet(const ObservedPacket& reply, const Flow* flow) {
+  const auto* nack = reply.as<wire::Neth>();
+  return nack != nullptr && flow != nullptr && flow->terms &&
+         flow->index_of(nack->nack_psn) >= flow->terms->first &&
+         flow->index_of(nack->nack_psn) <= flow->highest;
+}
+
 /// A responder may well send the same ACK or NACK twice, so it is a copy only where others are.
 bool is_copy(const ObservedPacket& seen, Replies& replies) {
   if (seen.bth().opcode == Opcode::sack) {
@@ -275,7 +283,7 @@ void Monitor::handle_reply(ObservedPacket& seen) {
       check_or_hold(seen, *flow);
     }
     note_reply(seen, *flow, results_);
-  } else if (was_paired && seen.sender_judged) {
+  } else if (was_paired && seen.sender_judged && !is_about_old_packet(seen, flow)) {
     results_.doubt_complete(
         "A reply fits no request in the capture. It is wrong, or of a QP that was connected anew");
   }

@@ -11,19 +11,6 @@
 namespace mrc::tester {
 namespace {
 
-/// RED goes by an average, which may fall only as packets pass.
-void forget_earlier_congestion(SwitchBench& bench, wire::Packet packet) {
-  bench.set_payload_size(packet, 0);
-  (packet.outer ? packet.outer->ip : packet.ip).ecn = wire::Ecn::ect0;
-  for (int round = 0; round < 32; ++round) {
-    const ForwardedFrames forwarded_frames = bench.pass(std::vector(Congestion::several, packet));
-    if (std::ranges::none_of(forwarded_frames,
-                             [](const ForwardedFrame* p) { return p->arrived() && is_ce(p); })) {
-      return;
-    }
-  }
-}
-
 /// A frame for another output shows when the switch has taken in all that was sent before it.
 void wait_until_queued(SwitchBench& bench, Output blocked) {
   if (bench.layout().outputs.size() > 1) {
@@ -36,6 +23,22 @@ void wait_until_queued(SwitchBench& bench, Output blocked) {
 }
 
 }  // namespace
+
+const ForwardedFrame* wait_for_marks_to_end(SwitchBench& bench, wire::Packet packet) {
+  bench.set_payload_size(packet, 0);
+  (packet.outer ? packet.outer->ip : packet.ip).ecn = wire::Ecn::ect0;
+  const ForwardedFrame* marked = nullptr;
+  for (int round = 0; round < 32; ++round) {
+    const ForwardedFrames passed = bench.pass(std::vector(Congestion::several, packet));
+    const auto found =
+        std::ranges::find_if(passed, [](const ForwardedFrame* p) { return p->arrived() && is_ce(p); });
+    if (found == passed.end()) {
+      return nullptr;
+    }
+    marked = *found;
+  }
+  return marked;
+}
 
 std::uint64_t bytes_of(const ForwardedFrames& forwarded_frames) {
   return std::transform_reduce(forwarded_frames.begin(), forwarded_frames.end(), std::uint64_t{0},
@@ -57,7 +60,7 @@ Congestion::Congestion(SwitchBench& bench, const CongestionPlan& plan) : bench_(
   if (queue_pause == nullptr && bench.layout().inputs.size() < 2) {
     throw Stop(Verdict::not_applicable, "The rig has neither a hook that blocks a queue nor two inputs");
   }
-  forget_earlier_congestion(bench, plan.filler);
+  wait_for_marks_to_end(bench, plan.filler);
   std::vector<wire::Packet> all = plan.extras;
   all.push_back(plan.filler);
   const ForwardedFrames idle = bench.pass(all);

@@ -69,6 +69,9 @@ class Congestion {
   std::optional<FrameNumber> released_;  ///< The last frame before it.
 };
 
+/// RED goes by an average, which may fall only as packets pass. This passes small packets like `packet` until
+/// none is marked. If the marks never end, it returns one of the last.
+const ForwardedFrame* wait_for_marks_to_end(SwitchBench& bench, wire::Packet packet);
 std::uint64_t bytes_of(const ForwardedFrames& forwarded_frames);
 /// Of a frame with a whole IP header, as a stray has.
 Dscp dscp_of(const Record& record);

@@ -80,13 +80,10 @@ void marks_in(SwitchBench& bench, Form form, Ecn ecn) {
 /// Marks that outlast the congestion tell a sender nothing.
 void expect_marks_to_end(SwitchBench& bench) {
   bench.pause(bench.profile().timing.reply / 4);
-  for (const ForwardedFrame* forwarded :
-       bench.pass(std::vector(Congestion::several, write_with(bench, Ecn::ect0)))) {
-    if (forwarded->arrived() && is_ce(forwarded)) {
-      bench.check(
-          "MRC-9.3.1-10", false,
-          {"ECN of a packet through the idle switch, after congestion", "ECT(0)", "CE", forwarded->frame()});
-    }
+  if (const ForwardedFrame* marked = wait_for_marks_to_end(bench, write_with(bench, Ecn::ect0))) {
+    bench.check("MRC-9.3.1-10", false,
+                {"ECN of a packet through the idle switch, hundreds of packets after congestion", "ECT(0)",
+                 "CE", marked->frame()});
   }
 }
 

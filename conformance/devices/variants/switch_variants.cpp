@@ -93,6 +93,14 @@ const std::vector<SwitchVariant>& all_switch_variants() {
               s.queues.ecn_min_bytes = s.queues.ecn_min_bytes * 9 / 10;
               s.queues.ecn_max_bytes = s.queues.ecn_max_bytes * 9 / 10;
             }}},
+      {"switch-lingering-average",
+       "Its average depth falls only as packets pass, so it marks 20 more, as Linux's RED does.",
+       on_egress(
+           [left = 0](const Crossing& c) mutable {
+             left = c.was_marked() ? 21 : std::max(left - 1, 0);
+             return left > 0 && c.ip().ecn != Ecn::not_ect;
+           },
+           [](Crossing& c) { c.set_ecn(Ecn::ce); })},
       {"switch-whole-retransmissions",
        "DSCP_TRIMMABLE_RETX is not trimmable.",
        {.claim = [](Profile& p) { p.as_switch->trimming->retransmissions = false; }}},

@@ -6,21 +6,24 @@
 
 namespace mrc::runner {
 
-Depth::Depth(std::optional<Duration> time, const std::vector<const tester::Case*>& cases)
-    : end_(time ? std::optional(ports::wall_now() + *time) : std::nullopt),
-      cases_left_(std::ranges::count(cases, tester::Runs::exploring, &tester::Case::runs)) {}
+Depth::Depth(std::optional<Duration> time, const std::vector<const tester::Case*>& cases) {
+  const auto sharers = std::ranges::count(cases, tester::Runs::exploring, &tester::Case::runs);
+  if (time && sharers > 0) {
+    share_ = *time / sharers;
+  }
+}
 
 void Depth::run(CaseResult& result, tester::Effort& effort, const std::function<void(CaseResult&)>& once) {
-  if (!end_ || result.spec->runs != tester::Runs::exploring) {
+  if (!share_ || result.spec->runs != tester::Runs::exploring) {
     once(result);
     return;
   }
-  const Instant start = ports::wall_now();
-  const Instant end = start + (*end_ - start) / cases_left_--;
+
   const tester::Effort usual = effort;
   effort.wraps = true;
   once(result);
   effort.wraps = false;
+  const Instant end = ports::wall_now() + *share_;
   std::uint64_t rounds = 1;
   // A WARN that every round would get must not keep the walk from a FAIL.
   for (; result.verdict() < Verdict::error && result.verdict() != Verdict::not_applicable &&

@@ -7,7 +7,8 @@ namespace mrc::runner {
 
 class Depth {
  public:
-  /// `time` is the wall's, from now, for the explorer's among `cases`. Without it each case has one round.
+  /// The explorer's among `cases` share `time`, of the wall's, after a first round each. Without it there is
+  /// no other round.
   Depth(std::optional<Duration> time, const std::vector<const tester::Case*>& cases);
 
   /// Calls `once` with `effort` set for each round, until the case has had its share of the time or a round
@@ -15,8 +16,7 @@ class Depth {
   void run(CaseResult& result, tester::Effort& effort, const std::function<void(CaseResult&)>& once);
 
  private:
-  std::optional<Instant> end_;
-  std::int64_t cases_left_;
+  std::optional<Duration> share_;
 };
 
 }  // namespace mrc::runner

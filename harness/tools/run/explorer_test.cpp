@@ -122,6 +122,17 @@ TEST(ExplorerSweep, ADeepRunFindsARequestorThatStallsWhenRcvdBytesWraps) {
   expect_only_found_deep(devices::per_device(stalls), "explore.requestor-lifetime");
 }
 
+TEST(ExplorerSweep, ADeepRunFindsAnAethMsnThatSkipsAtSixteenBits) {
+  expect_only_found_deep(
+      devices::on_egress<wire::Aeth>([](Transit& /*t*/, wire::Aeth& aeth) { aeth.msn += aeth.msn >> 16U; }),
+      "explore.responder-lifetime");
+}
+
+TEST(ExplorerSweep, ADeepRunLeavesNothingOfTheReferenceResponderUndecided) {
+  const Lab lab{.wire = Wire::perfect, .effort = {.wraps = true}};
+  EXPECT_EQ(lab.run("explore.responder-lifetime").cases.at(0).verdict(), Verdict::pass);
+}
+
 TEST(ExplorerSweep, ADeepRunTakesRoundsUntilItsTimeIsOverOrOneFails) {
   const auto rounds = [](const std::string& model, Duration time) {
     const tester::Profile profile = devices::default_profile(model);
