@@ -93,6 +93,13 @@ Congestion::Congestion(SwitchBench& bench, const CongestionPlan& plan) : bench_(
   }
   std::ranges::copy_if(std::span(bench.strays()).subspan(earlier_strays), std::back_inserter(stubs_),
                        [&](const Record* stray) { return bench.codepoints().is_trimmed(dscp_of(*stray)); });
+  // A queue that overflows keeps what came first.
+  if (is_braked() && held().size() < several && lost() >= several) {
+    throw Stop(Verdict::inconclusive,
+               "The blocked queue kept next to nothing, as when a switch ages out frames that wait. Turn "
+               "that off, or "
+               "remove the hooks block and release, so that two inputs congest the port");
+  }
 }
 
 void Congestion::flood(const CongestionPlan& plan, std::size_t inputs) {

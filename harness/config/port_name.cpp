@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+
 namespace mrc::config {
 
 PortKind kind_of_port(std::string_view name) {
@@ -15,6 +17,13 @@ PortKind kind_of_port(std::string_view name) {
       device.starts_with("net_") && (device != name || device.starts_with("net_memif") ||
                                      device.starts_with("net_ring") || device.starts_with("net_null"));
   return is_virtual ? PortKind::virtual_device : PortKind::interface;
+}
+
+std::string pci_address_of(std::string_view name) {
+  std::string address(name.substr(0, name.find(',')));
+  std::ranges::transform(address, address.begin(),
+                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return std::ranges::count(address, ':') == 1 ? "0000:" + address : address;
 }
 
 }  // namespace mrc::config

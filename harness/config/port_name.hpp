@@ -12,6 +12,8 @@ namespace mrc::config {
 /// after a comma.
 enum class PortKind : std::uint8_t { interface, pci, virtual_device };
 PortKind kind_of_port(std::string_view name);
+/// As the kernel writes it, such as "0000:3b:00.0". Requires a PCI port.
+std::string pci_address_of(std::string_view name);
 
 /// The names of the ports of a rig or a switch file, in their order.
 template <class Port>

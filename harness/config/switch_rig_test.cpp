@@ -140,12 +140,15 @@ TEST_F(SwitchConfig, TheVendorsExamplesLoadOnlyWhenTheyAreFilledIn) {
     std::string text = read_file(vendors / "profiles" / (name + std::string(".toml")));
     EXPECT_THAT(text, HasSubstr("(not verified on hardware)"));
     EXPECT_THAT(error([&] { claims(text); }), HasSubstr("FILL IN"));
+    if (text.find(R"({ bytes = "FILL IN")") != std::string::npos) {
+      text = edited(text, R"({ bytes = "FILL IN")", "{ bytes = 256");
+    }
     for (const char* value : {"1", "2", "46", "900_000", "100_000", "200_000"}) {
       text = edited(text, R"(= "FILL IN")", std::string("= ") + value);
     }
     EXPECT_EQ(
         load_switch_rig(vendors / "switches" / folder / "rig.toml", bench_host, claims(text)).hooks.size(),
-        6U);
+        std::string_view(folder) == "sonic" ? 6U : 4U);
   }
 }
 

@@ -112,6 +112,8 @@ HostFacts gather_facts(const std::vector<std::string>& names, const IpAddress& t
   for (const std::string& port : names) {
     if (config::kind_of_port(port) == config::PortKind::interface) {
       facts.interfaces.push_back(ports::inspect_interface(port));
+    } else if (config::kind_of_port(port) == config::PortKind::pci) {
+      facts.pci_ports.push_back(ports::inspect_pci_port(config::pci_address_of(port)));
     }
   }
   return facts;
@@ -119,6 +121,10 @@ HostFacts gather_facts(const std::vector<std::string>& names, const IpAddress& t
 
 void check_host(const HostFacts& facts, const tester::Addressing& addressing, const tester::Profile& profile,
                 RigChecks& checks) {
+  // mlx5 stays with its kernel driver under DPDK, and so does its RoCE engine.
+  for (const Interface& port : facts.pci_ports) {
+    checks.add(judge_roce(port, profile.udp_port));
+  }
   if (facts.interfaces.empty()) {
     return;
   }

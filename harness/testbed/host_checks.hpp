@@ -17,6 +17,7 @@ struct HostFacts {
   std::optional<ports::Assignment> tester_address;
   /// Those of the rig's ports that are the kernel's.
   std::vector<ports::Interface> interfaces;
+  std::vector<ports::Interface> pci_ports;
 };
 
 /// `names` are those of the ports.

@@ -78,6 +78,13 @@ TEST_F(HostChecks, ARoceNicIsSuspectOnlyOnRocesPort) {
                   "warning roce: devlink dev param set pci/0000:3b:00.0 name enable_roce value false")));
 }
 
+TEST_F(HostChecks, SoIsOneThatDpdkDrives) {
+  facts.interfaces.clear();
+  facts.pci_ports = {{.name = "0000:3b:00.0", .rdma_device = "mlx5_0", .pci_address = "0000:3b:00.0"}};
+  profile.udp_port = wire::roce_udp_port;
+  EXPECT_THAT(problems(), ElementsAre(HasSubstr("warning roce: devlink dev param set pci/0000:3b:00.0")));
+}
+
 TEST(Jitter, OneLongStallOrManyShortOnesWarn) {
   std::vector<Duration> lateness(100, 80us);
   lateness[7] = 5ms;

@@ -55,7 +55,7 @@ const std::vector<SwitchVariant>& all_switch_variants() {
       {"switch-trim-206", "Trims to 206 bytes, as Tomahawk 5 does.", trims_to(206, 206)},
       {"switch-trim-256", "Trims to 256 bytes, as Spectrum does, here with the FCS counted in.",
        trims_to(256, 252)},
-      {"switch-trim-392", "Trims to 392 bytes, as Tomahawk 6 does.", trims_to(392, 392)},
+      {"switch-trim-392", "Trims to 392 bytes.", trims_to(392, 392)},
       {"switch-stale-length",
        "Leaves the IP length of a packet that it trims (A13).",
        {.configure = leave_stale}},

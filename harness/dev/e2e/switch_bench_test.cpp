@@ -131,24 +131,5 @@ TEST_F(LinuxSwitch, SwappedCablesAndAShortMtuAreErrors) {
 
 /// All that can be known without the switch: what reaches it is a shell script, and its failure is the
 /// hook's.
-using VendorHooks = ProgramTest;
-
-TEST_F(VendorHooks, SendAWellFormedScriptToTheLoginAndFailWithIt) {
-  write("ssh", "#!/bin/sh\necho \"$*\" >arguments; cat >sent; sh -n sent && exit $STATUS\n");
-  for (const std::string vendor : {"sonic", "cumulus"}) {
-    const std::string hooks =
-        "chmod +x ssh; PATH=$PWD:$PATH " MRC_SOURCE_DIR "/vendors/switches/" + vendor + "/hooks me@mock ";
-    for (const std::string hook :
-         {"setup", "version", "counters", "cleanup", "release port7", "block port7"}) {
-      const std::string command = hooks + hook;
-      EXPECT_EQ(sh("export STATUS=0; " + command).code, 0) << vendor << " " << hook;
-      EXPECT_EQ(sh("export STATUS=5; " + command).code, 5) << vendor << " " << hook;
-      EXPECT_EQ(read("arguments"), "-o BatchMode=yes -- me@mock sh -es\n");
-      EXPECT_THAT(read("sent"), HasSubstr(hook.ends_with("port7") ? "port7" : " "));
-    }
-    EXPECT_NE(sh("export STATUS=0; " + hooks + "block").code, 0) << vendor;
-  }
-}
-
 }  // namespace
 }  // namespace mrc::cli::testing

@@ -21,6 +21,18 @@ using config::PortKind;
 constexpr std::size_t ethernet_header = 14;
 constexpr std::size_t vlan_tag = 4;
 
+/// Some drivers, such as ionic and bonded mlx5, do not name a port after its device. RTE_MAX_ETHPORTS if
+/// there is none.
+std::uint16_t first_port_of(const std::string& device) {
+  rte_dev_iterator matches{};
+  if (rte_eth_iterator_init(&matches, device.c_str()) != 0) {
+    return RTE_MAX_ETHPORTS;
+  }
+  const std::uint16_t id = rte_eth_iterator_next(&matches);
+  rte_eth_iterator_cleanup(&matches);
+  return id;
+}
+
 class DpdkPort : public RawPort {
  public:
   DpdkPort(std::shared_ptr<DpdkRuntime> runtime, const std::string& name, const std::string& device,
@@ -49,7 +61,7 @@ class DpdkPort : public RawPort {
   void await_departures() const;
 
   std::shared_ptr<DpdkRuntime> runtime_;
-  std::uint16_t id_ = 0;
+  std::uint16_t id_;
   MacAddress mac_;
   rte_mempool* pool_ = nullptr;
   /// Under af_packet. That driver neither counts what its ring misses, nor says when a frame is too long.
@@ -70,12 +82,17 @@ class DpdkPort : public RawPort {
 
 DpdkPort::DpdkPort(std::shared_ptr<DpdkRuntime> runtime, const std::string& name, const std::string& device,
                    const PortOptions& options)
-    : RawPort(name, options), runtime_(std::move(runtime)), longest_untagged_(options.longest_frame) {
+    : RawPort(name, options),
+      runtime_(std::move(runtime)),
+      id_(first_port_of(device)),
+      longest_untagged_(options.longest_frame) {
   const PortKind kind = config::kind_of_port(name);
-  if (rte_eth_dev_get_port_by_name(device.c_str(), &id_) != 0) {
+  if (id_ == RTE_MAX_ETHPORTS) {
     DpdkRuntime::fail(fmt::format(
         "DPDK has no port {}{}", name,
-        kind == PortKind::pci ? "; see that a DPDK driver has it: dpdk-devbind.py --status" : ""));
+        kind == PortKind::pci
+            ? "; see that a DPDK driver has it, or mlx5_core if it is NVIDIA's: dpdk-devbind.py --status"
+            : ""));
   }
   configure(kind, options);
   rte_ether_addr address{};

@@ -11,6 +11,26 @@ namespace mrc::ports {
 using config::kind_of_port;
 using config::PortKind;
 
+namespace {
+
+/// With DPDK 22.11, a memif ring that has carried frames of several buffers goes on to repeat old frames.
+std::string with_whole_frames(const std::string& memif, std::size_t usual, std::size_t least) {
+  constexpr std::string_view key = ",bsize=";
+  const std::size_t at = memif.find(key);
+  if (at == std::string::npos) {
+    return fmt::format("{}{}{}", memif, key, usual);
+  }
+  if (std::strtoul(&memif[at + key.size()], nullptr, 10) < least) {
+    throw tester::RigError(
+        fmt::format("the bsize of {} does not hold a frame of {} bytes, so DPDK could repeat old frames; "
+                    "leave it out, or make it {}",
+                    memif, least, usual));
+  }
+  return memif;
+}
+
+}  // namespace
+
 EalPlan plan_eal(const std::vector<std::string>& ports, const std::vector<std::string>& extra,
                  const PortOptions& options, std::uint64_t lockable) {
   // A slot of an af_packet ring has the kernel's header too. Eight slots fill whole pages.
@@ -39,18 +59,12 @@ EalPlan plan_eal(const std::vector<std::string>& ports, const std::vector<std::s
     if (kind == PortKind::interface) {
       device = fmt::format("net_af_packet{},iface={},blocksz={},framesz={},framecnt={}",
                            100 + plan.devices.size(), port, block, slot, blocks * slots_in_block);
-    } else if (port.starts_with("net_memif") && port.find(",bsize=") == std::string::npos) {
-      // With DPDK 22.11, a ring that has carried frames of several buffers goes on to repeat old frames.
-      device += fmt::format(",bsize={}", std::bit_ceil(slot));
+    } else if (port.starts_with("net_memif")) {
+      device = with_whole_frames(port, std::bit_ceil(slot), options.longest_frame);
     }
     arguments.insert(arguments.end(), {kind == PortKind::pci ? "--allow" : "--vdev", device});
-    std::string name = device.substr(0, device.find(','));
-    if (kind == PortKind::pci) {
-      std::ranges::transform(name, name.begin(),
-                             [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-    }
-    const bool lacks_domain = kind == PortKind::pci && std::ranges::count(name, ':') == 1;
-    plan.devices.push_back(lacks_domain ? "0000:" + name : name);
+    plan.devices.push_back(kind == PortKind::pci ? config::pci_address_of(port)
+                                                 : device.substr(0, device.find(',')));
   }
   arguments.insert(arguments.end(), extra.begin(), extra.end());
   return plan;

@@ -33,10 +33,11 @@ TEST(EalPlan, OnlyThePciDevicesThatAreNamedAreTouched) {
   EXPECT_THAT(plan.devices, ElementsAre("0000:3b:00.0", "0000:3b:00.1"));
 }
 
-TEST(EalPlan, AMemifBufferHoldsAWholeFrameUnlessTheUserSizesIt) {
-  EXPECT_THAT(plan_eal({"net_memif0", "net_memif1,bsize=2048"}, {}, {.longest_frame = longest_mrc_frame}, 0)
-                  .arguments,
-              IsSupersetOf({"net_memif0,bsize=8192", "net_memif1,bsize=2048"}));
+TEST(EalPlan, AMemifBufferHoldsAWholeFrame) {
+  const PortOptions options{.longest_frame = longest_mrc_frame};
+  EXPECT_THAT(plan_eal({"net_memif0", "net_memif1,bsize=16384,role=server"}, {}, options, 0).arguments,
+              IsSupersetOf({"net_memif0,bsize=8192", "net_memif1,bsize=16384,role=server"}));
+  EXPECT_THROW(plan_eal({"net_memif1,bsize=4096"}, {}, options, 0), tester::RigError);
 }
 
 TEST(EalPlan, TheRingsOfAllInterfacesFitTheLockableMemory) {

@@ -76,17 +76,19 @@ Bytes octets_of(const sockaddr* address) {
   return reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr;
 }
 
+void note_rdma_device(Interface& interface, const fs::path& device) {
+  std::error_code absent;
+  if (const fs::directory_iterator entry(device / "infiniband", absent); entry != fs::directory_iterator()) {
+    interface.rdma_device = entry->path().filename();
+    interface.pci_address = fs::canonical(device, absent).filename();
+  }
+}
+
 void find_rdma_device(Interface& interface) {
   // In a network namespace, /sys may still show the host's interface of the same name.
   const fs::path folder = fs::path("/sys/class/net") / interface.name;
-  if (MacAddress::parse(first_word(folder / "address")) != interface.mac) {
-    return;
-  }
-  std::error_code absent;
-  if (const fs::directory_iterator entry(folder / "device/infiniband", absent);
-      entry != fs::directory_iterator()) {
-    interface.rdma_device = entry->path().filename();
-    interface.pci_address = fs::canonical(folder / "device", absent).filename();
+  if (MacAddress::parse(first_word(folder / "address")) == interface.mac) {
+    note_rdma_device(interface, folder / "device");
   }
 }
 
@@ -127,6 +129,12 @@ Interface inspect_interface(const std::string& name) {
                        first_word(fs::path("/proc/sys/net/ipv6/conf") / name / "disable_ipv6") == "0"};
   std::memcpy(found.mac.octets.data(), address->ifr_hwaddr.sa_data, found.mac.octets.size());
   find_rdma_device(found);
+  return found;
+}
+
+Interface inspect_pci_port(const std::string& address) {
+  Interface found{.name = address};
+  note_rdma_device(found, fs::path("/sys/bus/pci/devices") / address);
   return found;
 }
 

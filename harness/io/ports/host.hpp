@@ -26,6 +26,8 @@ struct Interface {
 std::vector<std::string> interface_names();
 /// Throws tester::RigError if there is no such interface.
 Interface inspect_interface(const std::string& name);
+/// A port that DPDK is to drive. Only its RDMA device is known.
+Interface inspect_pci_port(const std::string& address);
 
 struct Assignment {
   std::string interface;

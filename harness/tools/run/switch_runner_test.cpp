@@ -52,6 +52,23 @@ TEST(SwitchRunner, TheReferencePassesEverySwitchRowAndEachHasAMutant) {
   EXPECT_EQ(passed, 14);
 }
 
+TEST(SwitchRunnerSweep, ASwitchThatAgesOutABlockedQueueIsNotBlamed) {
+  const auto waiting = std::make_shared<std::set<Buffer>>();
+  SwitchAlteration ageing;
+  ageing.ingress = [waiting](Crossing& c) { waiting->insert(c.frame); };
+  // A port that has sent nothing while so many frames came was blocked.
+  ageing.egress = [waiting, aged = std::set<Buffer>()](Crossing& c) mutable {
+    if (waiting->size() > 40 && waiting->erase(c.original) != 0 && c.frame.size() > 200) {
+      aged = std::exchange(*waiting, {});
+    }
+    waiting->erase(c.original);
+    c.drop = aged.contains(c.original);
+  };
+  const RunResult run = run_switch(ageing, "switch.[tcd][roa][int]*");
+  EXPECT_THAT(not_passed(run), ::testing::Each(Pair(::testing::_, Verdict::inconclusive)));
+  EXPECT_THAT(to_result(run).row("UET-4.1-1").findings.at(0).message(), HasSubstr("ages out"));
+}
+
 TEST(SwitchRunnerSweep, AVariantIsLeftUnjudgedOnlyWhereItsLabCannotTell) {
   for (const devices::SwitchVariant& variant : devices::all_switch_variants()) {
     const std::string name(variant.name);
