@@ -149,6 +149,9 @@ bool ResponderModel::handle_write(const ObservedPacket& request, Index index) {
 
 /// With a hole before it, there is nothing for a transport ACK to say.
 void ResponderModel::handle_duplicate(const ObservedPacket& request, Index index) {
+  if (index - in_order_ - window_ < INT16_MIN) {
+    far_duplicates_.insert(index);
+  }
   if (request.bth().a && faults_.empty()) {
     (index < first_ + received() ? flow_.acks : duplicates_)
         .add("duplicate-acked", index, request, qp_.rules);

@@ -75,7 +75,8 @@ class ResponderModel {
 
   // responder_replies.cpp
   void handle_ack(const ObservedPacket& reply);
-  void handle_sack(const ObservedPacket& reply, const wire::Sack& sack);
+  bool handle_sack(const ObservedPacket& reply, const wire::Sack& sack);
+  bool answers_far_duplicate(const wire::Sack& sack, Index cack) const;
   bool handle_nack(const ObservedPacket& reply, const wire::Neth& nack);
   void check_claim(const ObservedPacket& reply, Index cack, Index count);
   void check_probe_answer(const ObservedPacket& reply, const wire::Sack& sack);
@@ -111,6 +112,8 @@ class ResponderModel {
   bool is_void_fresh_ = false;
   /// Those that came beyond the window. Their NACK may come at any time (open point A4).
   std::set<Index> once_beyond_;
+  /// Duplicates that may be too far behind cack_psn for ack_psn_offset.
+  std::set<Index> far_duplicates_;
   std::vector<Fault> faults_;
   std::optional<FrameNumber> nak_;
   bool has_told_software_ = false;

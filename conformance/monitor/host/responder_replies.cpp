@@ -13,7 +13,7 @@ bool ResponderModel::handle_reply(const ObservedPacket& reply) {
   }
   bool can_follow = true;
   if (const auto* sack = reply.as<wire::Sack>()) {
-    handle_sack(reply, *sack);
+    can_follow = handle_sack(reply, *sack);
   } else if (const auto* nack = reply.as<wire::Neth>()) {
     can_follow = handle_nack(reply, *nack);
   } else if (const wire::Syndrome syndrome = reply.as<wire::Aeth>()->syndrome; is_positive(syndrome)) {
@@ -79,8 +79,21 @@ void ResponderModel::handle_ack(const ObservedPacket& reply) {
   duplicates_.answer(no_index, Awaited::any_key, reply.time, qp_.rules);
 }
 
-void ResponderModel::handle_sack(const ObservedPacket& reply, const wire::Sack& sack) {
+/// The text does not say what becomes of an offset that 16 bits cannot hold. It may be clamped, or cut.
+bool ResponderModel::answers_far_duplicate(const wire::Sack& sack, Index cack) const {
+  return !sack.pr && std::ranges::any_of(far_duplicates_, [&](Index index) {
+    return index - cack < INT16_MIN && (sack.ack_psn_offset == INT16_MIN ||
+                                        sack.ack_psn_offset == static_cast<std::int16_t>(index - cack));
+  });
+}
+
+bool ResponderModel::handle_sack(const ObservedPacket& reply, const wire::Sack& sack) {
   const Index cack = flow_.index_of(sack.cack_psn);
+  const bool is_far = answers_far_duplicate(sack, cack);
+  // It may as well be the SACK that a recent packet is owed.
+  if (is_far && sack.ack_psn_offset >= -window_ && sack.ack_psn_offset <= window_) {
+    qp_.excuse();
+  }
   const Index count = cack + 1 - first_ + sack.ooo_count;
   check_claim(reply, cack, count);
   cack_ = std::max(cack_, cack);
@@ -98,7 +111,7 @@ void ResponderModel::handle_sack(const ObservedPacket& reply, const wire::Sack& 
     last_probe_answer_ = reply.origin.frame;
     check_probe_answer(reply, sack);
   } else if (const Slot* trigger = flow_.history.find(cack + sack.ack_psn_offset);
-             flow_.terms->service_time && trigger != nullptr && trigger->count == 1 &&
+             !is_far && flow_.terms->service_time && trigger != nullptr && trigger->count == 1 &&
              trigger->copies[0].stamp == Copy::Stamp::none) {
     const Duration most = reply.time - trigger->copies[0].time;
     qp_.check("MRC-7.5.5.8-2", sack.tx_timestamp * wire::timestamp_unit <= most + coarse_clock, [&] {
@@ -110,6 +123,7 @@ void ResponderModel::handle_sack(const ObservedPacket& reply, const wire::Sack& 
   blame_overdue();
   closing_sacks_.answer(no_index, cack, reply.time, qp_.rules);
   duplicates_.answer(no_index, Awaited::any_key, reply.time, qp_.rules);
+  return !is_far;
 }
 
 /// A responder may know a path to be bad (9.3.1), but hardly every one that a packet has just come over.

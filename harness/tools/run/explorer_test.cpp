@@ -48,7 +48,7 @@ TEST(Explorer, AQpThatKeepsToTwoEvsOfItsProfileGetsAWarning) {
 }
 
 Verdict verdict_of(const devices::Alteration& defect, const std::string& id, RequirementId requirement) {
-  return to_result(Lab{.alteration = defect, .wire = Wire::perfect, .effort = {.share = 0.25}}.run(id))
+  return to_result(Lab{.alteration = defect, .wire = Wire::perfect, .effort = {}}.run(id))
       .row(requirement)
       .verdict;
 }
@@ -89,6 +89,31 @@ TEST(Explorer, AQpWithOneEvMustResendOnIt) {
   });
   EXPECT_TRUE(has_violation(
       Lab{.alteration = needs_another, .wire = Wire::perfect, .effort = {}}.run("explore.requestor-fields")));
+}
+
+TEST(ExplorerSweep, SeedsThatReachRareStatesBlameNoVariant) {
+  struct Row {
+    const char* variant;
+    std::uint64_t seed;
+    const char* id;
+    const char* path;
+  };
+  // A duplicate too old for ack_psn_offset; a late NACK beyond the window; such a packet overtaken; reordered
+  // timestamps.
+  for (const Row& row : {Row{"large-limits", 68, "explore.responder-lifetime", nullptr},
+                         Row{"mixture-97", 13, "explore.responder-fields", nullptr},
+                         Row{"large-limits", 8, "explore.responder-fields", "jitter"},
+                         Row{"backlog-penalty", 9, "explore.requestor-fields", "jitter"}}) {
+    Lab lab{.device = devices::default_profile(std::string("variant:") + row.variant),
+            .wire = Wire::perfect,
+            .seed = Seed{row.seed}};
+    if (row.path != nullptr) {
+      lab.path = {impairments().at(row.path)};
+      lab.wire = Wire::unknown;
+      lab.effort.share = 0.3;
+    }
+    EXPECT_FALSE(has_violation(lab.run(row.id))) << row.variant << ", seed " << row.seed;
+  }
 }
 
 /// It passes a default run of the case, and not a deep one.
