@@ -115,7 +115,7 @@ std::vector<Mutant> path_mutants() {
       {"ev-starts-denied", "MRC-9.3.1-9", "One EV of an explicit profile starts as DENIED.",
        on_listed(EvFormat::udp_port,
                  [](Transit& t, const EvProfile& profile) {
-                   if (t.qp.sent.empty()) {
+                   if (t.qp.sent.empty() && profile.evs.size() > 1) {
                      const bool on_first = word_of(profile.evs.front(), 0) == t.packet.udp.sport;
                      t.device.call(tester::SetEv{t.qp.qpn,
                                                  on_first ? profile.evs.back() : profile.evs.front(),

@@ -197,6 +197,7 @@ bool RequestorModel::handle_nack(const ObservedPacket& reply, const wire::Neth& 
     return is_missing;
   }
   ++retries_;
+  named_.erase(index);
   for (auto& [other, resends] : resends_) {
     resends.count = std::min(resends.count, 0);
   }

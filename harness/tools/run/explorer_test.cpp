@@ -73,7 +73,7 @@ TEST(Explorer, ResendingWhatSacksHaveNamedGetsAWarning) {
       t.resend(sack.cack_psn + 2 + beyond);
     }
   });
-  EXPECT_EQ(verdict_of(resend_all, "explore.requestor-fields", "MRC-7.4.4-2"), Verdict::warn);
+  EXPECT_EQ(verdict_of(resend_all, "explore.requestor-*", "MRC-7.4.4-2"), Verdict::warn);
 }
 
 TEST(Explorer, AWriteImmIsSolicitedOnlyIfItWasPostedSo) {

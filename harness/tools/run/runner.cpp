@@ -77,7 +77,8 @@ std::set<std::pair<RequirementId, Verdict>> violations_in(const CaseResult& resu
 }
 
 /// A shorter sequence takes the place of the seed's only if it breaks the same requirements. It says nothing
-/// of the others, so the case's own verdicts stay, unless they point to frames of the long run.
+/// of the others, so the explorer's verdicts on those stay, as does a random case's PASS beside a WARN. A
+/// random case that fails reports just what its rerun command will.
 void shrink_failure(const Lab& lab, Seed seed, const tester::Sequence& steps, CaseResult& result) {
   const bool is_perfect = lab.testbed.wire() == Wire::perfect;
   const ShrinkLimit limit = is_perfect ? virtual_shrinks : live_shrinks;
@@ -102,7 +103,7 @@ void shrink_failure(const Lab& lab, Seed seed, const tester::Sequence& steps, Ca
   explorer::shrink(steps, fails_alike,
                    [&] { return !has_volume && spent.tries < limit.tries && spent.frames < limit.frames; });
   if (shortest && shortest->sequence.size() <= most_steps_shown) {
-    if (!is_violation(result.checks.worst())) {
+    if (result.spec->runs == tester::Runs::exploring || result.verdict() == Verdict::warn) {
       shortest->checks = std::move(result.checks);
       shortest->notes = std::move(result.notes);
     }
