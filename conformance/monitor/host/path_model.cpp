@@ -65,7 +65,10 @@ void PathModel::handle_write(const ObservedPacket& write) {
       check_generated(write, *profile);
     }
   }
-  if (writes_ < telling && is_calm()) {
+  // They are chosen by PSN, since the tester may take one plane's frames long before another's.
+  if (const auto place = static_cast<std::size_t>(qp_.out.index_of(write.bth().psn) - qp_.out.terms->first);
+      place < telling && !first_writes_[place] && is_calm()) {
+    first_writes_.set(place);
     check_spraying(write);
   }
 }
@@ -75,7 +78,7 @@ void PathModel::check_spraying(const ObservedPacket& write) {
   const std::optional<EvProfile>& profile = qp_.terms.ev_profile;
   paths_.emplace(write.interface,
                  ev_of(write.packet(), profile ? profile->format : EvFormat::structured).value);
-  if (++writes_ < telling || (profile ? profile->evs.size() < 2 : !qp_.facts.sprays_by_default)) {
+  if (!first_writes_.all() || (profile ? profile->evs.size() < 2 : !qp_.facts.sprays_by_default)) {
     return;
   }
   const auto claim = [&](const char* what) {

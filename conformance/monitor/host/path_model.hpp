@@ -33,7 +33,7 @@ class PathModel {
   std::map<EvValue, std::uint16_t> planes_;
 
   std::optional<Instant> first_write_;
-  std::uint32_t writes_ = 0;
+  std::bitset<telling> first_writes_;
   std::set<std::pair<std::uint16_t, EvValue>> paths_;
 };
 

@@ -98,9 +98,10 @@ TEST(ExplorerSweep, SeedsThatReachRareStatesBlameNoVariant) {
     const char* id;
     const char* path;
   };
-  // A duplicate too old for ack_psn_offset; a late NACK beyond the window; such a packet overtaken; reordered
-  // timestamps.
+  // A duplicate too old for ack_psn_offset; one plane read long before the other; a late NACK beyond the
+  // window; such a packet overtaken; reordered timestamps.
   for (const Row& row : {Row{"large-limits", 68, "explore.responder-lifetime", nullptr},
+                         Row{"ect1", 156, "explore.many-qps", nullptr},
                          Row{"mixture-97", 13, "explore.responder-fields", nullptr},
                          Row{"large-limits", 8, "explore.responder-fields", "jitter"},
                          Row{"backlog-penalty", 9, "explore.requestor-fields", "jitter"}}) {
