@@ -129,7 +129,5 @@ TEST_F(LinuxSwitch, SwappedCablesAndAShortMtuAreErrors) {
       "raise the switch's MTU", "setup\nversion\ncleanup\n");
 }
 
-/// All that can be known without the switch: what reaches it is a shell script, and its failure is the
-/// hook's.
 }  // namespace
 }  // namespace mrc::cli::testing
