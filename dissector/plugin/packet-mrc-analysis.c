@@ -32,7 +32,7 @@ static expert_field ei_mrc_analysis_retransmission = EI_INIT;
 static expert_field ei_mrc_analysis_duplicate = EI_INIT;
 static expert_field ei_mrc_analysis_reconnected = EI_INIT;
 
-static gboolean pref_analyze = TRUE;
+static mrc_bool_t pref_analyze = TRUE;
 
 /* One copy of each uSID path. */
 static wmem_map_t *paths;

@@ -102,9 +102,9 @@ find_containers(const mrc_network_t *net, int containers[MAX_CONTAINERS])
     containers[count++] = net->outer.offset + IPV6_DESTINATION;
     if (net->outer.srh_count > 0) {
         int srh = net->outer.srh_offset;
-        int room = tvb_get_guint8(net->frame, srh + 1) / 2;
-        int left = tvb_get_guint8(net->frame, srh + 3);
-        int listed = tvb_get_guint8(net->frame, srh + 4) + 1;
+        int room = tvb_get_uint8(net->frame, srh + 1) / 2;
+        int left = tvb_get_uint8(net->frame, srh + 3);
+        int listed = tvb_get_uint8(net->frame, srh + 4) + 1;
 
         for (int segment = MIN(left, MIN(room, listed)) - 1; segment >= 0; segment--) {
             containers[count++] = srh + SRH_SEGMENTS + segment * CONTAINER_LEN;

@@ -195,9 +195,9 @@ static void
 check_bth(const checker_t *checker)
 {
     const mrc_packet_t *packet = checker->packet;
-    guint8 flags = tvb_get_guint8(packet->tvb, 1);
-    guint8 variant = tvb_get_guint8(packet->tvb, 4);
-    guint8 invariant = tvb_get_guint8(packet->tvb, 8);
+    guint8 flags = tvb_get_uint8(packet->tvb, 1);
+    guint8 variant = tvb_get_uint8(packet->tvb, 4);
+    guint8 invariant = tvb_get_uint8(packet->tvb, 8);
     gboolean reserved = (invariant & 0x40) != 0;
 
     if (is_reliability_packet(packet->opcode)) {

@@ -23,7 +23,7 @@ static int hf_mrc_seth_hole_last = -1;
 static gint ett_mrc_header[MRC_HEADER_COUNT];
 static gint ett_mrc_run = -1;
 
-static gboolean pref_bitmap_msb_first = FALSE;
+static mrc_bool_t pref_bitmap_msb_first = FALSE;
 
 #define BIT(header) (1U << (header))
 
@@ -70,7 +70,7 @@ static void
 read_timestamp(mrc_packet_t *packet, int offset)
 {
     packet->tx_timestamp = tvb_get_ntohs(packet->tvb, offset);
-    packet->ftype = tvb_get_guint8(packet->tvb, offset + 3) & 0x0F;
+    packet->ftype = tvb_get_uint8(packet->tvb, offset + 3) & 0x0F;
 }
 
 static void
@@ -85,13 +85,13 @@ static void
 read_header(mrc_packet_t *packet, mrc_header_t header, int offset)
 {
     tvbuff_t *tvb = packet->tvb;
-    guint8 flags = tvb_get_guint8(tvb, offset + (header == MRC_BTH ? 8 : 1));
+    guint8 flags = tvb_get_uint8(tvb, offset + (header == MRC_BTH ? 8 : 1));
 
     packet->headers |= BIT(header);
     packet->header_offset[header] = offset;
     switch (header) {
     case MRC_BTH:
-        packet->pad = tvb_get_guint8(tvb, 1) >> 4 & 3;
+        packet->pad = tvb_get_uint8(tvb, 1) >> 4 & 3;
         packet->dqp = tvb_get_ntoh24(tvb, 5);
         packet->ack_request = (flags & 0x80) != 0;
         packet->rtx = (flags & 0x20) != 0;
@@ -109,7 +109,7 @@ read_header(mrc_packet_t *packet, mrc_header_t header, int offset)
         packet->dmalen = tvb_get_ntohl(tvb, offset + 12);
         break;
     case MRC_AETH:
-        packet->syndrome = tvb_get_guint8(tvb, offset);
+        packet->syndrome = tvb_get_uint8(tvb, offset);
         break;
     case MRC_SETH:
         packet->mark = flags >> 5 & 3;
@@ -119,16 +119,16 @@ read_header(mrc_packet_t *packet, mrc_header_t header, int offset)
         read_ids(packet, offset);
         packet->cack_psn = tvb_get_ntoh24(tvb, offset + 13);
         packet->ack_psn = psn_plus(packet->cack_psn, tvb_get_ntohis(tvb, offset + 2));
-        packet->cc_type = tvb_get_guint8(tvb, offset + 16) >> 4;
+        packet->cc_type = tvb_get_uint8(tvb, offset + 16) >> 4;
         packet->sack_offset = tvb_get_ntohis(tvb, offset + 18);
         packet->bitmap = tvb_get_ntoh64(tvb, offset + 20);
         break;
     case MRC_NETH:
-        packet->nack_reason = tvb_get_guint8(tvb, offset + 2);
+        packet->nack_reason = tvb_get_uint8(tvb, offset + 2);
         packet->entropy = tvb_get_ntohl(tvb, offset + 4);
         read_ids(packet, offset);
         packet->nack_psn = tvb_get_ntoh24(tvb, offset + 13);
-        packet->cc_type = tvb_get_guint8(tvb, offset + 16) >> 4;
+        packet->cc_type = tvb_get_uint8(tvb, offset + 16) >> 4;
         break;
     case MRC_PETH:
         packet->probe_id = tvb_get_ntohs(tvb, offset + 4);

@@ -40,7 +40,7 @@ put_number(line_t *line, const char *label, guint32 value)
 {
     char digits[NUMBER_LEN];
 
-    guint32_to_str_buf(value, digits, sizeof digits);
+    uint32_to_str_buf(value, digits, sizeof digits);
     put(line, label);
     put(line, digits);
 }

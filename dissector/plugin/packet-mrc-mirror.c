@@ -26,7 +26,7 @@ static gboolean
 is_mrc_datagram(tvbuff_t *tvb, int offset)
 {
     return tvb_bytes_exist(tvb, offset, MRC_UDP_LEN + 1) && is_mrc_port(tvb_get_ntohs(tvb, offset + 2)) &&
-           mrc_is_opcode(tvb_get_guint8(tvb, offset + MRC_UDP_LEN));
+           mrc_is_opcode(tvb_get_uint8(tvb, offset + MRC_UDP_LEN));
 }
 
 /* Follows IP headers and IPv6 extension headers down to UDP. */
@@ -35,14 +35,14 @@ carries_mrc(tvbuff_t *tvb, int offset, guint8 protocol)
 {
     while (protocol != IP_PROTO_UDP && tvb_bytes_exist(tvb, offset, 10)) {
         if (protocol == IP_PROTO_IPIP) {
-            protocol = tvb_get_guint8(tvb, offset + 9);
-            offset += MAX(20, 4 * (tvb_get_guint8(tvb, offset) & 0x0F));
+            protocol = tvb_get_uint8(tvb, offset + 9);
+            offset += MAX(20, 4 * (tvb_get_uint8(tvb, offset) & 0x0F));
         } else if (protocol == IP_PROTO_IPV6) {
-            protocol = tvb_get_guint8(tvb, offset + 6);
+            protocol = tvb_get_uint8(tvb, offset + 6);
             offset += 40;
         } else if (protocol == IP_PROTO_ROUTING || protocol == IP_PROTO_HOPOPTS || protocol == IP_PROTO_DSTOPTS) {
-            protocol = tvb_get_guint8(tvb, offset);
-            offset += 8 + 8 * tvb_get_guint8(tvb, offset + 1);
+            protocol = tvb_get_uint8(tvb, offset);
+            offset += 8 + 8 * tvb_get_uint8(tvb, offset + 1);
         } else {
             return FALSE;
         }

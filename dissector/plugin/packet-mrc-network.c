@@ -68,10 +68,10 @@ find_ipv4(tvbuff_t *frame, int payload, gboolean outer, mrc_ip_t *ip)
     for (int length = IPV4_MIN_LEN; length <= MIN(IPV4_MAX_LEN, payload); length += 4) {
         int offset = payload - length;
 
-        if (tvb_get_guint8(frame, offset) == (0x40 | length / 4) &&
-            is_carried(tvb_get_guint8(frame, offset + 9), outer)) {
+        if (tvb_get_uint8(frame, offset) == (0x40 | length / 4) &&
+            is_carried(tvb_get_uint8(frame, offset + 9), outer)) {
             *ip = (mrc_ip_t){ .version = 4, .offset = offset, .end = offset + tvb_get_ntohs(frame, offset + 2) };
-            set_traffic_class(ip, tvb_get_guint8(frame, offset + 1));
+            set_traffic_class(ip, tvb_get_uint8(frame, offset + 1));
             return;
         }
     }
@@ -81,13 +81,13 @@ find_ipv4(tvbuff_t *frame, int payload, gboolean outer, mrc_ip_t *ip)
 static gboolean
 walk_ipv6(tvbuff_t *frame, int payload, int extensions, gboolean outer, mrc_ip_t *ip)
 {
-    guint8 next = tvb_get_guint8(frame, ip->offset + 6);
+    guint8 next = tvb_get_uint8(frame, ip->offset + 6);
     int offset = ip->offset + IPV6_LEN;
 
     for (; extensions > 0 && offset + 8 <= payload; extensions--) {
-        int units = tvb_get_guint8(frame, offset + 1);
+        int units = tvb_get_uint8(frame, offset + 1);
 
-        if (next == IP_PROTO_ROUTING && tvb_get_guint8(frame, offset + 2) == ROUTING_TYPE_SRH) {
+        if (next == IP_PROTO_ROUTING && tvb_get_uint8(frame, offset + 2) == ROUTING_TYPE_SRH) {
             if (ip->srh_count++ == 0) {
                 ip->srh_offset = offset;
             }
@@ -96,7 +96,7 @@ walk_ipv6(tvbuff_t *frame, int payload, int extensions, gboolean outer, mrc_ip_t
         } else if (next != IP_PROTO_ROUTING && next != IP_PROTO_HOPOPTS && next != IP_PROTO_DSTOPTS) {
             return FALSE;
         }
-        next = tvb_get_guint8(frame, offset);
+        next = tvb_get_uint8(frame, offset);
         offset += 8 + 8 * units;
     }
     return extensions == 0 && offset == payload && is_carried(next, outer);

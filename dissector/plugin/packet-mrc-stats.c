@@ -69,7 +69,7 @@ count_opcode(stats_tree *st, packet_info *pinfo, epan_dissect_t *edt _U_, const 
     const mrc_tap_t *tap = (const mrc_tap_t *)data;
     int root = tick_stat_node(st, OPCODES_ROOT, 0, TRUE);
 
-    tick_stat_node(st, val_to_str_wmem(pinfo->pool, tap->opcode, mrc_opcode_vals, "Undefined (0x%02x)"), root, FALSE);
+    tick_stat_node(st, mrc_val_to_str(pinfo->pool, tap->opcode, mrc_opcode_vals, "Undefined (0x%02x)"), root, FALSE);
     return TAP_PACKET_REDRAW;
 }
 
@@ -121,7 +121,7 @@ count_nack(stats_tree *st, packet_info *pinfo, epan_dissect_t *edt _U_, const vo
 
     int root = tick_stat_node(st, NACKS_ROOT, 0, TRUE);
 
-    tick_stat_node(st, val_to_str_wmem(pinfo->pool, tap->nack_reason, mrc_nack_reason_vals, "Reserved (0x%02x)"), root,
+    tick_stat_node(st, mrc_val_to_str(pinfo->pool, tap->nack_reason, mrc_nack_reason_vals, "Reserved (0x%02x)"), root,
                    FALSE);
     return TAP_PACKET_REDRAW;
 }
@@ -130,9 +130,9 @@ void
 mrc_register_stats(void)
 {
     mrc_tap = register_tap("mrc");
-    stats_tree_register_plugin("mrc", "mrc_opcodes", "MRC/Opcodes", 0, count_opcode, init_opcodes, NULL);
-    stats_tree_register_plugin("mrc", "mrc_evs", "MRC/Entropy Values", 0, count_ev, init_evs, NULL);
-    stats_tree_register_plugin("mrc", "mrc_nacks", "MRC/NACK Reasons", 0, count_nack, init_nacks, NULL);
+    stats_tree_register_plugin("mrc", "mrc_opcodes", MRC_MENU "Opcodes", 0, count_opcode, init_opcodes, NULL);
+    stats_tree_register_plugin("mrc", "mrc_evs", MRC_MENU "Entropy Values", 0, count_ev, init_evs, NULL);
+    stats_tree_register_plugin("mrc", "mrc_nacks", MRC_MENU "NACK Reasons", 0, count_nack, init_nacks, NULL);
 }
 
 /*

@@ -41,7 +41,7 @@ static guint
 mix_address(guint hash, const address *addr)
 {
     for (int offset = 0; offset + 4 <= addr->len; offset += 4) {
-        hash = (hash ^ hash >> 15 ^ pntoh32((const guint8 *)addr->data + offset)) * 0x9E3779B1U;
+        hash = (hash ^ hash >> 15 ^ pntohu32((const guint8 *)addr->data + offset)) * 0x9E3779B1U;
     }
     return hash;
 }

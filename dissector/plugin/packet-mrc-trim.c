@@ -26,7 +26,7 @@ static int hf_mrc_trimmed_guessed = -1;
 static int hf_mrc_cut = -1;
 static int hf_mrc_original_length = -1;
 
-static gboolean pref_check_icrc = TRUE;
+static mrc_bool_t pref_check_icrc = TRUE;
 static range_t *pref_trimmed_dscps;
 
 /* What the first pass has seen so far. A short frame is one that is shorter on the wire than its IP length. */
@@ -69,7 +69,7 @@ static gboolean
 looks_trimmed(const mrc_packet_t *packet)
 {
     guint8 dscp = outermost_dscp(&packet->net);
-    gboolean rtx = tvb_bytes_exist(packet->tvb, 8, 1) && (tvb_get_guint8(packet->tvb, 8) & 0x20) != 0;
+    gboolean rtx = tvb_bytes_exist(packet->tvb, 8, 1) && (tvb_get_uint8(packet->tvb, 8) & 0x20) != 0;
 
     if (seen.whole[dscp]) {
         return FALSE;
@@ -172,7 +172,7 @@ has_second_bth(const mrc_packet_t *packet)
     const int smallest = MRC_BTH_LEN + MRC_ICRC_LEN;
 
     for (int offset = smallest; offset + smallest <= packet->length; offset += 4) {
-        if (mrc_is_defined(tvb_get_guint8(packet->tvb, offset)) &&
+        if (mrc_is_defined(tvb_get_uint8(packet->tvb, offset)) &&
             tvb_get_ntoh24(packet->tvb, offset + 5) == tvb_get_ntoh24(packet->tvb, 5)) {
             return TRUE;
         }

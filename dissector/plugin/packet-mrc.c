@@ -48,7 +48,7 @@ static wmem_map_t *first_mrc_frames;
 static gboolean
 has_mrc_opcode(tvbuff_t *tvb)
 {
-    return tvb_captured_length(tvb) > 0 && mrc_is_opcode(tvb_get_guint8(tvb, 0));
+    return tvb_captured_length(tvb) > 0 && mrc_is_opcode(tvb_get_uint8(tvb, 0));
 }
 
 static gboolean
@@ -86,7 +86,7 @@ is_other_traffic(tvbuff_t *tvb, packet_info *pinfo, const mrc_network_t *net)
     if (pinfo->destport != roce_port) {
         return FALSE;
     }
-    gboolean is_defined = mrc_is_defined(tvb_get_guint8(tvb, 0));
+    gboolean is_defined = mrc_is_defined(tvb_get_uint8(tvb, 0));
     guint64 hosts = digest_hosts(pinfo);
     guint first = GPOINTER_TO_UINT(wmem_map_lookup(first_mrc_frames, &hosts));
 
@@ -111,7 +111,7 @@ dissect_mrc_packet(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mr
     /* UDP's tvb ends at the UDP length, which in a NACK is another packet's (7.5.5.6). */
     packet.tvb = tvb_new_subset_length_caplen(net->frame, net->offset, captured, wire_length);
     packet.length = net->end - net->offset;
-    packet.opcode = tvb_get_guint8(tvb, 0);
+    packet.opcode = tvb_get_uint8(tvb, 0);
     packet.ev = (net->inner.flow_label & 0xFFFF) << 16 | pinfo->srcport;
     mrc_classify(pinfo, &packet);
     mrc_parse_headers(&packet);
@@ -174,7 +174,7 @@ dissect_mrc_first(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *dat
 }
 
 /* The source port is entropy, and can be any other protocol's. So no conversation is claimed either. */
-static gboolean
+static mrc_bool_t
 dissect_mrc_heur(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data _U_)
 {
     mrc_network_t net;
@@ -184,7 +184,7 @@ dissect_mrc_heur(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data
     }
     mrc_find_network(tvb, pinfo, &net);
     if (mrc_is_port(pinfo->destport) ? is_other_traffic(tvb, pinfo, &net)
-                                     : !(mrc_is_defined(tvb_get_guint8(tvb, 0)) && mrc_has_good_icrc(&net))) {
+                                     : !(mrc_is_defined(tvb_get_uint8(tvb, 0)) && mrc_has_good_icrc(&net))) {
         return FALSE;
     }
     dissect_mrc_packet(tvb, pinfo, tree, &net);
@@ -194,7 +194,7 @@ dissect_mrc_heur(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data
 static guint
 get_roce_port(void)
 {
-    return prefs_get_uint_value("infiniband", "rroce.port");
+    return mrc_uint_preference("infiniband", "rroce.port");
 }
 
 static void

@@ -7,8 +7,7 @@
 #ifndef PACKET_MRC_H
 #define PACKET_MRC_H
 
-#include <epan/packet.h>
-#include <epan/prefs.h>
+#include "packet-mrc-compat.h"
 
 /* Table 6-2 */
 #define MRC_WRITE_FIRST       0xC6

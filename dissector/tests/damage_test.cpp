@@ -27,7 +27,7 @@ class Damage : public TsharkTest, public ::testing::WithParamInterface<With> {
     const std::string file = joined(samples());
     const std::vector<Row> rows =
         fields(file, {"frame.encap_type", "frame.len", "mrc.trimmed", "mrc.icrc.status"}, sample_dscps);
-    const std::vector<std::string> raw = split(tshark("-T ek -x -j frame_raw -r " + for_shell(file)), '\n');
+    const std::vector<std::string> raw = split(tshark("-T ek -x -j frame -r " + for_shell(file)), '\n');
 
     std::set<std::string> seen;
     std::map<int, std::vector<Sample>> by_link;

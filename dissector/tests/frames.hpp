@@ -62,7 +62,7 @@ struct Packet {
   std::optional<std::size_t> kept;
 
   template <typename Member, typename Value>
-  Packet with(Member Packet::*member, Value value) const {
+  Packet with(Member Packet::* member, Value value) const {
     Packet copy = *this;
     copy.*member = static_cast<Member>(value);
     return copy;

@@ -3,6 +3,7 @@
 
 #include <pcap/pcap.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <sstream>
@@ -16,6 +17,23 @@ std::string content_of(const std::filesystem::path& file) {
   return content.str();
 }
 
+/// From 4.4 on, Wireshark loads no Lua file of root's own.
+std::string unprivileged_tshark() {
+  return geteuid() != 0 ? "tshark"
+                        : "setpriv --reuid=65534 --regid=65534 --clear-groups --securebits=+no_setuid_fixup "
+                          "--inh-caps=+dac_override --ambient-caps=+dac_override tshark";
+}
+
+/// Newer versions of tshark write a flag as a word.
+std::string with_numeric_flags(std::string values) {
+  for (const auto& [word, digit] : {std::pair<std::string, std::string>{"True", "1"}, {"False", "0"}}) {
+    for (std::size_t at = 0; (at = values.find(word, at)) != std::string::npos;) {
+      values.replace(at, word.size(), digit);
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string command_for(With with) {
@@ -24,7 +42,8 @@ std::string command_for(With with) {
       return for_shell(MRC_SOURCE_DIR "/dissector/with-plugin") + " " + for_shell(MRC_PLUGIN) +
              " " MRC_TSHARK;
     case With::lua:
-      return "tshark -X " + for_shell("lua_script:" MRC_SOURCE_DIR "/dissector/lua/mrc.lua");
+      return unprivileged_tshark() + " -X " +
+             for_shell("lua_script:" MRC_SOURCE_DIR "/dissector/lua/mrc.lua");
     default:
       return "tshark";
   }
@@ -79,7 +98,8 @@ Output TsharkTest::sh(const std::string& script) const {
 std::string TsharkTest::tshark(const std::string& arguments, With with) const {
   const Output output = sh(command_for(with) + " " + arguments);
   const bool file_ends_early = output.err.find("cut short in the middle of a packet") != std::string::npos;
-  EXPECT_EQ(output.code, file_ends_early ? 2 : 0) << "tshark " << arguments << '\n' << output.err;
+  // Its code for such a file differs between versions.
+  EXPECT_EQ(output.code != 0, file_ends_early) << "tshark " << arguments << '\n' << output.err;
   EXPECT_THAT(output.err, ::testing::Not(::testing::ContainsRegex("Dissector bug|WARNING|Lua")));
   return output.out;
 }
@@ -96,7 +116,7 @@ std::vector<Row> TsharkTest::fields(const std::string& file, const std::vector<s
     values.resize(names.size());
     Row& row = rows.emplace_back();
     for (std::size_t i = 0; i < names.size(); ++i) {
-      row[names[i]] = values[i];
+      row[names[i]] = with_numeric_flags(values[i]);
     }
   }
   return rows;
@@ -104,11 +124,11 @@ std::vector<Row> TsharkTest::fields(const std::string& file, const std::vector<s
 
 std::map<std::string, std::string> TsharkTest::field_types(With with) const {
   // -G must come first, so the Lua file is loaded from the user's folder.
-  const std::string script = with == With::lua
-                                 ? "mkdir -p lua/.local/lib/wireshark/plugins && cp " +
-                                       for_shell(MRC_SOURCE_DIR "/dissector/lua/mrc.lua") +
-                                       " lua/.local/lib/wireshark/plugins && HOME=$PWD/lua tshark"
-                                 : command_for(with);
+  const std::string script = with == With::lua ? "mkdir -p lua/.local/lib/wireshark/plugins && cp " +
+                                                     for_shell(MRC_SOURCE_DIR "/dissector/lua/mrc.lua") +
+                                                     " lua/.local/lib/wireshark/plugins && HOME=$PWD/lua " +
+                                                     unprivileged_tshark()
+                                               : command_for(with);
   std::map<std::string, std::string> types;
   for (const std::string& line :
        split(sh(script + R"( -G fields | grep -P '^F\t[^\t]*\tmrc\.')").out, '\n')) {
