@@ -1,0 +1,73 @@
+"""The agent protocol against its published schema."""
+import json
+import os
+import pathlib
+import re
+import subprocess
+import tempfile
+import unittest
+
+import jsonschema
+
+ROOT = pathlib.Path(__file__).resolve().parents[3]
+SCHEMA = json.loads((ROOT / "docs/agent-protocol.schema.json").read_text())
+RIG = """schema = "mrc-rig/1"
+agent.command = ["sh", "-c", 'tee -a requests | "$MRC" endpoint --interface d0 --address 2001:db8::2 | tee -a replies']
+network = {tester_address = "2001:db8::1", device_address = "2001:db8::2", device_sid = "fcbb:bbbb:2::", bare_cable = true}
+planes = [{interface = "t0"}]
+"""
+LAB = """set -e
+ip link add t0 mtu 9000 type veth peer name d0 mtu 9000; ip link set t0 up; ip link set d0 up
+for cases in "$@"; do "$MRC" run --rig rig.toml --filter "$cases" || [ $? = 3 ]; done
+"""
+
+
+def fits(name, value):
+    return jsonschema.Draft202012Validator({"$defs": SCHEMA["$defs"], "$ref": f"#/$defs/{name}"}).is_valid(value)
+
+
+def keys_in(schema):
+    if isinstance(schema, dict):
+        return set(schema.get("properties", ())) | keys_in(list(schema.values()))
+    return set().union(*map(keys_in, schema)) if isinstance(schema, list) else set()
+
+
+class Protocol(unittest.TestCase):
+    def check(self, requests, replies):
+        self.assertEqual(len(requests), len(replies))
+        # Polls come by the thousand.
+        for request, reply in {tuple(re.sub(r'"id":\d+', '"id":0', line) for line in pair) for pair in zip(requests, replies)}:
+            asked, answer = json.loads(request), json.loads(reply)
+            self.assertTrue(fits("request", asked), request)
+            self.assertTrue(fits("reply", answer), reply)
+            self.assertTrue("error" in answer or fits(asked["op"] + ".result", answer["result"]), reply)
+
+    def test_the_schema_has_the_ops_and_keys_of_the_code(self):
+        jsonschema.Draft202012Validator.check_schema(SCHEMA)
+        source = (ROOT / "harness/io/agent/members.hpp").read_text()
+        ops = re.findall(r'"(\w+)"', re.search(r"op_names = .*?;", source, re.DOTALL).group())
+        self.assertCountEqual(SCHEMA["$defs"]["request"]["properties"]["op"]["enum"], ["hello", *ops])
+        self.assertEqual(keys_in(SCHEMA), {"id", "op", "version", "result", "error", *re.findall(r'key\("(\w+)"', source)})
+
+    def test_the_manuals_example_fits_and_mistakes_do_not(self):
+        page = (ROOT / "docs/agent-protocol.md").read_text()
+        self.check(re.findall(r"^> (.*)", page, re.MULTILINE), re.findall(r"^< (.*)", page, re.MULTILINE))
+        self.assertFalse(fits("request", {"id": 1, "op": "post_receive", "qpn": 5, "wr_id": 2}))
+        self.assertFalse(fits("request", {"id": 1, "op": "poll"}))
+        self.assertFalse(fits("reply", {"id": 1}))
+        self.assertFalse(fits("create_qp.result", {"qpn": 1 << 24}))
+
+    def test_a_real_session_fits(self):
+        if "CI" not in os.environ and subprocess.run(["unshare", "-Urn", "true"]).returncode != 0:
+            self.skipTest("this host has no user namespaces")
+        folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "rig.toml").write_text(RIG)
+        subprocess.run(["unshare", "-Urn", "sh", "-c", LAB, "lab", "*-evs", "requestor.static-range"], cwd=folder, check=True)
+        requests = (folder / "requests").read_text()
+        self.check(requests.splitlines(), (folder / "replies").read_text().splitlines())
+        self.assertRegex(requests, r'"gamma":0\.\d')
+        self.assertIn('"initial":', requests)
+
+
+if __name__ == "__main__":
+    unittest.main()
