@@ -6,13 +6,12 @@ option(MRC_FUZZ "Link the libFuzzer targets; see the preset fuzz" OFF)
 option(MRC_SANITIZE "The flags turn the sanitizers on; see the preset sanitize" OFF)
 option(MRC_WERROR "Treat compiler warnings as errors" OFF)
 option(MRC_DPDK "Build the DPDK ports, if DPDK is installed" ON)
-set(MRC_INCLUDE_DIR "" CACHE PATH "The folder of mrc.h and mrc_ctl.h. Without it, mrc-agent is not built")
-set(MRC_LIBRARY "" CACHE FILEPATH "The vendor's MRC library. Without it, mrc-agent gets the software provider")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # A target is compiled as one unit, or a few, which read its heavy headers once. Names that are local to a file
 # must therefore differ within a target.
 option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
@@ -32,7 +31,7 @@ if(MRC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${MRC_CCACHE})
 endif()
 
-find_package(Boost 1.74 REQUIRED COMPONENTS filesystem program_options)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)

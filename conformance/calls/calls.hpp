@@ -48,6 +48,8 @@ inline constexpr const char* retry_counts = "retry_counts";
 /// Likewise: a connection cannot be told which capabilities its peer has.
 inline constexpr const char* capability_flags = "capability_flags";
 
+/// Likewise: nothing can be configured that needs a controller.
+inline constexpr const char* whole_controller = "controller";
 /// Likewise: the agent cannot ask which congestion control the device has.
 inline constexpr const char* nscc_query = "nscc";
 
@@ -68,9 +70,39 @@ struct DeviceInfo {
   std::optional<ControllerInfo> controller;
   /// The parts of the official API that the vendor's does not have.
   std::vector<std::string> lacks;
+  /// The windows that the device takes, in ascending order, if not every multiple. No agent says: the tester
+  /// finds out, or the profile tells it.
+  std::vector<std::uint8_t> only_mprs;
 
   bool has(Capability capability) const {
     return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
+  }
+  bool api_lacks(std::string_view part) const { return std::ranges::count(lacks, part) != 0; }
+
+  /// A controller that takes calls about planes knows how many there are. Otherwise the count is libibverbs',
+  /// which may show one port for all (11.5).
+  bool knows_ports() const {
+    return controller && (has(Capability::explicit_ev) || has(Capability::generated_ev) ||
+                          has(Capability::ev_probe) || has(Capability::port_control));
+  }
+
+  /// Every window that may be asked for, in ascending order.
+  std::vector<std::uint8_t> mprs() const {
+    std::vector<std::uint8_t> all = only_mprs;
+    for (int size = mpr_resolution; only_mprs.empty() && size <= max_mpr; size += mpr_resolution) {
+      all.push_back(static_cast<std::uint8_t>(size));
+    }
+    return all;
+  }
+  /// The `rank`th smallest of those, counted from 1, or else the largest.
+  std::uint8_t mpr(std::size_t rank) const {
+    const std::vector<std::uint8_t> all = mprs();
+    return all.at(std::min(rank, all.size()) - 1);
+  }
+  /// The rank of the smallest that is at least `least`.
+  std::uint8_t rank_of_mpr(int least) const {
+    return static_cast<std::uint8_t>(1 +
+                                     std::ranges::count_if(mprs(), [&](int size) { return size < least; }));
   }
 };
 

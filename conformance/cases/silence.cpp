@@ -19,6 +19,7 @@ void with_probes_if_needed(Bench& bench, void (*body)(Bench&, Probes)) try {
 
 Silence::Silence(Bench& bench, Probes probes, RetryPolicy retry)
     : bench_(bench), probes_(probes), peer_(bench, {.retry = retry}), timeout_(ack_timeout(retry.timeout)) {
+  peer_.expect_retries_to_run_out();
   peer_.answer(probes == Probes::answered ? Answers::probes_only : Answers::nothing);
   // An earlier answer could bring a retransmission before the timer does.
   peer_.lose_if([this](const Record& request) {
@@ -56,9 +57,14 @@ bool Silence::await_timer(const std::function<bool()>& is_over, Duration least, 
   return over;
 }
 
-void Silence::suspect_lack_of_evs() const {
+void Silence::excuse_early_end() const {
   if (probes_ == Probes::ignored && peer_.has_used_every_ev()) {
     throw NoActiveEv();
+  }
+  if (bench_.api_lacks(retry_counts)) {
+    throw Stop(
+        timeouts_ == 0 ? Verdict::inconclusive : Verdict::not_applicable,
+        fmt::format("The device gives up after {} retries, and its API cannot give it more", timeouts_));
   }
 }
 
@@ -81,20 +87,25 @@ std::optional<Duration> Silence::next_wait(Duration least, Duration most) {
   return last_wait_ = previous_->time - before->time;
 }
 
-Verdict Silence::check_wait(RequirementId requirement, std::string_view which, Duration least,
-                            Duration most) {
+Duration Silence::expect_wait(Duration least, Duration most) {
   const std::optional<Duration> wait = next_wait(least, most);
   if (!wait) {
-    suspect_lack_of_evs();
+    excuse_early_end();
     bench_.fail("MRC-7.4.2-2",
                 {"A request with retries left", "a retransmission", to_string(peer_.completions()), frame()});
   }
+  return *wait;
+}
+
+Verdict Silence::check_wait(RequirementId requirement, std::string_view which, Duration least,
+                            Duration most) {
+  const Duration wait = expect_wait(least, most);
   return bench_.check_interval(
       requirement,
       fmt::format("Wait before {} (timeout {}; nominally {}, and 7/8 to 4 times that passes)", which,
                   to_string(timeout_),
                   least == most ? to_string(least) : to_string(least) + " or " + to_string(most)),
-      *wait, shortest(least), longest(most), frame());
+      wait, shortest(least), longest(most), frame());
 }
 
 }  // namespace mrc::cases

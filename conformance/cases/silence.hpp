@@ -36,10 +36,13 @@ class Silence {
                    const std::function<void()>& meanwhile = {});
   /// Waits for the next timeout. Returns how long it took, or nothing if the request ended first.
   std::optional<Duration> next_wait(Duration least, Duration most);
-  /// Checks the next wait. The case is over if there is none.
+  /// The same, but the case is over if there is none.
+  Duration expect_wait(Duration least, Duration most);
+  /// Likewise, and checks its length.
   Verdict check_wait(RequirementId requirement, std::string_view which, Duration least, Duration most);
-  /// For a request that has ended with retries left, which timeouts with no EV to send on may have used up.
-  void suspect_lack_of_evs() const;
+  /// For a request that has ended too soon. Timeouts with no EV to send on may have used its retries up, or
+  /// the device may keep counts of its own.
+  void excuse_early_end() const;
 
  private:
   bool resent_early();

@@ -1,6 +1,6 @@
 #include "conformance/devices/host_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::devices {
 

@@ -1,6 +1,6 @@
 #include "conformance/devices/reference_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/text.hpp"
 

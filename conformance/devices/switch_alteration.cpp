@@ -129,8 +129,8 @@ SwitchAlteration unmarked(CrossingCondition applies) {
   });
 }
 
-SwitchAlteration treat_as(Dscp Codepoints::*role, Dscp Codepoints::*other) {
-  const auto change = [role](Dscp Codepoints::*from, Dscp Codepoints::*to) {
+SwitchAlteration treat_as(Dscp Codepoints::* role, Dscp Codepoints::* other) {
+  const auto change = [role](Dscp Codepoints::* from, Dscp Codepoints::* to) {
     return [=](Crossing& c) {
       const Codepoints& points = c.profile.codepoints;
       if (c.original_ip().dscp == points.*role && c.ip().dscp == points.*from) {

@@ -82,6 +82,6 @@ SwitchAlteration on_trims(CrossingHook change);
 /// Takes back this switch's mark where `applies`.
 SwitchAlteration unmarked(CrossingCondition applies);
 /// The switch queues frames of the first role as if they had the second.
-SwitchAlteration treat_as(Dscp wire::Codepoints::*role, Dscp wire::Codepoints::*other);
+SwitchAlteration treat_as(Dscp wire::Codepoints::* role, Dscp wire::Codepoints::* other);
 
 }  // namespace mrc::devices

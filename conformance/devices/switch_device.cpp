@@ -1,6 +1,6 @@
 #include "conformance/devices/switch_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

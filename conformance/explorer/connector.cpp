@@ -106,10 +106,7 @@ Qp Connector::connect(Step step, const tester::CreateQp& call) {
   const tester::DeviceInfo& device = bench_.device();
   Random& random = bench_.random();
   const auto mpr = [&](DimensionId dimension) {
-    const int most = device.max_mpr / device.mpr_resolution;
-    return static_cast<std::uint8_t>(
-        std::min(pick(step, dimension, {1, 2, 8 / device.mpr_resolution, most}), most) *
-        device.mpr_resolution);
+    return device.mpr(pick<std::uint8_t>(step, dimension, {1, 2, device.rank_of_mpr(8), UINT8_MAX}));
   };
   const auto wimm = [&](std::uint16_t offered) {
     return std::min(offered, pick<std::uint16_t>(step, "immediates", {most_immediates, 1, 2, 0}));
@@ -130,8 +127,8 @@ Qp Connector::connect(Step step, const tester::CreateQp& call) {
       .pmtu = 256U << step.choices[DimensionId("pmtu").index],
       .rq_psn = first,
       .sq_psn = first + (has(step, "first_psn=any") ? 0x40'0000 : 0),
-      .mpr = std::max(mpr("peer_window"), device.mpr_resolution),
-      .mpr_dest = std::max(mpr("window"), device.mpr_resolution),
+      .mpr = mpr("peer_window"),
+      .mpr_dest = mpr("window"),
       .max_wimm = wimm(device.max_wimm),
       .max_wimm_dest = wimm(device.max_wimm_dest),
       .retry = step.action == Action::silence

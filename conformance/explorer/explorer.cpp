@@ -1,6 +1,6 @@
 #include "conformance/explorer/explorer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/explorer/walk.hpp"
 
@@ -17,8 +17,7 @@ class Explorer {
         theme_(theme),
         role_(theme.role.value_or(Role::responder)),
         walk_(bench, role_, steady),
-        steering_(
-            theme, [&](Choice choice) { return is_possible(bench, choice); }, seed) {}
+        steering_(theme, [&](Choice choice) { return is_possible(bench, choice); }, seed) {}
 
   void run() {
     const tester::Effort& effort = bench_.facts().effort;

@@ -15,8 +15,7 @@ void Qp::expect_alive() const {
 
 wire::Packet Qp::wrap(wire::Packet packet, const Step& step) const {
   if (form != tester::Encapsulation::ip) {
-    encapsulate(packet, has(step, "outer=removed") ? tester::Encapsulation::ip : form,
-                bench.addressing().device_sid.value());
+    bench.wrap(packet, has(step, "outer=removed") ? tester::Encapsulation::ip : form);
   }
   return packet;
 }

@@ -154,8 +154,8 @@ void Receiver::send_sack(const Record& request, const Step& step) {
       pick<std::optional<std::int64_t>>(step, "bitmap", {std::nullopt, reception_.in_order() - 1, trigger}));
   wire::Sack& sack = *reply.as<wire::Sack>();
   // With dynamic MPR off, any value must be ignored.
-  const std::uint8_t agreed = qp_.connection.dynamic_mpr ? qp_.connection.mpr : bench_.device().max_mpr;
-  mpr_ = pick<std::optional<std::uint8_t>>(step, "mpr", {mpr_, bench_.device().mpr_resolution, agreed, mpr_});
+  const std::uint8_t agreed = qp_.connection.dynamic_mpr ? qp_.connection.mpr : bench_.device().mprs().back();
+  mpr_ = pick<std::optional<std::uint8_t>>(step, "mpr", {mpr_, bench_.device().mpr(1), agreed, mpr_});
   sack.mpr = has(step, "mpr=zero") ? 0 : mpr_.value_or(sack.mpr);
   sack.mpr = has(qp_.opening, "habit=mpr") && !qp_.connection.dynamic_mpr ? 0xFF : sack.mpr;
   sack.m = step.action == Action::mark ? wire::PathMark::skip_once : sack.m;
@@ -224,8 +224,7 @@ void Receiver::release_probes() {
 void Receiver::await_resend_alone() {
   held_probes_.emplace();
   const auto is_done = [&] { return !qp_.model().requestor.owed().answers || qp_.model().is_over(); };
-  if (!qp_.await(
-          is_done, [&] { qp_.poll(); }, patience())) {
+  if (!qp_.await(is_done, [&] { qp_.poll(); }, patience())) {
     qp_.give_up(Role::requestor);
   }
   release_probes();
@@ -309,8 +308,7 @@ const tester::Record* Receiver::next() {
   if (waiting_.empty() && missing() > 0 && !bench_.wait_until(has_news, bench_.now() + qp_.moment())) {
     catch_up();
     if (!bench_.wait_until(has_news, bench_.now() + qp_.moment()) &&
-        !qp_.await(
-            has_news, [&] { qp_.poll(); }, patience())) {
+        !qp_.await(has_news, [&] { qp_.poll(); }, patience())) {
       may_lack_evs() ? throw QpOver() : qp_.give_up(Role::requestor);
     }
   }
@@ -335,8 +333,7 @@ const tester::Record& Receiver::await_position(std::int64_t position, const Step
 
 void Receiver::await_completions() {
   const auto is_done = [&] { return qp_.model().is_over() || !qp_.model().requestor.owed().completions; };
-  if (!qp_.await(
-          is_done, [&] { qp_.poll(); }, bench_.profile().timing.reply)) {
+  if (!qp_.await(is_done, [&] { qp_.poll(); }, bench_.profile().timing.reply)) {
     qp_.give_up(Role::requestor);
   }
   qp_.expect_alive();

@@ -1,6 +1,6 @@
 #include "conformance/explorer/sequence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "conformance/explorer/steering.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/explorer/sequence.hpp"
 

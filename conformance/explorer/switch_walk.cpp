@@ -1,6 +1,6 @@
 #include "conformance/explorer/switch_walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/explorer/qp.hpp"
 #include "conformance/explorer/sequence.hpp"

@@ -236,7 +236,7 @@ const Slot* follow_write(const ObservedPacket& seen, Flow& flow, RuleResults& re
   Copy* twin = slot != nullptr ? find_twin(*slot, copy, request, flow.terms && !seen.sender_judged) : nullptr;
 
   Statistics& statistics = flow.statistics;
-  const auto count = [&](std::uint64_t Counts::*member, std::uint64_t amount) {
+  const auto count = [&](std::uint64_t Counts::* member, std::uint64_t amount) {
     statistics.*member += amount;
     totals.*member += amount;
   };

@@ -1,6 +1,6 @@
 #include "conformance/monitor/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

@@ -139,12 +139,10 @@ constexpr std::string_view reply_class = "DSCP of an ACK, SACK or NACK (the prof
 void check_body(const ObservedPacket& seen, const wire::Aeth& aeth, RuleResults& results) {
   check_control_class("control-class", seen, reply_class, results);
   check_transport_bth(seen, results);
-  results.expect("sequence-nak", seen, aeth.syndrome != wire::Syndrome::sequence_error, [&] {
-    return Claim{"aeth.syndrome", "never 0x60", "0x60, " + to_string(aeth.syndrome)};
-  });
-  results.expect("rnr-nak", seen, !is_rnr_nak(aeth.syndrome), [&] {
-    return Claim{"aeth.syndrome", "never an RNR NAK", to_string(aeth.syndrome)};
-  });
+  results.expect("sequence-nak", seen, aeth.syndrome != wire::Syndrome::sequence_error,
+                 [&] { return Claim{"aeth.syndrome", "never 0x60", "0x60, " + to_string(aeth.syndrome)}; });
+  results.expect("rnr-nak", seen, !is_rnr_nak(aeth.syndrome),
+                 [&] { return Claim{"aeth.syndrome", "never an RNR NAK", to_string(aeth.syndrome)}; });
   if (const unsigned credit = raw(aeth.syndrome) & 0x1FU; is_positive(aeth.syndrome)) {
     results.expect("ack-credit", seen, credit == 0x1F, [&] {
       return Claim{"Credit field of an ACK (aeth.syndrome bits 4:0)", "0x1f", fmt::format("{:#04x}", credit)};
@@ -159,9 +157,8 @@ void check_body(const ObservedPacket& seen, const wire::Sack& sack, RuleResults&
     results.hold("sack-format");
   }
   results.expect_equal("cc-type", seen, "seth.cc_type", 0, sack.cc_type);
-  results.expect("path-mark", seen, sack.m != wire::PathMark::reserved, [] {
-    return Claim{"seth.m", "0, 1 or 2", "3"};
-  });
+  results.expect("path-mark", seen, sack.m != wire::PathMark::reserved,
+                 [] { return Claim{"seth.m", "0, 1 or 2", "3"}; });
   if (!sack.pr) {
     results.expect_equal("control-psn", seen, "bth.psn of a SACK, which repeats seth.cack_psn", sack.cack_psn,
                          seen.bth().psn);
@@ -173,9 +170,7 @@ void check_body(const ObservedPacket& seen, const wire::Neth& nack, RuleResults&
   check_control_bth(seen, results);
   results.expect("nack-format", seen,
                  is_retriable(nack.nack_reason) || nack.nack_reason == wire::NackReason::unexpected_event,
-                 [&] {
-                   return Claim{"neth.nack_reason", "one of Table 7-17", to_string(nack.nack_reason)};
-                 });
+                 [&] { return Claim{"neth.nack_reason", "one of Table 7-17", to_string(nack.nack_reason)}; });
   results.expect_equal("nack-format", seen, "neth.cc_type", wire::Neth::cc_type_timestamp, nack.cc_type);
   results.expect_equal("control-psn", seen, "bth.psn of a NACK, which repeats neth.nack_psn", nack.nack_psn,
                        seen.bth().psn);
@@ -190,9 +185,8 @@ void check_body(const ObservedPacket& seen, const wire::Peth& probe, RuleResults
 void check_operation(RuleId rule, const ObservedPacket& seen, wire::EndpointOp op, RuleResults& results) {
   results.expect_equal("endpoint-qpn", seen, "bth.dqp of an endpoint operation", wire::endpoint_qpn,
                        seen.bth().dqp);
-  results.expect(rule, seen, raw(op) <= 1, [&] {
-    return Claim{"The op of an endpoint operation", "0 or 1", fmt::to_string(raw(op))};
-  });
+  results.expect(rule, seen, raw(op) <= 1,
+                 [&] { return Claim{"The op of an endpoint operation", "0 or 1", fmt::to_string(raw(op))}; });
 }
 
 void check_body(const ObservedPacket& seen, const wire::Erth& erth, RuleResults& results) {
@@ -267,9 +261,8 @@ bool check_packet(const ObservedPacket& seen, RuleResults& results) {
   }
   std::visit([&](const auto& body) { check_body(seen, body, results); }, packet.body);
   const bool defined = packet.as<wire::Opaque>() == nullptr;
-  results.expect("header-stack", seen, defined, [&] {
-    return Claim{"bth.opcode", "one of Table 6-2", to_string(opcode)};
-  });
+  results.expect("header-stack", seen, defined,
+                 [&] { return Claim{"bth.opcode", "one of Table 6-2", to_string(opcode)}; });
   return defined;
 }
 

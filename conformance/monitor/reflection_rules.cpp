@@ -154,9 +154,8 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, RuleResu
     return !other.marked && other.entropy == copy.entropy;
   };
   if (is_sack && copy.marked && !copy.marks_differ && std::ranges::none_of(slot.kept(), is_unmarked_twin)) {
-    results.expect("mark-reflected", seen, echo.sack->m != wire::PathMark::none, [] {
-      return Claim{"seth.m for a packet that was marked CE", "1 or 2", "0"};
-    });
+    results.expect("mark-reflected", seen, echo.sack->m != wire::PathMark::none,
+                   [] { return Claim{"seth.m for a packet that was marked CE", "1 or 2", "0"}; });
   }
   // A NIC may itself mark what is ECN-capable.
   if (is_sack && std::ranges::none_of(slot.kept(), [](const Copy& each) { return each.may_be_marked; })) {

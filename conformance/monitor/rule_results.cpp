@@ -1,6 +1,7 @@
 #include "conformance/monitor/rule_results.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reference/wire/text.hpp"
 

@@ -97,9 +97,8 @@ void check_mpr(const ObservedPacket& seen, const Sack& sack, const Sack* last, R
                    "0, or under open point A4 always the value that was agreed", fmt::to_string(sack.mpr)};
     });
   } else if (terms != nullptr) {
-    results.expect("mpr-present", seen, sack.mpr != 0, [] {
-      return Claim{"seth.mpr with dynamic MPR on", "not 0", "0"};
-    });
+    results.expect("mpr-present", seen, sack.mpr != 0,
+                   [] { return Claim{"seth.mpr with dynamic MPR on", "not 0", "0"}; });
   } else if (last != nullptr && (last->mpr != 0 || sack.mpr != 0) && !config.active) {
     results.expect("mpr-present", seen, last->mpr != 0 && sack.mpr != 0, [&] {
       return Claim{"seth.mpr", "0 in every SACK of a connection, or in none",

@@ -61,9 +61,8 @@ void check_repeat(const ObservedPacket& seen, const Copy& copy, const std::optio
                   const Slot& slot, Flow& flow, RuleResults& results) {
   // With an earlier retransmission only, this may be the first transmission, overtaken.
   if (slot.original) {
-    results.expect("rtx-set", seen, copy.rtx, [] {
-      return Claim{"bth.rtx of a PSN that was sent before", "1", "0"};
-    });
+    results.expect("rtx-set", seen, copy.rtx,
+                   [] { return Claim{"bth.rtx of a PSN that was sent before", "1", "0"}; });
   }
   if (request && slot.request) {
     const std::string_view field = first_difference(*slot.request, *request);
@@ -114,9 +113,8 @@ bool check_sending(const ObservedPacket& seen, Flow& flow, RuleResults& results,
     if (!slot->original && may_defer == MayDefer::yes) {
       return false;
     }
-    results.expect("rtx-clear", seen, slot->original, [] {
-      return Claim{"bth.rtx of a PSN that was not sent before", "0", "1"};
-    });
+    results.expect("rtx-clear", seen, slot->original,
+                   [] { return Claim{"bth.rtx of a PSN that was not sent before", "0", "1"}; });
   }
   return check_window(seen, index, flow, results, may_defer);
 }

@@ -1,6 +1,6 @@
 #include "conformance/result/ledger.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "conformance/tester/bench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -110,7 +110,8 @@ Qpn Bench::create_qp(const CreateQp& call) {
 }
 
 std::size_t Bench::planes() const {
-  return std::min<std::size_t>(fixture_.planes.size(), device().controller.value_or(ControllerInfo{}).ports);
+  const std::size_t ports = device().controller.value_or(ControllerInfo{}).ports;
+  return std::min(rig_planes(), std::max(ports, facts_.planes_found));
 }
 
 std::uint32_t Bench::reflection(const wire::Packet& request, const Connection& connection) {
@@ -157,7 +158,11 @@ void Bench::need(Capability capability) const {
     need_controller();
   }
   if (!device().has(capability)) {
-    throw Stop(Verdict::not_applicable, fmt::format("The device lacks the capability {}", name(capability)));
+    const bool is_hidden =
+        capability != Capability::trim_nack &&
+        api_lacks(capability <= Capability::service_time ? capability_flags : whole_controller);
+    throw Stop(Verdict::not_applicable, fmt::format("The device{} lacks the capability {}",
+                                                    is_hidden ? "'s API" : "", name(capability)));
   }
   if (capability != Capability::trim_nack) {
     need_controller();
@@ -187,7 +192,7 @@ wire::Envelope Bench::envelope(Dscp dscp, Plane plane) const {
              .ecn = profile().codepoints.is_data(dscp) ? wire::Ecn::ect0 : wire::Ecn::not_ect},
       .udp = {.dport = udp_port_}};
   if (encapsulation_ != Encapsulation::ip) {
-    encapsulate(made, encapsulation_, addressing().device_sid.value());
+    wrap(made, encapsulation_);
   }
   return made;
 }

@@ -47,6 +47,8 @@ struct DeviceFacts {
 
   /// Nothing stands between tester and device.
   bool bare_cable = true;
+  /// On so many planes the device answers, where the agent knows of fewer.
+  std::size_t planes_found = 0;
   /// From a write to its answer at best, on the slowest plane; and how much less that is on the quickest.
   Duration round_trip{};
   Duration plane_skew{};
@@ -98,6 +100,7 @@ class Bench : public Recorder {
 
   /// How many planes both the rig and the device have.
   std::size_t planes() const;
+  std::size_t rig_planes() const { return fixture_.planes.size(); }
   /// A port_status_mask that says that all of the tester's planes are up, whether ports count from 0 or 1.
   std::uint32_t all_planes_mask() const {
     return static_cast<std::uint32_t>((2ULL << fixture_.planes.size()) - 1);
@@ -119,7 +122,7 @@ class Bench : public Recorder {
   /// Whether the device has `capability` and the agent can use it.
   bool can_use(Capability capability) const { return device().controller && device().has(capability); }
 
-  bool api_lacks(std::string_view part) const { return std::ranges::count(device().lacks, part) != 0; }
+  bool api_lacks(std::string_view part) const { return device().api_lacks(part); }
 
   /// For a QP that is to get many NACKs or marks. Its retry counter may be one for all packets (7.4.2), and
   /// its timer is parked unless that would keep its EVs in SKIP for long.
@@ -130,6 +133,10 @@ class Bench : public Recorder {
 
   /// Addressed to the device on `plane`, with no entropy yet.
   wire::Envelope envelope(Dscp dscp, Plane plane = {}) const;
+  /// Gives it the outer headers of `form` in place of any that it has.
+  void wrap(wire::Envelope& envelope, Encapsulation form) const {
+    encapsulate(envelope, form, addressing().device_sid.value(), addressing().outer_source);
+  }
   /// A packet to one of the device's QPs with fresh entropy, and as yet no body.
   wire::Packet packet(wire::Opcode opcode, Dscp dscp, Qpn qpn, Plane plane = {});
 

@@ -1,6 +1,7 @@
 #include "conformance/tester/changes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reference/wire/ip.hpp"
 #include "reference/wire/parse.hpp"

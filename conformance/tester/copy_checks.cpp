@@ -1,6 +1,6 @@
 #include "conformance/tester/copy_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/records.hpp"
 

@@ -1,6 +1,7 @@
 #include "conformance/tester/encapsulation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reference/wire/feedback.hpp"
 #include "reference/wire/ip.hpp"
@@ -40,10 +41,12 @@ Ev srv6_ev(EvFormat format, wire::Usid first_hop, wire::Usid last_hop) {
 
 }  // namespace
 
-void encapsulate(wire::Envelope& envelope, Encapsulation encapsulation, const IpAddress& sid) {
+void encapsulate(wire::Envelope& envelope, Encapsulation encapsulation, const IpAddress& sid,
+                 const std::optional<IpAddress>& source) {
   envelope.outer.reset();
   if (encapsulation != Encapsulation::ip) {
     envelope.outer = {.ip = envelope.ip};
+    envelope.outer->ip.src = source.value_or(wire::outer_source_of(envelope.ip.src));
     envelope.outer->ip.dst = sid;
   }
   if (encapsulation == Encapsulation::srv6_srh) {

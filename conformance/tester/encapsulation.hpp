@@ -20,7 +20,8 @@ constexpr EvFormat format_of(Encapsulation encapsulation) {
 
 /// Gives `envelope` the outer headers of a packet that has reached `sid`, its last segment, or takes them
 /// away. `sid` must outlive it.
-void encapsulate(wire::Envelope& envelope, Encapsulation encapsulation, const IpAddress& sid);
+void encapsulate(wire::Envelope& envelope, Encapsulation encapsulation, const IpAddress& sid,
+                 const std::optional<IpAddress>& source = std::nullopt);
 
 /// The MTU that a full WriteIMM with a timestamp needs, between hosts like this one.
 std::size_t longest_packet(std::uint32_t pmtu, const IpAddress& host, Encapsulation encapsulation);

@@ -52,6 +52,8 @@ struct Addressing {
   std::optional<wire::VlanTag> vlan;
   /// The outer destination of SRv6 packets as they reach the device.
   std::optional<IpAddress> device_sid;
+  /// Their outer source, if not wire::outer_source_of() the tester.
+  std::optional<IpAddress> outer_source = {};
 };
 
 struct Fixture {

@@ -1,6 +1,6 @@
 #include "conformance/tester/peer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/target_region.hpp"
 
@@ -14,17 +14,19 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
                fmt::format("The case needs {} WriteIMMs in flight, and the device offers {}",
                            options.immediates, offered));
   }
-  // A case with the default policy needs only a few retries, for NACKs.
-  for (const auto& [part, needed] : {std::pair{retry_counts, options.retry != RetryPolicy{}},
-                                     std::pair{capability_flags, !options.trim_nack}}) {
+  // A case with the default counts needs only a few retries.
+  const bool sets_counts = options.retry != RetryPolicy{.timeout = options.retry.timeout};
+  for (const auto& [part, needed] :
+       {std::pair{retry_counts, sets_counts}, std::pair{capability_flags, !options.trim_nack}}) {
     if (needed && bench.api_lacks(part)) {
       throw Stop(Verdict::not_applicable, fmt::format("The device's API lacks the capability {}", part));
     }
   }
+
   Random& random = bench.random();
   const Psn first = options.first_psn.value_or(bench.facts().first_psn.value_or(random_first_psn(random)));
-  const int most_steps = device.max_mpr / device.mpr_resolution;
-  const int steps = std::min<int>(options.window_steps, most_steps);
+  const std::size_t ranks = device.mprs().size();
+  const std::size_t rank = std::min<std::size_t>(options.window_rank, ranks);
 
   device_qpn_ = bench.create_qp();
   // The low 16 bits of the two QPNs differ, so that spdcid and dpdcid can be told apart.
@@ -32,10 +34,8 @@ Peer::Peer(Bench& bench, const QpOptions& options, Role device_role) : bench_(be
   const Qpn tester_qpn{high_byte << 16U | ((raw(device_qpn_) + 1 + random.below(0xFFFF)) & 0xFFFFU)};
   // The direction that is not under test gets other values, to catch a device that mixes the two up.
   const bool sends = device_role == Role::requestor;
-  const int other_steps = steps < most_steps ? steps + 1 : 1;
   const auto mpr = [&](bool tested) {
-    return static_cast<std::uint8_t>((tested || options.symmetric ? steps : other_steps) *
-                                     device.mpr_resolution);
+    return device.mpr(tested || options.symmetric ? rank : rank % ranks + 1);
   };
   const auto wimm = [&](bool tested, std::uint16_t most) {
     return std::min<std::uint16_t>(most, tested || options.symmetric ? options.most_immediates : 1);
@@ -136,6 +136,12 @@ const std::vector<Completion>& Peer::completions() {
       if (completion.queue == Queue::receive && completion.status == Status::success &&
           !completion.immediate) {
         throw RigError("the agent's reply to poll has a successful receive with no immediate");
+      }
+      if (completion.status == Status::retry_exceeded && !expects_run_out_ &&
+          bench_.api_lacks(retry_counts)) {
+        const std::string reason = "The device has run out of retries, and its API cannot give it more";
+        bench_.doubt_failures(reason);
+        throw Stop(Verdict::inconclusive, reason);
       }
     }
     snapshot_ = std::move(polled.snapshot);

@@ -14,14 +14,15 @@ inline Psn random_first_psn(Random& random) {
 
 struct QpOptions {
   std::uint32_t pmtu = 256;
-  /// The window, in multiples of the smallest that the device offers, and at most its largest.
-  std::uint8_t window_steps = 1;
+  /// The window: 1 for the smallest that the device takes, 2 for the next, and so on up to its largest.
+  std::uint8_t window_rank = 1;
   /// How many WriteIMMs the case has in flight at once. A device that offers fewer is NOT_APPLICABLE.
   std::uint16_t immediates = 0;
   /// The most that the QP is set up for. By default they all fit the smallest window.
   std::uint16_t most_immediates = 100;
   /// By default the timer is parked, so that it cannot mask another mechanism.
   RetryPolicy retry;
+
   /// By default random_first_psn().
   std::optional<Psn> first_psn;
   /// The least room for the tester's writes, in bytes.
@@ -72,6 +73,8 @@ class Peer : private Listener {
 
   /// Polls the device, and returns every completion so far.
   const std::vector<Completion>& completions();
+  /// Until this is called, a device that runs out of retry counts of its own ends the case as INCONCLUSIVE.
+  void expect_retries_to_run_out() { expects_run_out_ = true; }
   QpState state();
   /// Destroys the QP now. Otherwise that happens when the peer has ended and another starts.
   void close();
@@ -113,6 +116,7 @@ class Peer : private Listener {
   std::int32_t range_ = 0;
   Qpn device_qpn_{};
   bool closed_ = false;
+  bool expects_run_out_ = false;
   Records heard_;
   std::vector<Completion> completions_;
   std::optional<Extent> monitor_;

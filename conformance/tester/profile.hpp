@@ -38,6 +38,8 @@ struct Profile {
   std::vector<Encapsulation> encapsulations;
   /// Overrides of what the agent reports.
   std::map<Capability, bool> capabilities;
+  /// The only windows to ask for, in ascending order. If empty, the tester finds out which the device takes.
+  std::vector<std::uint8_t> mprs;
   /// The readings that pass. Pinning an open point leaves it one.
   Readings readings = Readings::any();
   Timing timing;

@@ -1,6 +1,6 @@
 #include "conformance/tester/record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "conformance/tester/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/encode.hpp"
 

@@ -1,6 +1,6 @@
 #include "conformance/tester/requestor_peer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/encode.hpp"
 #include "reference/wire/text.hpp"

@@ -1,6 +1,6 @@
 #include "conformance/tester/responder_peer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/copy_checks.hpp"
 

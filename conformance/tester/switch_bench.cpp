@@ -1,6 +1,6 @@
 #include "conformance/tester/switch_bench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/encode.hpp"
 #include "reference/wire/ip_frame.hpp"

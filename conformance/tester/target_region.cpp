@@ -1,6 +1,6 @@
 #include "conformance/tester/target_region.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::tester {
 namespace {

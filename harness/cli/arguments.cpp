@@ -1,6 +1,6 @@
 #include "harness/cli/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/program_options.hpp>
 #include <charconv>

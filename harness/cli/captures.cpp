@@ -1,6 +1,6 @@
 #include "harness/cli/captures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "harness/cli/dut.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/devices/models.hpp"
 #include "conformance/devices/switch_models.hpp"

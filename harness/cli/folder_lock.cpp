@@ -41,8 +41,8 @@ bool FolderLock::try_lock() {
   // A file system without locks cannot keep runs apart, but must still take one. The last holder may have
   // removed the file after it was opened here.
   const bool is_held = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  struct stat opened {};
-  struct stat named {};
+  struct stat opened{};
+  struct stat named{};
   if (!is_held && fstat(descriptor_, &opened) == 0 && stat(path_.c_str(), &named) == 0 &&
       opened.st_ino == named.st_ino) {
     return true;

@@ -26,8 +26,8 @@ void read_network(const Arguments& arguments, Description& traffic) {
   if (traffic.source.is_v4() != traffic.destination.is_v4()) {
     throw InputError("--source and --destination are of different IP versions; give both, of one");
   }
-  if ((sid && (sid->is_v4() || traffic.source.is_v4())) || (!sid && arguments.has("srh"))) {
-    throw InputError("SRv6 needs --sid, and IPv6 in --sid, --source and --destination");
+  if ((sid && sid->is_v4()) || (!sid && arguments.has("srh"))) {
+    throw InputError("SRv6 needs --sid, with an IPv6 address");
   }
   if (sid) {
     traffic.sid = *sid;

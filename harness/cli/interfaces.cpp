@@ -1,6 +1,7 @@
 #include "harness/cli/interfaces.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iterator>
 #include <sstream>

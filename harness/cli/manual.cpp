@@ -1,6 +1,6 @@
 #include "harness/cli/manual.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/cli/progress_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@ bool is_terminal(int descriptor) {
 }
 
 bool is_pipe(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 

@@ -1,6 +1,6 @@
 #include "harness/cli/suite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
@@ -125,8 +125,7 @@ int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector
       print(report::run_summary(result, written_to));
     }
   };
-  deliver(
-      folder, [&](const std::string& /*into*/) { files->finish(run, result); }, show);
+  deliver(folder, [&](const std::string& /*into*/) { files->finish(run, result); }, show);
   if (!result.error.empty() && arguments.has("json")) {
     std::cerr << "mrc: " << report::printable(result.error) << '\n';
   }

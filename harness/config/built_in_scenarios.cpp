@@ -1,6 +1,6 @@
 #include "harness/config/built_in_scenarios.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/section.hpp"
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "harness/config/profile_file.hpp"
 #include "harness/config/rig.hpp"
 #include "harness/config/testing.hpp"
@@ -77,6 +77,15 @@ TEST_F(Config, EncapsulationsAreKnownNamesAndIncludePlainIp) {
             "2: encapsulations lacks \"ip\", over which the rig is checked; add it");
 }
 
+TEST_F(Config, WindowsAreSortedAndFitAByte) {
+  EXPECT_EQ(load_profile(file(head + "mprs = [8, 4, 8]\n" + dscp), models).mprs,
+            (std::vector<std::uint8_t>{4, 8}));
+  for (const char* wrong : {"[512]", "[0, 4]", "[]", "4", "['4']"}) {
+    EXPECT_EQ(profile_error(fmt::format("{}mprs = {}\n{}", head, wrong, dscp)),
+              "2: mprs should be a list of one or more whole numbers from 1 to 255");
+  }
+}
+
 TEST_F(Config, AByteOrderMarkAndCrlfChangeNothing) {
   const std::string content =
       "\xEF\xBB\xBFschema = \"mrc-profile/1\"\r\n[dscp]\r\nno_trim = 1\r\ntrimmed = 2\r\ncontrol = 3";
@@ -130,6 +139,14 @@ TEST_F(Config, AKeyOfTooManyPartsIsRefusedButDotsInTextAreNot) {
 TEST_F(Config, ARigIsABareCableOnlyIfItSaysSo) {
   EXPECT_FALSE(load_rig(file(rig), host).bare_cable);
   EXPECT_TRUE(load_rig(file(edited(rig, "[network]", "[network]\nbare_cable = true")), host).bare_cable);
+}
+
+TEST_F(Config, AnIpv4RigMayHaveSrv6AroundIt) {
+  const std::string outer = "[network]\ndevice_sid = 'fcbb:bbbb:2::'\nouter_source = '2001:db8::1'";
+  EXPECT_EQ(load_rig(file(edited(rig, "[network]", outer)), host).addressing.outer_source,
+            IpAddress::parse("2001:db8::1"));
+  EXPECT_THAT(rig_error("[network]", "[network]\ndevice_sid = '192.0.2.7'"),
+              ::testing::EndsWith("should be an IPv6 address"));
 }
 
 TEST_F(Config, ARigIsReadWhole) {

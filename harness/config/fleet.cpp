@@ -1,6 +1,6 @@
 #include "harness/config/fleet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/common_keys.hpp"
 

@@ -1,6 +1,6 @@
 #include "harness/config/lab.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/common_keys.hpp"
 
@@ -39,8 +39,8 @@ Member read_member(const Section& section, const Lab& so_far) {
   if (!so_far.members.empty() && member.address.is_v4() != so_far.members.front().address.is_v4()) {
     section.fail("address", "is of another IP version than the first device's; change one");
   }
-  if (member.sid && (member.sid->is_v4() || member.address.is_v4())) {
-    section.fail("sid", "is for SRv6, which needs IPv6 addresses");
+  if (member.sid && member.sid->is_v4()) {
+    section.fail("sid", "is for the outer header of SRv6, and should be an IPv6 address");
   }
   return member;
 }

@@ -1,6 +1,6 @@
 #include "harness/config/places.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

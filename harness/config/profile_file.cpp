@@ -1,6 +1,7 @@
 #include "harness/config/profile_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/config/common_keys.hpp"
 #include "harness/config/switch_claims.hpp"
@@ -94,7 +95,8 @@ tester::Profile load_profile(const std::filesystem::path& path, const std::vecto
         std::filesystem::weakly_canonical(path).string(), fmt::join(blanks, ", ")));
   }
   top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "sprays_by_default",
-             "encapsulations", "dscp", "capabilities", "readings", "timing", "known_deviations", "switch"});
+             "encapsulations", "mprs", "dscp", "capabilities", "readings", "timing", "known_deviations",
+             "switch"});
 
   tester::Profile profile{.name = title, .model = top.text("model")};
   if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
@@ -108,6 +110,9 @@ tester::Profile load_profile(const std::filesystem::path& path, const std::vecto
   top.update(profile.control_p_key, "control_p_key", 0, 0xFFFF);
   profile.sprays_by_default = top.flag("sprays_by_default").value_or(false);
   profile.encapsulations = read_encapsulations(top);
+  for (const std::int64_t mpr : top.integers("mprs", 1, UINT8_MAX)) {
+    profile.mprs.push_back(static_cast<std::uint8_t>(mpr));
+  }
   profile.codepoints = read_codepoints(top.section("dscp"));
   profile.capabilities = read_capabilities(top.section("capabilities"));
   if (top.has("switch")) {

@@ -1,6 +1,6 @@
 #include "harness/config/rig.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/common_keys.hpp"
 #include "harness/config/port_name.hpp"
@@ -21,15 +21,25 @@ std::optional<IpAddress> read_other_address(const Section& section, std::string_
   return address;
 }
 
+std::optional<IpAddress> read_outer_address(const Section& section, std::string_view key) {
+  const std::optional<IpAddress> address = read_address(section, key);
+  if (address && address->is_v4()) {
+    section.fail(key, "is for the outer header of SRv6, and should be an IPv6 address");
+  }
+  return address;
+}
+
 tester::Addressing read_network(const Section& section) {
-  section.allow({"tester_address", "device_address", "device_sid", "vlan", "vlan_priority", "bare_cable"});
+  section.allow({"tester_address", "device_address", "device_sid", "outer_source", "vlan", "vlan_priority",
+                 "bare_cable"});
   section.require("tester_address", "\"2001:db8::1\"");
   section.require("device_address", "\"2001:db8::2\"");
   tester::Addressing addressing{.tester = *read_address(section, "tester_address")};
   addressing.device = *read_other_address(section, "device_address", addressing.tester);
-  addressing.device_sid = read_other_address(section, "device_sid", addressing.tester);
-  if (addressing.device_sid && addressing.tester.is_v4()) {
-    section.fail("device_sid", "is for SRv6, which needs IPv6 addresses; remove it or change them");
+  addressing.device_sid = read_outer_address(section, "device_sid");
+  addressing.outer_source = read_outer_address(section, "outer_source");
+  if (addressing.device_sid == addressing.tester) {
+    section.fail("device_sid", "is the tester's own address; give it another");
   }
   addressing.vlan = read_vlan(section);
   return addressing;

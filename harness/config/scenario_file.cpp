@@ -1,6 +1,6 @@
 #include "harness/config/scenario_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/places.hpp"
 #include "harness/config/switch_keys.hpp"

@@ -1,5 +1,5 @@
 // The tables of a scenario that describe its switches and NICs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/common_keys.hpp"
 #include "harness/config/scenario_file.hpp"

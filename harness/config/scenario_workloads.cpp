@@ -1,5 +1,5 @@
 // The workloads of a scenario, and whether they can run at all.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/places.hpp"
 #include "harness/config/scenario_file.hpp"

@@ -1,6 +1,7 @@
 #include "harness/config/section.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -240,6 +241,21 @@ std::vector<std::string> Section::words(std::string_view key) const {
     std::for_each(node->as_array()->begin(), node->as_array()->end(), add);
     if (values.empty()) {
       fail(key, "is an empty list; give it at least one value");
+    }
+  }
+  return values;
+}
+
+std::set<std::int64_t> Section::integers(std::string_view key, std::int64_t least, std::int64_t most) const {
+  std::set<std::int64_t> values;
+  if (const toml::node* node = node_->table->get(key)) {
+    if (node->is_array() && node->is_homogeneous(toml::node_type::integer)) {
+      for (const toml::node& element : *node->as_array()) {
+        values.insert(element.as_integer()->get());
+      }
+    }
+    if (values.empty() || *values.begin() < least || *values.rbegin() > most) {
+      fail(key, fmt::format("should be a list of one or more whole numbers from {} to {}", least, most));
     }
   }
   return values;

@@ -36,6 +36,7 @@ class Section {
   std::optional<std::string> text(std::string_view key) const;
   std::optional<bool> flag(std::string_view key) const;
   std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
+  std::set<std::int64_t> integers(std::string_view key, std::int64_t least, std::int64_t most) const;
   std::optional<double> real(std::string_view key, double least, double most) const;
   /// The key's name ends in its unit, _us or _ms. So do `least` and `most`.
   std::optional<Duration> time(std::string_view key, double least, double most) const;

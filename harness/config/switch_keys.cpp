@@ -1,6 +1,6 @@
 #include "harness/config/switch_keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::config {
 

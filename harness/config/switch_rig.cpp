@@ -1,6 +1,6 @@
 #include "harness/config/switch_rig.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/common_keys.hpp"
 #include "harness/config/port_name.hpp"

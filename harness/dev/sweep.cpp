@@ -49,6 +49,9 @@ std::vector<Job> jobs_for(const Options& options, Seed seed) {
       paths.push_back(name);
     }
   }
+  if (paths.empty() && !options.paths.empty()) {
+    throw std::invalid_argument("--paths matches no impairment of harness/tools/run/testing.hpp");
+  }
   for (std::size_t i = 0; i < jobs.size() && !paths.empty(); ++i) {
     jobs[i].path = paths[(i + raw(seed)) % paths.size()];
   }

@@ -21,6 +21,29 @@ install(FILES ${top}/README.md ${top}/LICENSE DESTINATION share/doc/mrc)
 install(DIRECTORY ${top}/docs DESTINATION share/doc/mrc)
 install(FILES ${top}/LICENSE DESTINATION share/doc/mrc-suite RENAME copyright)
 
+# The agent is built on a vendor's headers, so only its source is shipped. With the headers of the two libraries that it
+# uses, it needs nothing on the device's host but a compiler, CMake and libibverbs.
+set(agent ${data}/agent)
+get_target_property(borrowed mrc_nic_agent MRC_BORROWED)
+list(TRANSFORM borrowed REPLACE "cpp$" hpp OUTPUT_VARIABLE headers)
+foreach(file IN LISTS borrowed headers ITEMS LICENSE conformance/calls/calls.hpp conformance/tester/agent.hpp
+    harness/io/agent/members.hpp reference/congestion/controller.hpp)
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES ${top}/${file} DESTINATION ${agent}/${folder})
+endforeach()
+install(DIRECTORY ${top}/reference/wire DESTINATION ${agent}/reference FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY ${top}/vendors/libmrc/agent DESTINATION ${agent}/vendors/libmrc PATTERN *_test.cpp EXCLUDE)
+configure_file(agent.cmake agent.cmake @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/agent.cmake DESTINATION ${agent} RENAME CMakeLists.txt)
+foreach(library IN ITEMS fmt::fmt nlohmann_json::nlohmann_json)
+  get_target_property(folder ${library} INTERFACE_INCLUDE_DIRECTORIES)
+  list(GET folder 0 folder)
+  string(REGEX MATCH "^[a-z]+" name ${library})
+  install(DIRECTORY ${folder}/${name} DESTINATION ${agent}/third_party)
+endforeach()
+install(FILES /usr/share/doc/libfmt-dev/copyright DESTINATION ${agent}/third_party/fmt OPTIONAL)
+install(FILES /usr/share/doc/nlohmann-json3-dev/copyright DESTINATION ${agent}/third_party/nlohmann OPTIONAL)
+
 # The reference library.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mrc)
@@ -45,18 +68,6 @@ if(TARGET mrc_plugin)
   install(FILES ${top}/dissector/lua/mrc.lua DESTINATION ${data})
   install(FILES ${top}/dissector/COPYING DESTINATION share/doc/mrc-wireshark RENAME copyright)
   list(APPEND CPACK_COMPONENTS_ALL wireshark)
-endif()
-
-# The agent is built on a vendor's headers, so it is in no package.
-if(TARGET mrc-agent)
-  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME agent)
-  set_target_properties(mrc-agent PROPERTIES
-    INSTALL_RPATH $ORIGIN/../lib/mrc INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS mrc-agent DESTINATION bin)
-  if(TARGET mrc_provider)
-    # Not in lib itself, where it could stand in for a vendor's library of the same name.
-    install(TARGETS mrc_provider DESTINATION lib/mrc)
-  endif()
 endif()
 
 set(CPACK_GENERATOR DEB)

@@ -1,6 +1,7 @@
 #include "harness/report/conformance.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include "harness/report/units.hpp"

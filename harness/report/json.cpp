@@ -1,5 +1,5 @@
 // report.json. Its keys are public (docs/reports.md), and each is listed once, for writing and for reading.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/report/json_parts.hpp"
 #include "reference/wire/readings.hpp"

@@ -1,4 +1,6 @@
 // junit.xml. A WARN passes, with its text as output; anything unjudged is skipped.
+#include <fmt/ranges.h>
+
 #include "harness/report/conformance.hpp"
 #include "harness/report/markup.hpp"
 

@@ -1,5 +1,5 @@
 // A rig's hook commands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,7 @@
 #include "harness/testbed/host_checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 

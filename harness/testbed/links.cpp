@@ -1,6 +1,6 @@
 #include "harness/testbed/links.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::testbed {
 

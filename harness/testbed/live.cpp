@@ -84,6 +84,14 @@ class LiveTestbed : public Testbed {
           rig_.agent_command, rig_.agent_timeout,
           [this](std::span<pollfd> descriptors, Instant deadline) { link_->wait(descriptors, deadline); });
     } catch (const agent::AgentMissing& missing) {
+      // The dynamic loader ends a program with the same status as a shell that has not found it.
+      if (std::string_view(missing.what()).find("shared libraries") != std::string_view::npos) {
+        throw Fault(
+            fmt::format(
+                "{}. That library is not on the agent's library path; over ssh, no login script sets it",
+                missing.what()),
+            "echo LIBRARY_FOLDER | sudo tee /etc/ld.so.conf.d/mrc.conf && sudo ldconfig");
+      }
       throw Fault(
           fmt::format("{}. Give its path in the rig, or install it on the device's host", missing.what()),
           "./dev agent HEADERS LIBRARY && sudo install build/bin/mrc-agent /usr/local/bin");

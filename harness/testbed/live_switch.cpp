@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/io/ports/host.hpp"
 #include "harness/testbed/host_checks.hpp"
@@ -82,8 +82,7 @@ class LiveSwitchTestbed : public Testbed {
   }
 
   void check_links(Duration patience, RigChecks& checks) {
-    examine_links(
-        *link_, patience, [&](Plane plane) { return rig_.layout.label(plane); }, checks);
+    examine_links(*link_, patience, [&](Plane plane) { return rig_.layout.label(plane); }, checks);
     checks.insist();
   }
 

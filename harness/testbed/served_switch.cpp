@@ -1,5 +1,5 @@
 // A built-in switch on veth pairs, in a thread of its own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <thread>

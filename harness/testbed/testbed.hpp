@@ -79,5 +79,10 @@ std::unique_ptr<Testbed> make_live_switch_testbed(config::SwitchRig rig, ports::
 /// These two throw RigError if the agent contradicts the profile, or itself.
 tester::DeviceInfo identify(tester::Agent& agent, const tester::Profile& profile);
 std::string check_memory_calls(tester::Agent& agent);
+/// If the device refuses a window that it has offered, keeps to the powers of two that it takes. Throws
+/// Refused if it takes none. `peer` must be reachable.
+void learn_mprs(tester::Agent& agent, const IpAddress& peer, tester::DeviceInfo& device);
+/// Whether the agent may pin as much memory as a case does. A reset must follow.
+RigCheck check_pinning(tester::Agent& agent);
 
 }  // namespace mrc::testbed

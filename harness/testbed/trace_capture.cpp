@@ -1,6 +1,6 @@
 #include "harness/testbed/trace_capture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/io/capture/pcapng_writer.hpp"
 #include "harness/report/escape.hpp"

@@ -1,6 +1,6 @@
 #include "reference/endpoint/endpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/endpoint/operations.hpp"
 #include "reference/wire/encode.hpp"

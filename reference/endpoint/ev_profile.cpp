@@ -1,6 +1,6 @@
 #include "reference/endpoint/ev_profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <numeric>

@@ -33,7 +33,7 @@ void Operations::queue_request(const Path& path, const IpAddress& peer, Dscp dsc
 
 void Operations::post_probe(Instant now, const EvProbe& probe) {
   expect_within("the probe's plane", raw(probe.ev.plane), 0, nic_.settings.macs.size() - 1);
-  check_addresses(nic_.settings, probe.peer, probe.format);
+  check_addresses(nic_.settings, probe.peer);
   const wire::Erth erth =
       probe.port_status
           ? wire::Erth{.op = EndpointOp::port_status, .port_status_mask = *probe.port_status}

@@ -1,9 +1,10 @@
 #include "reference/endpoint/path.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/encode.hpp"
 #include "reference/wire/random.hpp"
+#include "reference/wire/usid.hpp"
 #include "reference/wire/verbs.hpp"
 
 namespace mrc::endpoint {
@@ -28,14 +29,10 @@ Path make_path(const Ev& ev, EvFormat format, std::uint16_t number, MacAddress n
   return {ev, format, {label_for(port, ev.plane), port}, next_hop};
 }
 
-void check_addresses(const Settings& settings, const IpAddress& peer, EvFormat format) {
+void check_addresses(const Settings& settings, const IpAddress& peer) {
   if (peer.is_v4() != settings.address.is_v4()) {
     throw Refused(fmt::format("{} cannot reach {}: the IP versions differ", to_string(settings.address),
                               to_string(peer)));
-  }
-  if (is_srv6(format) && peer.is_v4()) {
-    throw Refused("SRv6 needs an IPv6 address as the outer source, and this endpoint has only " +
-                  to_string(settings.address));
   }
 }
 
@@ -55,6 +52,7 @@ Outgoing packet_on(const Path& path, const Settings& settings, const IpAddress& 
     const Bytes segment = Bytes(path.ev.value).last(address_size);
     // Both headers have the same flow label, so either reading of A8 reflects the same.
     packet.outer = wire::Srv6{.ip = packet.ip};
+    packet.outer->ip.src = wire::outer_source_of(settings.address);
     packet.outer->ip.dst = IpAddress(container);
     if (path.format == EvFormat::srv6_srh) {
       // A segment that repeats the address is only a record of the path (9.2).

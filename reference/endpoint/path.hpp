@@ -32,7 +32,7 @@ struct Outgoing {
 Path make_path(const Ev& ev, EvFormat format, std::uint16_t number, MacAddress next_hop);
 
 /// Throws Refused if packets in this format cannot go from this endpoint to `peer`.
-void check_addresses(const Settings& settings, const IpAddress& peer, EvFormat format);
+void check_addresses(const Settings& settings, const IpAddress& peer);
 
 /// Fills in everything before the BTH.
 Outgoing packet_on(const Path& path, const Settings& settings, const IpAddress& peer, Dscp dscp,

@@ -1,6 +1,6 @@
 #include "reference/endpoint/queue_pair.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -114,7 +114,7 @@ void QueuePair::to_rtr(const Connection& connection, const NextHops& next_hops) 
   check_nscc(connection.nscc.value_or(settings.nscc));
   const EvProfile& profile = connection.ev_profile ? *connection.ev_profile : settings.ev_profile;
   const std::vector<Path> paths = make_paths(profile, next_hops, seed_);
-  check_addresses(settings, connection.peer_address, paths.front().format);
+  check_addresses(settings, connection.peer_address);
 
   context_->connection = connection;
   context_->evs.emplace(paths, settings.strict_evs && !connection.ev_profile ? 0 : profile.min_active,

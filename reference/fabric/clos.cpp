@@ -1,6 +1,7 @@
 #include "reference/fabric/clos.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "reference/wire/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::wire {
 namespace {

@@ -1,6 +1,6 @@
 #include "reference/wire/parse.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "reference/wire/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::wire {
 namespace {

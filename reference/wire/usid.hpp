@@ -16,6 +16,13 @@ constexpr auto names_of(UsidFormat /*tag*/) {
   return std::to_array<std::string_view>({"f3216", "f1616"});
 }
 
+/// The source for a host's outer header. An IPv4 host has its 6to4 prefix (RFC 3056), which is its own too.
+inline IpAddress outer_source_of(const IpAddress& host) {
+  std::array<std::uint8_t, 16> octets{0x20, 0x02};
+  std::ranges::copy(host.octets().first(4), octets.begin() + 2);
+  return host.is_v4() ? IpAddress(octets) : host;
+}
+
 struct UsidBlock {
   static constexpr std::size_t usid_size = 2;
 

@@ -120,17 +120,19 @@ void other_operations(Bench& bench) {
 void dimensions(Bench& bench) {
   constexpr int qps = 16;
   const DeviceInfo& device = bench.device();
-  bench.require(
-      "MRC-11.1-1",
-      device.max_mpr >= 32 && device.mpr_resolution == 1 &&
-          std::min(device.max_wimm, device.max_wimm_dest) >= 32,
-      conclusive({"What the device offers", "MPR 1 to 32, and 32 WriteIMMs",
-                  fmt::format("MPR up to {} in steps of {}, and {} WriteIMMs", device.max_mpr,
-                              device.mpr_resolution, std::min(device.max_wimm, device.max_wimm_dest))}));
+  const std::string mprs = device.only_mprs.empty()
+                               ? fmt::format("up to {} in steps of {}", device.max_mpr, device.mpr_resolution)
+                               : fmt::format("{}", fmt::join(device.only_mprs, ", "));
+  bench.require("MRC-11.1-1",
+                device.mprs().size() >= 32 && device.mpr(32) == 32 &&
+                    std::min(device.max_wimm, device.max_wimm_dest) >= 32,
+                conclusive({"What the device offers", "MPR 1 to 32, and 32 WriteIMMs",
+                            fmt::format("MPR {}, and {} WriteIMMs", mprs,
+                                        std::min(device.max_wimm, device.max_wimm_dest))}));
   std::deque<ResponderPeer> peers;
   for (int i = 0; i < qps; ++i) {
     try {
-      peers.emplace_back(bench, QpOptions{.window_steps = 8, .most_immediates = 32, .symmetric = true});
+      peers.emplace_back(bench, QpOptions{.window_rank = 8, .most_immediates = 32, .symmetric = true});
     } catch (const Refused& refusal) {
       bench.fail("MRC-11.1-1", conclusive({"QPs with MPR 8 and 32 WriteIMMs", fmt::to_string(qps),
                                            fmt::format("{}, and then: {}", i, refusal.what())}));

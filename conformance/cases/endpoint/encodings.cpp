@@ -120,7 +120,7 @@ void enter_srv6(Bench& bench, Encapsulation form) {
   if (std::ranges::count(bench.encapsulations(), form) == 0) {
     throw Stop(Verdict::not_applicable,
                fmt::format("The run is not over {}. That needs it among the profile's encapsulations, "
-                           "explicit EVs, and a rig with IPv6 and a device_sid",
+                           "explicit EVs, and a rig with a device_sid",
                            name(form)));
   }
   if (!bench.facts().bare_cable && !bench.facts().blocked.empty()) {
@@ -172,7 +172,7 @@ void expect_accepted(Bench& bench, RequirementId requirement, std::initializer_l
     Message message = peer.write(600);
     message.packets.push_back(peer.make_probe());
     for (Packet& packet : message.packets) {
-      encapsulate(packet, form, *bench.addressing().device_sid);
+      bench.wrap(packet, form);
     }
     const FrameNumber sent = peer.send(message);
     const std::string_view how =

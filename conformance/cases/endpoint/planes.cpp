@@ -7,11 +7,10 @@ namespace {
 /// Ends the case unless the device and the rig have several planes.
 void need_planes(const Bench& bench) {
   bench.need_controller();
-  if (bench.device().controller->ports < 2) {
-    throw Stop(Verdict::not_applicable, "The device has one port");
-  }
   if (bench.planes() < 2) {
-    throw Stop(Verdict::not_applicable, "The rig has one plane, and the case needs two");
+    throw Stop(Verdict::not_applicable, bench.rig_planes() < 2
+                                            ? "The rig has one plane, and the case needs two"
+                                            : "The device has one port");
   }
 }
 

@@ -115,7 +115,11 @@ void skip(Bench& bench) {
   std::set<Ev> signalled;
   // One request, since a device need not begin the next while this one is open. A turn takes at most a window
   // and a round of EVs.
-  const std::int32_t window = peer.connection().nscc ? peer.range() / 4 : peer.range();
+  const std::int32_t window = peer.connection().nscc ? mpr_unit / 4 : peer.range();
+  if (window > 2 * mpr_unit) {
+    throw Stop(Verdict::not_applicable,
+               "Without NSCC to limit it, the device's smallest window takes too many frames");
+  }
   peer.post_zeros((3 * rounds + 1) * (window + profile_size));
   peer.await_packet(peer.highest_seen() + paths.size());
   peer.await_quiet();

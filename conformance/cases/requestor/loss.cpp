@@ -18,16 +18,28 @@ void feed_evidence(Bench& bench, ResponderPeer& peer, Duration time, const std::
   }
 }
 
+/// For a device that has not detected a loss.
+void excuse_trust_in_trims(const Bench& bench) {
+  if (bench.api_lacks(capability_flags)) {
+    throw Stop(Verdict::not_applicable,
+               "The device may be waiting for a trim NACK, and its API cannot tell it that none will come");
+  }
+}
+
 void fast_loss_detection(Bench& bench) {
   const auto exponent = static_cast<std::uint8_t>(bench.profile().timing.ack_timeout + 3);
-  ResponderPeer peer(
-      bench,
-      {.window_steps = 2, .retry = {.timeout = exponent}, .trim_nack = false, .nscc = steady_nscc(bench)});
+  ResponderPeer peer(bench, {.window_rank = 2,
+                             .retry = {.timeout = exponent},
+                             .trim_nack = bench.api_lacks(capability_flags),
+                             .nscc = steady_nscc(bench)});
   const Records& copies = peer.copies(peer.psn(lost_index));
   // A timer may run an eighth short.
   const Duration time = ack_timeout(exponent) * 3 / 4;
   feed_evidence(bench, peer, time, [&] { return copies.size() > 1; });
 
+  if (copies.size() == 1) {
+    excuse_trust_in_trims(bench);
+  }
   if (!bench.can_use(Capability::nscc)) {
     bench.doubt_failures(
         "The congestion window could not be limited, and a method that counts packets may need more than a "
@@ -52,10 +64,12 @@ void fast_loss_detection(Bench& bench) {
 }
 
 void at_most_once(Bench& bench) {
-  ResponderPeer peer(bench, {.window_steps = 2, .trim_nack = false, .nscc = steady_nscc(bench)});
+  ResponderPeer peer(
+      bench, {.window_rank = 2, .trim_nack = bench.api_lacks(capability_flags), .nscc = steady_nscc(bench)});
   const Records& copies = peer.copies(peer.psn(lost_index));
   feed_evidence(bench, peer, bench.profile().timing.reply, [&] { return copies.size() > 3; });
   if (copies.size() == 1) {
+    excuse_trust_in_trims(bench);
     throw Stop(Verdict::inconclusive, "No loss was detected", "requestor.fast-loss-detection");
   }
   // A device that stops at a limit of its own gets further SACKs only as it would for duplicates.

@@ -110,10 +110,13 @@ void fatal_nack(Bench& bench) {
 }
 
 void nack_limit(Bench& bench) {
-  constexpr int retries = 3;
-  ResponderPeer peer(bench, {.retry = {.linear = 2, .exponential = 1}});
+  // A device with counts of its own may have any that end.
+  const bool has_own = bench.api_lacks(retry_counts);
+  const int retries = has_own ? RetryPolicy::max_linear + RetryPolicy::forever - 1 : 3;
+  ResponderPeer peer(bench, {.retry = has_own ? RetryPolicy{} : RetryPolicy{.linear = 2, .exponential = 1}});
   const Psn psn = post_unanswered(bench, peer);
   expect_resend(bench, peer, psn);
+  peer.expect_retries_to_run_out();
 
   // The NACK of the last retry is one too many. Table 7-3 can be read to give up one NACK sooner.
   int nacks = 1;
@@ -121,14 +124,22 @@ void nack_limit(Bench& bench) {
   for (; resent && nacks <= retries; ++nacks) {
     resent = provoke(bench, peer, psn) != nullptr;
   }
+  if (has_own && resent) {
+    throw Stop(Verdict::not_applicable, "The device retries for ever, and its API cannot set a limit");
+  }
   const FrameNumber last = bench.latest();
   if (!resent && peer.completions().empty()) {
     bench.fail("MRC-7.5.3-6", no_resend(bench, peer, sparing_nack, last));
   }
   peer.expect_statuses("MRC-7.4.4-5",
-                       fmt::format("{} NACKs of one packet, with a limit of {} retries", nacks, retries),
+                       fmt::format("{} NACKs of one packet, with a limit of {}{} retries", nacks,
+                                   has_own ? "at most " : "", retries),
                        {Status::retry_exceeded}, last);
   peer.expect_error_state("MRC-7.4.4-5", last);
+  if (has_own) {
+    bench.note(fmt::format("The API cannot set retry counts. The device gave up at NACK {}.", nacks));
+    return;
+  }
   bench.check("MRC-7.4.4-3", nacks >= retries,
               {fmt::format("NACKs that end a request with a limit of {} retries", retries),
                fmt::format("at least {}", retries), fmt::to_string(nacks), last});

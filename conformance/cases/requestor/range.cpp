@@ -7,10 +7,10 @@ namespace {
 /// In units of 128 packets.
 std::uint8_t smallest_mpr(const Bench& bench) {
   const DeviceInfo& device = bench.device();
-  if (device.max_mpr < 2 * device.mpr_resolution) {
+  if (device.mprs().size() < 2) {
     throw Stop(Verdict::not_applicable, "The device has only one size of window");
   }
-  return device.mpr_resolution;
+  return device.mpr(1);
 }
 
 void advertise(ResponderPeer& peer, std::uint8_t mpr) {
@@ -38,7 +38,7 @@ bool advance_by_probe(ResponderPeer& peer) {
 std::int32_t measure_reach(Bench& bench, ResponderPeer& peer, std::uint8_t expected) {
   const Psn cack = peer.first_missing() - 1;
   peer.lose(cack + 1);
-  peer.post_packets(2 * bench.device().mpr_resolution * mpr_unit + 8);
+  peer.post_packets(bench.device().mpr(2) * mpr_unit + 8);
   peer.await_packet(cack + 1);
   peer.await_stop(cack + std::int64_t{expected} * mpr_unit);
   const std::int32_t reach = peer.highest_seen() - cack;
@@ -47,25 +47,24 @@ std::int32_t measure_reach(Bench& bench, ResponderPeer& peer, std::uint8_t expec
   return reach;
 }
 
-/// Whether a reach belongs to `mpr`, which is the smallest window or twice that. A device need not fill
+/// Whether a reach belongs to `mpr`, which is the smallest window or the next. A device need not fill
 /// either. One PSN more is open point A17, which requestor.psn-range judges.
 bool fits(const Bench& bench, std::int32_t reach, std::uint8_t mpr) {
-  const std::int32_t smaller = mpr - bench.device().mpr_resolution;
-  return reach <= mpr * mpr_unit + 1 && (smaller == 0 || reach > smaller * mpr_unit + 1);
+  const std::uint8_t smallest = bench.device().mpr(1);
+  return reach <= mpr * mpr_unit + 1 && (mpr == smallest || reach > smallest * mpr_unit + 1);
 }
 
 Claim reach_claim(const Bench& bench, std::string_view when, std::uint8_t mpr, std::int32_t reach) {
   return {fmt::format("How far past cack_psn the device sends, {}", when),
           fmt::format("{}at most {} PSNs",
-                      mpr > bench.device().mpr_resolution ? "beyond the smaller range, and " : "",
-                      mpr * mpr_unit),
+                      mpr > bench.device().mpr(1) ? "beyond the smaller range, and " : "", mpr * mpr_unit),
           fmt::to_string(reach), bench.latest()};
 }
 
 /// Ends the case unless a plain QP keeps to each of the two ranges, and goes further with the larger.
 void confirm_static_ranges(Bench& bench) {
-  for (const std::uint8_t steps : std::array<std::uint8_t, 2>{1, 2}) {
-    ResponderPeer peer(bench, {.window_steps = steps, .nscc = steady_nscc(bench)});
+  for (const std::uint8_t rank : std::array<std::uint8_t, 2>{1, 2}) {
+    ResponderPeer peer(bench, {.window_rank = rank, .nscc = steady_nscc(bench)});
     advance(peer);
     const std::int32_t reach = measure_reach(bench, peer, peer.connection().mpr);
     if (!fits(bench, reach, peer.connection().mpr)) {
@@ -80,15 +79,15 @@ void confirm_static_ranges(Bench& bench) {
 void static_range(Bench& bench) {
   const std::uint8_t small = smallest_mpr(bench);
   confirm_static_ranges(bench);
-  for (const std::uint8_t steps : std::array<std::uint8_t, 2>{1, 2}) {
-    ResponderPeer peer(bench, {.window_steps = steps, .nscc = steady_nscc(bench)});
-    advertise(peer, static_cast<std::uint8_t>((3 - steps) * small));
+  for (const std::uint8_t rank : std::array<std::uint8_t, 2>{1, 2}) {
+    ResponderPeer peer(bench, {.window_rank = rank, .nscc = steady_nscc(bench)});
+    advertise(peer, rank == 1 ? bench.device().mpr(2) : small);
     advance(peer);
     const std::int32_t reach = measure_reach(bench, peer, peer.connection().mpr);
     bench.check("MRC-7.5.4-2", fits(bench, reach, peer.connection().mpr),
                 reach_claim(bench,
                             fmt::format("with dynamic MPR off and a {} mpr in SACKs",
-                                        steps == 1 ? "larger" : "smaller"),
+                                        rank == 1 ? "larger" : "smaller"),
                             peer.connection().mpr, reach));
   }
 }
@@ -97,7 +96,7 @@ void adopts_range(Bench& bench) {
   bench.need(Capability::dynamic_mpr);
   const std::uint8_t small = smallest_mpr(bench);
   confirm_static_ranges(bench);
-  ResponderPeer peer(bench, {.window_steps = 2, .dynamic_mpr = true, .nscc = steady_nscc(bench)});
+  ResponderPeer peer(bench, {.window_rank = 2, .dynamic_mpr = true, .nscc = steady_nscc(bench)});
   for (const std::uint8_t mpr : {small, peer.connection().mpr}) {
     advertise(peer, mpr);
     advance(peer);
@@ -116,7 +115,7 @@ void adopts_range(Bench& bench) {
 void shrunk_range(Bench& bench) {
   bench.need(Capability::dynamic_mpr);
   const std::uint8_t small = smallest_mpr(bench);
-  ResponderPeer peer(bench, {.window_steps = 2, .dynamic_mpr = true, .nscc = steady_nscc(bench)});
+  ResponderPeer peer(bench, {.window_rank = 2, .dynamic_mpr = true, .nscc = steady_nscc(bench)});
   const Psn far = peer.psn(small * mpr_unit + 20);
   peer.lose_if([&](const Record& r) {
     return r.as<Write>() != nullptr && (r.bth().psn - peer.psn(1) <= 0 || r.bth().psn == far);
@@ -176,7 +175,7 @@ void own_attributes(Bench& bench) {
   const std::uint8_t small = smallest_mpr(bench);
   confirm_static_ranges(bench);
   // QPs with other values are connected before and after.
-  const QpOptions others{.window_steps = 2, .dynamic_mpr = bench.can_use(Capability::dynamic_mpr)};
+  const QpOptions others{.window_rank = 2, .dynamic_mpr = bench.can_use(Capability::dynamic_mpr)};
   const ResponderPeer before(bench, others);
   ResponderPeer peer(bench, {.nscc = steady_nscc(bench)});
   const ResponderPeer after(bench, others);

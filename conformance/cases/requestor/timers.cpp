@@ -11,13 +11,34 @@ std::uint8_t exponent(const Bench& bench, int offset = 0) {
   return static_cast<std::uint8_t>(bench.profile().timing.ack_timeout + offset);
 }
 
+/// The device has retry counts that no connection changes, and that only the wire shows.
+bool has_own_counts(const Bench& bench) {
+  return bench.api_lacks(retry_counts);
+}
+
+/// Such a device may double its timer from the start, and its first waits then do not show the base value.
+void need_linear_retries(Bench& bench, Probes probes) {
+  if (!has_own_counts(bench)) {
+    return;
+  }
+  Silence silence(bench, probes, {.timeout = exponent(bench, -1)});
+  const Duration first = silence.expect_wait(silence.timeout(), 2 * silence.timeout());
+  const Duration excess = silence.expect_wait(silence.timeout(), 4 * silence.timeout()) - first * 3 / 2;
+  if (excess > Duration::zero()) {
+    throw Stop(
+        excess > bench.uncertainty() ? Verdict::not_applicable : Verdict::inconclusive,
+        "The device's second wait is longer than its first, and its API cannot give it linear retries");
+  }
+}
+
 void retransmission(Bench& bench, Probes probes) {
   Silence silence(bench, probes, {.timeout = exponent(bench)});
   // The answer to a probe may bring one retransmission, but no second (7.4.5).
   for (int left = probes == Probes::answered ? 2 : 1; left > 0; --left) {
-    const bool resent = silence.next_wait(silence.timeout(), silence.timeout()).has_value();
+    const bool resent =
+        silence.next_wait(silence.timeout(), (has_own_counts(bench) ? 4 : 1) * silence.timeout()).has_value();
     if (!resent) {
-      silence.suspect_lack_of_evs();
+      silence.excuse_early_end();
     }
     bench.require("MRC-6.2.3-1", resent,
                   {"An unacknowledged packet", "a retransmission", to_string(silence.peer().completions()),
@@ -29,6 +50,7 @@ void retransmission(Bench& bench, Probes probes) {
 }
 
 void timeout_length(Bench& bench, Probes probes) {
+  need_linear_retries(bench, probes);
   double least_ratio = INFINITY;
   double most_ratio = 0;
   bool is_near_bound = true;
@@ -61,6 +83,7 @@ void timeout_length(Bench& bench, Probes probes) {
 }
 
 void timeout_while_receiving(Bench& bench, Probes probes) {
+  need_linear_retries(bench, probes);
   Silence silence(bench, probes, {.timeout = exponent(bench, -1)});
   const Duration nominal = silence.timeout();
   if (silence.check_wait("MRC-7.4.1-1", "a retry", nominal, nominal) != Verdict::pass) {
@@ -73,6 +96,9 @@ void timeout_while_receiving(Bench& bench, Probes probes) {
       fmt::format("Wait before a retry while the QP receives writes (timeout {})", to_string(nominal));
   if (!silence.await_timer([&] { return silence.copies().back() != &last; }, nominal, nominal,
                            [&] { silence.peer().send_empty_write(); })) {
+    if (!silence.peer().completions().empty()) {
+      silence.excuse_early_end();
+    }
     bench.fail("MRC-7.4.1-1", {what, "at most " + to_string(longest(nominal)),
                                "no retry within " + to_string(bench.now() - last.time), last.number});
   }
@@ -95,8 +121,30 @@ bool check_waits(Silence& silence, int linear, int from, int to) {
   return true;
 }
 
+/// Whatever the linear count, the waits have doubled three times by retry 11, and then they double again.
+void check_own_backoff(Bench& bench, Silence& silence, Duration base) {
+  constexpr int latest = RetryPolicy::max_linear + 4;
+  int retry = 2;
+  for (; retry < latest && silence.last_wait() < 3 * base; ++retry) {
+    silence.expect_wait(silence.timeout(), 2 * silence.last_wait());
+  }
+  const Duration wait = silence.last_wait();
+  if (bench.check_interval(
+          "MRC-7.4.2-1", fmt::format("Wait before retry {}, by when at most 7 retries were linear", retry),
+          wait, base * 3 / 2, longest(16 * silence.timeout()), silence.frame()) == Verdict::pass) {
+    const Duration next = silence.expect_wait(wait, 2 * wait);
+    bench.check_interval("MRC-7.4.2-1",
+                         fmt::format("Wait before retry {}, which is twice the one before", retry + 1), next,
+                         wait * 3 / 2, wait * 3, silence.frame());
+  }
+  bench.note("The API cannot set retry counts, so any linear count of up to 7 passes.");
+}
+
 void backoff(Bench& bench, Probes probes) {
-  Silence silence(bench, probes, {.timeout = exponent(bench), .linear = 4, .exponential = 5});
+  need_linear_retries(bench, probes);
+  RetryPolicy policy = has_own_counts(bench) ? RetryPolicy{} : RetryPolicy{.linear = 4, .exponential = 5};
+  policy.timeout = exponent(bench);
+  Silence silence(bench, probes, policy);
   const Duration nominal = silence.timeout();
   for (int retry = 1; retry <= 2; ++retry) {
     if (is_violation(silence.check_wait("MRC-7.4.1-1", "a retry", nominal, nominal))) {
@@ -104,6 +152,10 @@ void backoff(Bench& bench, Probes probes) {
     }
   }
   const Duration base = silence.last_wait();
+  if (has_own_counts(bench)) {
+    check_own_backoff(bench, silence, base);
+    return;
+  }
   if (!check_waits(silence, 4, 3, 7)) {
     return;
   }
@@ -118,7 +170,36 @@ void backoff(Bench& bench, Probes probes) {
   check_waits(no_linear, 0, 1, 2);
 }
 
+void expect_retries_spent(Silence& silence) {
+  silence.peer().expect_statuses("MRC-7.4.2-2", "the last retry timed out", {Status::retry_exceeded},
+                                 silence.frame());
+  silence.peer().expect_error_state("MRC-7.4.2-2", silence.frame());
+}
+
+/// Only how it ends can be judged.
+void own_retry_limit(Bench& bench, Probes probes) {
+  constexpr int most = RetryPolicy::max_linear + 4;
+  Silence silence(bench, probes, {.timeout = exponent(bench, -1)});
+  int retries = 0;
+  while (silence.next_wait(silence.timeout(), std::max(2 * silence.last_wait(), 2 * silence.timeout()))) {
+    if (++retries > most || silence.last_wait() > 12 * silence.timeout()) {
+      throw Stop(
+          Verdict::not_applicable,
+          "The device retries for longer than the case can wait, and its API cannot set a lower limit");
+    }
+  }
+  if (retries == 0) {
+    silence.excuse_early_end();
+  }
+  expect_retries_spent(silence);
+  bench.note(fmt::format("The API cannot set retry counts. The device gave up after {} retries.", retries));
+}
+
 void retry_limit(Bench& bench, Probes probes) {
+  if (has_own_counts(bench)) {
+    own_retry_limit(bench, probes);
+    return;
+  }
   constexpr std::size_t limit = 3;
   Silence silence(bench, probes, {.timeout = exponent(bench, -1), .linear = 2, .exponential = 1});
 
@@ -129,40 +210,50 @@ void retry_limit(Bench& bench, Probes probes) {
   // An early resend may or may not use up a retry.
   const std::size_t resends = silence.copies().size() - 1;
   if (resends < limit) {
-    silence.suspect_lack_of_evs();
+    silence.excuse_early_end();
   }
   bench.require("MRC-7.4.2-2", timeouts == limit || resends == limit,
                 {"Retransmissions with 2 linear retries and 1 exponential", fmt::to_string(limit),
                  timeouts > limit ? "more" : fmt::to_string(resends), silence.frame()});
-  silence.peer().expect_statuses("MRC-7.4.2-2", "the last retry timed out", {Status::retry_exceeded},
-                                 silence.frame());
-  silence.peer().expect_error_state("MRC-7.4.2-2", silence.frame());
+  expect_retries_spent(silence);
 }
 
 void timer_after_nack(Bench& bench, Probes probes) {
-  Silence silence(bench, probes, {.timeout = exponent(bench), .linear = 0, .exponential = 12});
+  RetryPolicy policy = has_own_counts(bench) ? RetryPolicy{} : RetryPolicy{.linear = 0, .exponential = 12};
+  policy.timeout = exponent(bench);
+  Silence silence(bench, probes, policy);
   const Records& copies = silence.copies();
+  const auto stop = [&](const char* reason, std::string_view see) {
+    return has_own_counts(bench) && !silence.peer().completions().empty()
+               ? Stop(Verdict::not_applicable,
+                      "The device has too few retries, and its API cannot give it more")
+               : Stop::silence(reason, see);
+  };
 
-  // Were these four retries to double the timer, it would run at least 16 times as long. With no linear
-  // retries, twice the timeout is a fair reading of the base value.
-  for (int nacks = 0; nacks < 4; ++nacks) {
+  // Were the last four of these retries to double the timer, it would run at least 16 times as long. With no
+  // linear retries left, twice the timeout is a fair reading of the base value.
+  const int count = policy.linear + 4;
+  for (int nacks = 0; nacks < count; ++nacks) {
     const std::size_t before = copies.size();
     silence.peer().send_nack(*copies.back(), sparing_nack);
     if (!bench.wait_until([&] { return copies.size() > before; }, bench.now() + silence.timeout() / 2)) {
-      throw Stop::silence("A NACK brought no retransmission ahead of the timer");
+      throw stop("A NACK brought no retransmission ahead of the timer", {});
     }
   }
   // A copy that comes too soon for the timer is fast loss detection's.
   const Record& last = *copies.back();
-  if (!silence.await_timer([&] { return copies.back()->time - last.time >= shortest(silence.timeout()); },
-                           silence.timeout(), 2 * silence.timeout())) {
-    throw Stop::silence("The timer brought no retransmission", "requestor.timeout-retransmission");
+  const auto is_resent = [&] { return copies.back()->time - last.time >= shortest(silence.timeout()); };
+  if (!silence.await_timer([&] { return is_resent() || !silence.peer().completions().empty(); },
+                           silence.timeout(), 2 * silence.timeout()) ||
+      !is_resent()) {
+    throw stop("The timer brought no retransmission", "requestor.timeout-retransmission");
   }
   if (copies[copies.size() - 2] != &last) {
     bench.doubt_failures("An early retransmission came in between, and may have doubled the timer");
   }
   bench.check_interval(
-      "MRC-7.4.4-8", fmt::format("Wait after four NACKs, with a timeout of {}", to_string(silence.timeout())),
+      "MRC-7.4.4-8",
+      fmt::format("Wait after {} NACKs, with a timeout of {}", count, to_string(silence.timeout())),
       copies.back()->time - last.time, std::nullopt, longest(2 * silence.timeout()), copies.back()->number);
 }
 

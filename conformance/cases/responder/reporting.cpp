@@ -30,7 +30,7 @@ void every_reply(Bench& bench) {
 /// The most packets of this size in a row that get no SACK, when none asks for one.
 std::int32_t longest_silence(Bench& bench, std::uint32_t pmtu, std::int32_t packets) {
   RequestorPeer peer(
-      bench, {.pmtu = pmtu, .window_steps = 2, .room = static_cast<std::uint32_t>(packets + 1) * pmtu});
+      bench, {.pmtu = pmtu, .window_rank = 2, .room = static_cast<std::uint32_t>(packets + 1) * pmtu});
   const Message message = peer.packets(packets + 1);
   for (std::int32_t i = 0; i < packets; ++i) {
     const Packet& packet = message[static_cast<std::size_t>(i)];
@@ -64,8 +64,7 @@ void sack_threshold(Bench& bench) {
   // The threshold is the vendor's, and packets of 1 KB show it.
   const std::int32_t large = longest_silence(bench, 1024, packets);
   // A device that only flushes when idle would show the pauses of the tester.
-  if (const int steps = std::min<int>(2 * bench.device().mpr_resolution, bench.device().max_mpr);
-      large >= std::min(steps * mpr_unit / 2, packets / 3)) {
+  if (large >= std::min(bench.device().mpr(2) * mpr_unit / 2, packets / 3)) {
     throw Stop(Verdict::inconclusive,
                fmt::format("{} packets of 1 KB brought no SACK, but the threshold may be higher", large - 1));
   }
@@ -138,7 +137,7 @@ void probe_latency(Bench& bench) {
 
 void dynamic_mpr(Bench& bench) {
   bench.need(Capability::dynamic_mpr);
-  RequestorPeer peer(bench, {.window_steps = 2, .dynamic_mpr = true});
+  RequestorPeer peer(bench, {.window_rank = 2, .dynamic_mpr = true});
   const Message message = peer.packets(3);
   // A probe before any packet; in order; beyond a hole; marked and into the hole; a duplicate.
   peer.probe("MRC-7.5.4-3");

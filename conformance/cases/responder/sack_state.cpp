@@ -96,11 +96,11 @@ void bitmap(Bench& bench) {
   bitmaps_from(bench, std::nullopt);
   bitmaps_from(bench, Psn(0) - 3);
   // Across the end of a ring that holds one window.
-  bitmaps_from(bench, std::nullopt, bench.device().mpr_resolution * mpr_unit - 5);
+  bitmaps_from(bench, std::nullopt, bench.device().mpr(1) * mpr_unit - 5);
 }
 
 void ooo_count(Bench& bench) {
-  RequestorPeer peer(bench, {.window_steps = 3});
+  RequestorPeer peer(bench, {.window_rank = 3});
   const Message message = peer.packets(peer.range());
   std::set<std::size_t> sent;
   std::vector<std::pair<const Record*, std::size_t>> answers;
@@ -191,7 +191,7 @@ void rcvd_bytes_of_headers(Bench& bench) {
 }
 
 void static_mpr(Bench& bench) {
-  RequestorPeer peer(bench, {.window_steps = 2});
+  RequestorPeer peer(bench, {.window_rank = 2});
 
   for (const Record* sack : {&peer.probe("MRC-7.5.4-1"), &peer.sack_for(peer.write(8)[0])}) {
     const auto mpr = [&](Reading reading) {

@@ -81,7 +81,8 @@ void trim_nack(Bench& bench) {
                       udp_length(packet), udp_length(reply.packet()), reply.number);
     bench.check_equal("MRC-7.5.5.6-2", "neth.nack_psn", packet.bth.psn, nack.nack_psn, reply.number);
     // Service time may take the place of a missing timestamp (7.5.5.8), and is less than the round trip.
-    const bool served = !packet.bth.ts && bench.device().has(Capability::service_time);
+    const bool served =
+        !packet.bth.ts && (bench.device().has(Capability::service_time) || bench.api_lacks(capability_flags));
     const std::int64_t slack = served ? (reply.time - sent) / timestamp_unit + 1 : 0;
     const std::uint16_t stamp = request_timestamp(packet).value_or(0);
     check_echo(bench, "MRC-7.5.5.6-2", stamp, nack.tx_timestamp, slack,

@@ -5,8 +5,8 @@ namespace mrc::cases {
 namespace {
 
 void window_edge(Bench& bench) {
-  for (const std::uint8_t steps : std::array<std::uint8_t, 2>{1, 2}) {
-    RequestorPeer peer(bench, {.window_steps = steps});
+  for (const std::uint8_t rank : std::array<std::uint8_t, 2>{1, 2}) {
+    RequestorPeer peer(bench, {.window_rank = rank});
     const Message filler = peer.packets(peer.range() - 1);
     const Message edge = peer.write(8);
 
@@ -19,7 +19,7 @@ void window_edge(Bench& bench) {
   }
 
   // Filling the largest window takes thousands of packets, so it is filled only if there is doubt.
-  RequestorPeer peer(bench, {.window_steps = UINT8_MAX});
+  RequestorPeer peer(bench, {.window_rank = UINT8_MAX});
   const Message filler = peer.packets(peer.range() - 1);
   const Message edge = peer.write(8);
   peer.send(edge);

@@ -21,7 +21,7 @@ inline bool has_srh(const Crossing& c) {
   return c.srh().has_value();
 }
 
-inline bool came_as(const Crossing& c, Dscp wire::Codepoints::*role) {
+inline bool came_as(const Crossing& c, Dscp wire::Codepoints::* role) {
   return c.original_ip().dscp == c.profile.codepoints.*role;
 }
 

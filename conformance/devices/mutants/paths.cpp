@@ -186,10 +186,7 @@ std::vector<Mutant> path_mutants() {
       {"one-ev-too-many",
        "MRC-9.4.2-1",
        "An explicit profile is read one entry past its end.",
-       on_profile(EvMode::listed,
-                  [](EvProfile& profile) {
-                    profile.evs.push_back({.value = {0xBE, 0xEF}});
-                  }),
+       on_profile(EvMode::listed, [](EvProfile& profile) { profile.evs.push_back({.value = {0xBE, 0xEF}}); }),
        {"MRC-9.3.1-6", "MRC-7.4.3-2", "MRC-9.1-1"}},
       {"generated-past-max",
        "MRC-9.4.3-1",

@@ -92,7 +92,9 @@ std::vector<Mutant> sending_mutants() {
       {"obeys-own-mpr", "MRC-7.4.4-11", "The requestor keeps to its own window, not the responder's.",
        on_connect([](Connection& connection) { connection.mpr = connection.mpr_dest; })},
       {"psn-range-exceeded", "MRC-7.4.4-11", "The requestor sends 128 PSNs past the responder's range.",
-       on_connect([](Connection& connection) { ++connection.mpr; })},
+       on_connect([](Connection& connection) {
+         connection.mpr = static_cast<std::uint8_t>(std::min(connection.mpr + 1, 32));
+       })},
       {"single-path", "MRC-9.3.1-1", "With the default profile, first transmissions all take one path.",
        on_egress<Write>([](Transit& t, Write& /*write*/) {
          if (!t.packet.bth.rtx && !t.qp.connection.ev_profile) {

@@ -23,7 +23,7 @@ SwitchAlteration after_trim(Condition applies, CrossingHook change) {
 }
 
 /// The frames are queued as if they had this role, and leave with their own DSCP unless they are trimmed.
-SwitchAlteration queued_as(Dscp Codepoints::*role, Condition applies) {
+SwitchAlteration queued_as(Dscp Codepoints::* role, Condition applies) {
   return {.ingress =
               [=](Crossing& c) {
                 if (applies(c)) {

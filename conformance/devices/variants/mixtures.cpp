@@ -1,5 +1,6 @@
 // Several variants at once. A suite can accept each alone and still fail two together.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/devices/variants/variants.hpp"
 

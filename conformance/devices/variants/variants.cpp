@@ -1,7 +1,9 @@
 // Legal devices that differ from the reference. None may fail a case.
 #include "conformance/devices/variants/variants.hpp"
 
-#include <fmt/core.h>
+#include <bit>
+
+#include <fmt/format.h>
 
 namespace mrc::devices {
 namespace {
@@ -150,6 +152,37 @@ Alteration has_basic_agent() {
            connection.ev_profile.reset();
            connection.nscc.reset();
          });
+}
+
+/// As a library that can set neither retry counts nor capabilities, has no controller, and shows one port.
+Alteration has_early_api(std::uint8_t linear, std::uint8_t exponential) {
+  return has_basic_agent() +
+         on_result<tester::DeviceInfo>([](const QpFacts& /*qp*/, tester::DeviceInfo& device) {
+           device.capabilities.clear();
+           device.controller.emplace();
+           device.lacks = {tester::retry_counts, tester::capability_flags, tester::whole_controller,
+                           tester::nscc_query};
+         }) +
+         on_connect([=](Connection& connection) {
+           if (!connection.peer_trim_nack) {
+             throw Refused("a QP cannot be told about its peer's capabilities");
+           }
+           connection.retry = {connection.retry.timeout, linear, exponential};
+           connection.peer_service_time = true;
+         });
+}
+
+/// The device's windows are 512 packets times a power of two, though it offers every multiple of 128.
+Alteration has_doubling_windows(bool refuses_others) {
+  return on_connect([=](Connection& connection) {
+    for (std::uint8_t* mpr : {&connection.mpr, &connection.mpr_dest}) {
+      const std::uint8_t own = std::bit_ceil(std::max<std::uint8_t>(*mpr, 4));
+      if (own != *mpr && refuses_others) {
+        throw Refused("the window is not 512 times a power of two");
+      }
+      *mpr = own;
+    }
+  });
 }
 
 Alteration replies_on_next_plane() {
@@ -379,6 +412,28 @@ std::vector<Variant> altered_variants() {
          device.lacks.emplace_back(tester::nscc_query);
        }),
        "agent"},
+      {"early-api",
+       "The API sets no retry counts and no capabilities. The device retries 7 times.",
+       {},
+       has_early_api(7, 0),
+       "agent"},
+      {"early-api-backing-off",
+       "Likewise, but it retries 3 times and then backs off for ever.",
+       {},
+       has_early_api(3, RetryPolicy::forever),
+       "agent"},
+      {"doubling-windows",
+       "Only windows of 512 times a power of two are taken.",
+       {},
+       has_doubling_windows(/*refuses_others=*/true),
+       "limits",
+       {"MRC-11.1-1"}},
+      {"rounded-windows",
+       "Other windows than those are silently rounded up.",
+       {},
+       has_doubling_windows(/*refuses_others=*/false),
+       "limits",
+       {"MRC-11.1-1"}},
       {"no-explicit-evs", "EV profiles can only be generated.", {}, lacks({explicit_ev}), "agent"},
       {"ecmp-only",
        "There are no structured EVs and no SRv6.",

@@ -92,9 +92,8 @@ void HostMonitor::note(const QueryQp& call, const QpStatus& result) {
     context.blame(*cause, "the QP goes to ERROR");
   }
   // The NACK that gave a cause may have been lost.
-  context.require("MRC-6.3.5-6", context.may_fail, [] {
-    return Claim{"State of a QP that has no cause to fail", "rts", "error"};
-  });
+  context.require("MRC-6.3.5-6", context.may_fail,
+                  [] { return Claim{"State of a QP that has no cause to fail", "rts", "error"}; });
   if (context.doom) {
     context.hold(context.doom->requirement);
   }

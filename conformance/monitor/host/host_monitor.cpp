@@ -184,7 +184,7 @@ void HostMonitor::check_outer_class(const ObservedPacket& seen) {
 /// Only counts are compared, since the rig may list the planes in another order, and the text numbers no
 /// ports.
 void HostMonitor::check_ports(const ObservedPacket& seen) {
-  const int ports = facts_.device.controller ? facts_.device.controller->ports : 32;
+  const int ports = facts_.device.knows_ports() ? facts_.device.controller->ports : 32;
   if (const auto* erth = seen.as<wire::Erth>();
       erth != nullptr && erth->op == wire::EndpointOp::port_status) {
     checks_.expect(

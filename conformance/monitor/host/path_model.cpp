@@ -1,6 +1,7 @@
 #include "conformance/monitor/host/path_model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace mrc::monitor {
 
@@ -153,9 +154,8 @@ void PathModel::check_listed(const ObservedPacket& write, const EvProfile& profi
   }
   if (const auto denied = denied_.find(value); !denied_.empty()) {
     qp_.check("MRC-9.3.1-6",
-              denied == denied_.end() || write.time - denied->second <= qp_.rules.config().settle, [&] {
-                return Claim{"The EV of a write", "none that is denied", text(), frame};
-              });
+              denied == denied_.end() || write.time - denied->second <= qp_.rules.config().settle,
+              [&] { return Claim{"The EV of a write", "none that is denied", text(), frame}; });
   }
 }
 

@@ -60,7 +60,7 @@ void RequestorModel::add_cause(const Cause& cause, bool is_sure) {
 /// Empty if there is none, and 0 if it is not known.
 std::optional<std::uint32_t> RequestorModel::retry_limit() const {
   const RetryPolicy& retry = qp_.terms.retry;
-  if (std::ranges::count(qp_.facts.device.lacks, calls::retry_counts) != 0) {
+  if (qp_.facts.device.api_lacks(calls::retry_counts)) {
     return 0;
   }
   return retry.exponential == RetryPolicy::forever
@@ -351,9 +351,8 @@ void RequestorModel::give_up() {
   }
   const Index hole = flow_.acknowledged + 1;
   if (oldest.end <= acked_ + 1) {
-    qp_.require("MRC-6.2.1-1", false, [&] {
-      return Claim{"A request that this ACK covers", "a completion", "none", ack_frame_};
-    });
+    qp_.require("MRC-6.2.1-1", false,
+                [&] { return Claim{"A request that this ACK covers", "a completion", "none", ack_frame_}; });
   } else if (void_sack_ && hole <= void_sack_->index) {
     qp_.blame({void_sack_->reason.requirement, void_sack_->reason.why, void_sack_->reason.frame,
                Evidence::circumstantial},

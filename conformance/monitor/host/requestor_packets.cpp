@@ -50,9 +50,8 @@ void RequestorModel::handle_request(const ObservedPacket& request) {
 
   // 7.5.2. A retransmission that is yet to leave could carry AR in its place.
   if (index == end_ - 1 && !request.bth().rtx && flow_.resends.empty() && flow_.is_fair) {
-    qp_.check("MRC-7.5.2-5", request.bth().a, [&] {
-      return Claim{"bth.a of the last packet that was posted", "1", "0", frame};
-    });
+    qp_.check("MRC-7.5.2-5", request.bth().a,
+              [&] { return Claim{"bth.a of the last packet that was posted", "1", "0", frame}; });
   }
 
   retries_ += request.bth().rtx && flow_.resends.empty() ? 1U : 0U;

@@ -24,8 +24,7 @@ void TimerModel::handle_reply(const ObservedPacket& reply) {
 }
 
 void TimerModel::handle_write(const ObservedPacket& write, bool is_lone) {
-  const bool is_known =
-      std::ranges::count(qp_.facts.device.lacks, calls::retry_counts) == 0 && qp_.out.is_fair;
+  const bool is_known = !qp_.facts.device.api_lacks(calls::retry_counts) && qp_.out.is_fair;
   if (!is_lone || !is_known) {
     silence_.reset();
   } else if (silence_ && write.bth().rtx) {

@@ -1,6 +1,6 @@
 // `mrc check` beside a bare libpcap loop and tshark, and its memory on a long capture (docs/captures.md).
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pcap/pcap.h>
 #include <unistd.h>
 

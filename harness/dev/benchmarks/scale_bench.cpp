@@ -1,6 +1,6 @@
 // Time and memory at ten times the size, over those at the usual size (docs/performance.md).
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

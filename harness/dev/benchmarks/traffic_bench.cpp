@@ -1,7 +1,7 @@
 // Replay beside tcpreplay, and generation and a transfer beside a bare DPDK loop (docs/traffic.md). All
 // frames stay in a network namespace of its own.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

@@ -15,7 +15,7 @@ mrc_test(live BLACK_BOX LIVE SOURCES doctor_test.cpp live_fleet_test.cpp live_sw
 mrc_tool(transfer SOURCES transfer_test_tool.cpp LINK mrc::agent)
 add_dependencies(live_test mrc transfer)
 
-mrc_test(packaging BLACK_BOX SOURCES packaging_test.cpp LINK nlohmann_json::nlohmann_json)
+mrc_test(packaging BLACK_BOX SOURCES packaging_test.cpp LINK nlohmann_json::nlohmann_json SLOW *TheAgentsSource*)
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 target_compile_definitions(packaging_test PRIVATE
   MRC_CXX="${CMAKE_CXX_COMPILER}" MRC_CXX_FLAGS="${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
@@ -27,6 +27,8 @@ foreach(test IN ITEMS Browser Schema)
   add_test(NAME site.${test} COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/site_test.py ${test})
   set_tests_properties(site.${test} PROPERTIES TIMEOUT 600 ENVIRONMENT MRC=$<TARGET_FILE:mrc> LABELS slow)
 endforeach()
+add_test(NAME protocol.Schema COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/protocol_test.py)
+set_tests_properties(protocol.Schema PROPERTIES TIMEOUT 600 ENVIRONMENT MRC=$<TARGET_FILE:mrc> LABELS live-slow)
 foreach(test IN ITEMS Cumulus Sonic)
   add_test(NAME hooks.${test} COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/hooks_test.py ${test})
   set_tests_properties(hooks.${test} PROPERTIES TIMEOUT 600 LABELS slow)

@@ -63,8 +63,8 @@ before="$(state)"; mrc doctor --rig rig.toml --json; [ "$before" = "$(state)" ])
   }
   EXPECT_EQ(
       json(ids).dump(),
-      R"(["address","agent","device","ev-order","exchange","forwarding","jitter","link","loss","memory","mtu",)"
-      R"("neighbour","offloads","path","path-mtu","ports","privileges","receive","roce","send"])");
+      R"(["address","agent","device","ev-order","exchange","forwarding","jitter","link","loss","memlock","memory",)"
+      R"("mtu","neighbour","offloads","path","path-mtu","ports","privileges","receive","roce","send"])");
   EXPECT_THAT(sh("mrc doctor").out, HasSubstr("This host can run the suite"));
 }
 
@@ -84,6 +84,21 @@ sed -n 's/^ *try: //p' text | grep -v nice | bash -e >/dev/null; mrc doctor --ri
                   "WARN  address.*WARN  offloads   t0.*WARN  forwarding t1.*The rig is ready, with"));
   EXPECT_THAT(read("report"), HasSubstr("Rig warning: t0 may join"));
   EXPECT_THAT(problems(run.json()["checks"]), ::testing::IsEmpty());
+}
+
+TEST_F(Doctor, AnAgentThatCannotLoadItsLibraryOrPinMemoryIsToldHow) {
+  write("unloadable",
+        "echo 'mrc-agent: error while loading shared libraries: libnv_mrc.so: not found' >&2; exit 127");
+  write_rig("'sh', 'unloadable'");
+  expect_error("", "error agent -: echo LIBRARY_FOLDER");
+
+  // A length beyond the buffer makes the reference refuse.
+  write("limited", R"sh(sed -u '/register_memory/s/"length":33554432/"length":33554433/' | "$@")sh");
+  write_rig("'sh', 'limited', " + two_plane_endpoint);
+  const Output run = sh(two_cables + "mrc doctor --rig rig.toml --json", in_namespace);
+  EXPECT_EQ(run.code, 3) << run.err;
+  EXPECT_THAT(problems(run.json()["checks"]),
+              ::testing::ElementsAre(HasSubstr("warning memlock -: echo 'USER - memlock")));
 }
 
 TEST_F(Doctor, AnMtuOf1500IsAnErrorWhereverItIs) {

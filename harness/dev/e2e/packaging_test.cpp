@@ -61,6 +61,17 @@ TEST_F(Installed, BashCompletesCommandsOptionsAndNames) {
   EXPECT_EQ(offered("mrc run --dut mutant:ack-credit-z"), "ack-credit-zero\n");
 }
 
+/// Without the vendor's files, all but the calls of the API is built.
+TEST_F(Installed, TheAgentsSourceBuildsWithNoLibraryOfTheSuite) {
+  const Output run = sh(R"sh(set -e
+cmake -S usr/share/mrc/agent -B out -G Ninja -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON >&2
+cmake --build out >&2
+ninja -C out -t deps | grep -E '/(boost|fmt|nlohmann)/' | grep -v /third_party/ || ls out/vendors/libmrc/agent/*.a)sh");
+  EXPECT_EQ(run.code, 0) << run.err;
+  EXPECT_EQ(run.out,
+            "out/vendors/libmrc/agent/libmrc_nic_agent.a\nout/vendors/libmrc/agent/libmrc_verbs_device.a\n");
+}
+
 TEST_F(Installed, TheManualsProgramBuildsAgainstThePackageAndEveryHeaderIsWhole) {
   const Output run = sh(R"sh(set -e
 block() { sed -n "/^\`\`\`$1/,/^\`\`\`$/p" usr/share/doc/mrc/docs/installing.md | grep -v '^```'; }

@@ -247,18 +247,11 @@ constexpr auto alterations = std::to_array<Alteration>({
     {"UDP checksums", false, each<[](Frame& f) { udp::Checksum::store(udp_of(f), 1 + f.bytes.size()); }>},
     {"a trailer", true, each<add_trailer>},
     {"a cut and a trailer", false, each<[](Frame& f) { cut<160>(f), add_trailer(f); }>},
-    {"a timestamp header", true, each<[](Frame& f) {
-       insert(f, 12, {0xD2, 0x8B, 0, 1, 0, 0x10, 1, 2, 3, 4, 5, 6, 7, 8});
-     }>},
-    {"VXLAN", true, each<[](Frame& f) {
-       put_in_udp(f, 4789, {8, 0, 0, 0, 0, 0, 7, 0});
-     }>},
-    {"Geneve", true, each<[](Frame& f) {
-       put_in_udp(f, 6081, {1, 0, 0x65, 0x58, 0, 0, 7, 0, 1, 2, 3, 0});
-     }>},
-    {"TZSP", true, each<[](Frame& f) {
-       put_in_udp(f, 37008, {1, 0, 0, 1, 0, 10, 1, 9, 1});
-     }>},
+    {"a timestamp header", true,
+     each<[](Frame& f) { insert(f, 12, {0xD2, 0x8B, 0, 1, 0, 0x10, 1, 2, 3, 4, 5, 6, 7, 8}); }>},
+    {"VXLAN", true, each<[](Frame& f) { put_in_udp(f, 4789, {8, 0, 0, 0, 0, 0, 7, 0}); }>},
+    {"Geneve", true, each<[](Frame& f) { put_in_udp(f, 6081, {1, 0, 0x65, 0x58, 0, 0, 7, 0, 1, 2, 3, 0}); }>},
+    {"TZSP", true, each<[](Frame& f) { put_in_udp(f, 37008, {1, 0, 0, 1, 0, 10, 1, 9, 1}); }>},
     {"ERF", true, put_in_erf},
     {"PPI", true, put_in_ppi},
     {"a snap length", false, [](Capture& capture) { capture.snap_length = 200; }},

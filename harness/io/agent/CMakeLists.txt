@@ -1,12 +1,3 @@
-# The protocol alone. mrc-agent links only this.
-mrc_library(protocol
-  SOURCES line_reader.cpp protocol.cpp
-  PUBLIC mrc::wire
-  PRIVATE nlohmann_json::nlohmann_json)
-
-mrc_library(agent
-  SOURCES child_process.cpp command.cpp remote_agent.cpp server.cpp
-  PUBLIC mrc::ports mrc::protocol
-  PRIVATE Boost::filesystem Threads::Threads)
+mrc_library(agent PUBLIC mrc::ports PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
 mrc_test(agent LINK mrc::devices)

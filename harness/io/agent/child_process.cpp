@@ -1,101 +1,103 @@
 #include "harness/io/agent/child_process.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include <algorithm>
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/extend.hpp>
-#include <boost/process/io.hpp>
-#include <boost/process/search_path.hpp>
 #include <csignal>
+#include <cstring>
 #include <thread>
+#include <utility>
 
 namespace mrc::agent {
 
-namespace process = boost::process;
 using namespace std::chrono_literals;
-
-struct ChildProcess::State {
-  process::pipe input;
-  process::pipe output;
-  process::pipe errors;
-  process::child child;
-};
 
 namespace {
 
-/// Itself if it has a slash, or else the first on PATH.
-std::string find_program(const std::string& name, std::string_view role) {
-  std::string path =
-      name.find('/') == std::string::npos && !name.empty() ? process::search_path(name).string() : name;
-  if (access(path.c_str(), X_OK) != 0) {
-    throw AgentMissing(fmt::format(
-        "the {}'s command starts with \"{}\", which is no program on this host{}", role, name,
-        name.find(' ') != std::string::npos ? "; each word must be its own element of the list" : ""));
+/// The end to read from, and the end to write to. Starting a program closes both.
+std::array<int, 2> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw tester::RigError(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
   }
-  return path;
+  return ends;
+}
+
+/// In the child. If the program cannot be started, errno goes to `report`.
+[[noreturn]] void become(const std::vector<char*>& words, const std::array<int, 3>& streams, int report) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  std::signal(SIGPIPE, SIG_DFL);
+  for (std::size_t number = 0; number < streams.size(); ++number) {
+    dup2(streams[number], static_cast<int>(number));
+    // dup2() leaves a descriptor alone that has the number already.
+    fcntl(static_cast<int>(number), F_SETFD, 0);
+  }
+  execvp(words.front(), words.data());
+  const int error = errno;
+  _exit(write(report, &error, sizeof error) > 0 ? 1 : 127);
 }
 
 }  // namespace
 
-ChildProcess::ChildProcess(const std::vector<std::string>& command, std::string_view role)
-    : state_(std::make_unique<State>()) {
-  const auto detach = process::extend::on_exec_setup([](auto& /*executor*/) {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    std::signal(SIGPIPE, SIG_DFL);
-  });
-  try {
-    state_->child = process::child(process::exe = find_program(command.at(0), role),
-                                   process::args = std::vector(command.begin() + 1, command.end()),
-                                   (process::std_in < state_->input), (process::std_out > state_->output),
-                                   (process::std_err > state_->errors), detach);
-  } catch (const process::process_error& error) {
-    throw tester::RigError(
-        fmt::format("cannot start the {} '{}': {}", role, command.at(0), error.code().message()));
+ChildProcess::ChildProcess(std::vector<std::string> command, std::string_view role) {
+  const std::string& program = command.at(0);
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  const auto [in, out, err, report] = std::array{make_pipe(), make_pipe(), make_pipe(), make_pipe()};
+  id_ = fork();
+  if (id_ == 0) {
+    become(words, {in[0], out[1], err[1]}, report[1]);
   }
-  for (const int descriptor : {input(), output(), errors()}) {
-    fcntl(descriptor, F_SETFL, O_NONBLOCK);
-    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  int error = id_ < 0 ? errno : 0;
+  for (const int theirs : {in[0], out[1], err[1], report[1]}) {
+    close(theirs);
   }
+  const bool has_failed = TEMP_FAILURE_RETRY(read(report[0], &error, sizeof error)) > 0 || id_ < 0;
+  close(report[0]);
+  streams_ = {in[1], out[0], err[0]};
+  for (const int ours : streams_) {
+    fcntl(ours, F_SETFL, O_NONBLOCK);
+  }
+  if (!has_failed) {
+    return;
+  }
+  release();
+  if (error == ENOENT || error == EACCES || error == ENOTDIR) {
+    throw AgentMissing(fmt::format(
+        "the {}'s command starts with \"{}\", which is no program on this host{}", role, program,
+        program.find(' ') != std::string::npos ? "; each word must be its own element of the list" : ""));
+  }
+  throw tester::RigError(fmt::format("cannot start the {} '{}': {}", role, program, std::strerror(error)));
 }
 
 ChildProcess::~ChildProcess() {
-  state_->input.close();
+  close_input();
   // An agent may have a device to restore.
   ending(3s);
-  // The child is not reaped yet, so its id still names its group and no other.
-  kill(-state_->child.id(), SIGKILL);
-  std::error_code ignored;
-  state_->child.wait(ignored);
+  release();
 }
 
-int ChildProcess::input() const {
-  return state_->input.native_sink();
+void ChildProcess::release() {
+  if (id_ > 0) {
+    // The child is not reaped yet, so its id still names its group and no other.
+    kill(-id_, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+  }
+  std::ranges::for_each(streams_, close);
 }
 
 void ChildProcess::close_input() {
-  state_->input.close();
-}
-
-int ChildProcess::output() const {
-  return state_->output.native_source();
-}
-
-int ChildProcess::errors() const {
-  return state_->errors.native_source();
+  close(std::exchange(streams_[STDIN_FILENO], -1));
 }
 
 std::optional<std::string> ChildProcess::ending(std::chrono::milliseconds patience) const {
   for (std::chrono::milliseconds waited{}; waited <= patience; waited += 2ms) {
     siginfo_t info{};
-    if (waitid(P_PID, static_cast<id_t>(state_->child.id()), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-        info.si_pid != 0) {
+    if (waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0) {
       return (info.si_code == CLD_EXITED ? "exited with status " : "was killed by signal ") +
              std::to_string(info.si_status);
     }

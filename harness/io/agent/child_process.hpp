@@ -1,8 +1,9 @@
-// A child process on three pipes. This is the only user of Boost.Process.
+// A child process on three pipes.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,24 +23,26 @@ class ChildProcess {
  public:
   /// Runs `command` without a shell. Throws AgentMissing or tester::RigError, which call it `role`, if it
   /// cannot be started.
-  explicit ChildProcess(const std::vector<std::string>& command, std::string_view role = "agent");
+  explicit ChildProcess(std::vector<std::string> command, std::string_view role = "agent");
   /// Closes its input, gives it three seconds to end, and then kills its group.
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
 
   /// Our ends of its standard streams. None blocks.
-  int input() const;
-  int output() const;
-  int errors() const;
+  int input() const { return streams_[0]; }
+  int output() const { return streams_[1]; }
+  int errors() const { return streams_[2]; }
   void close_input();
 
   /// For example "exited with status 1", if it ends within `patience`.
   std::optional<std::string> ending(std::chrono::milliseconds patience) const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void release();
+
+  pid_t id_ = -1;
+  std::array<int, 3> streams_{};
 };
 
 /// `problem`, and the last line of `printed` if there is one.

@@ -1,6 +1,6 @@
 #include "harness/io/agent/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "conformance/tester/recorder.hpp"

@@ -1,8 +1,8 @@
 #include "harness/io/agent/protocol.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <boost/algorithm/hex.hpp>
 #include <charconv>
 #include <nlohmann/json.hpp>
 
@@ -19,8 +19,18 @@ constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
 constexpr bool is_a<Template<Arguments...>, Template> = true;
 
+/// By hand, since memory goes this way by the megabyte.
+std::string to_hex(Bytes bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (const std::uint8_t byte : bytes) {
+    text += {digits[byte >> 4U], digits[byte & 0xFU]};
+  }
+  return text;
+}
+
 template <class T>
-Json write(const T& value) {
+Json as_json(const T& value) {
   if constexpr (std::is_same_v<T, std::uint64_t>) {
     return fmt::format("{:#x}", value);
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, double>) {
@@ -30,19 +40,17 @@ Json write(const T& value) {
   } else if constexpr (std::is_same_v<T, Duration>) {
     return value.count();
   } else if constexpr (std::is_same_v<T, Buffer> || std::is_same_v<T, EvValue>) {
-    std::string text;
-    boost::algorithm::hex_lower(value, std::back_inserter(text));
-    return text;
+    return to_hex(value);
   } else if constexpr (Named<T>) {
     return name(value);
   } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, Psn>) {
     return raw(value);
   } else if constexpr (is_a<T, std::optional>) {
-    return value ? write(*value) : Json();
+    return value ? as_json(*value) : Json();
   } else if constexpr (is_a<T, std::vector>) {
     Json list = Json::array();
     for (const auto& element : value) {
-      list.push_back(write(element));
+      list.push_back(as_json(element));
     }
     return list;
   } else {
@@ -57,7 +65,7 @@ Json write(const T& value) {
           return;
         }
       }
-      if (Json written = write(member); !written.is_null()) {
+      if (Json written = as_json(member); !written.is_null()) {
         object[key] = std::move(written);
       }
     });
@@ -109,8 +117,10 @@ Buffer read_bytes(const Json& json, std::string_view key) {
   expect(json.is_string() && text.size() % 2 == 0 &&
              text.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos,
          key, "pairs of hexadecimal digits", json);
-  Buffer bytes;
-  boost::algorithm::unhex(text, std::back_inserter(bytes));
+  Buffer bytes(text.size() / 2);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    std::from_chars(&text[2 * i], &text[2 * i] + 2, bytes[i], 16);
+  }
   return bytes;
 }
 
@@ -124,7 +134,7 @@ bool is_later_capability(const Json& json) {
 
 /// Keys that this version does not know are ignored.
 template <class T>
-T read(const Json& json, std::string_view key) {
+T read_as(const Json& json, std::string_view key) {
   if constexpr (std::is_same_v<T, std::uint64_t>) {
     return read_wide(json, key);
   } else if constexpr (std::is_same_v<T, Buffer>) {
@@ -136,7 +146,7 @@ T read(const Json& json, std::string_view key) {
     std::ranges::copy(bytes, value.begin());
     return value;
   } else if constexpr (std::is_same_v<T, Duration>) {
-    return Duration(read<std::uint32_t>(json, key));
+    return Duration(read_as<std::uint32_t>(json, key));
   } else if constexpr (std::is_same_v<T, double>) {
     expect(json.is_number(), key, "a number", json);
     return json.get<double>();
@@ -162,13 +172,13 @@ T read(const Json& json, std::string_view key) {
            fmt::format("a number from 0 to {}", most), json);
     return T(json.get<Raw>());
   } else if constexpr (is_a<T, std::optional>) {
-    return json.is_null() ? T() : T(read<typename T::value_type>(json, key));
+    return json.is_null() ? T() : T(read_as<typename T::value_type>(json, key));
   } else if constexpr (is_a<T, std::vector>) {
     expect(json.is_array(), key, "a list", json);
     T list;
     for (const Json& element : json) {
       if (!std::is_same_v<typename T::value_type, tester::Capability> || !is_later_capability(element)) {
-        list.push_back(read<typename T::value_type>(element, key));
+        list.push_back(read_as<typename T::value_type>(element, key));
       }
     }
     return list;
@@ -177,7 +187,7 @@ T read(const Json& json, std::string_view key) {
     T value{};
     members(value, [&]<class Member>(const char* name, Member& to, bool sparse = false) {
       if (const Json& found = member(json, name); !sparse || !found.is_null()) {
-        to = read<Member>(found, name);
+        to = read_as<Member>(found, name);
       }
     });
     return value;
@@ -204,7 +214,7 @@ Json result_of(std::string_view line, std::uint32_t id) {
   const Json reply = parse_line(line);
   expect(member(reply, "id") == id, "id", fmt::to_string(id), member(reply, "id"));
   if (const Json& error = member(reply, "error"); !error.is_null()) {
-    throw Refused(read<std::string>(error, "error"));
+    throw Refused(read_as<std::string>(error, "error"));
   }
   return member(reply, "result");
 }
@@ -214,7 +224,7 @@ tester::Call read_call(const Json& request, std::string_view op) {
   if constexpr (Index == op_names.size()) {
     throw ProtocolError("unknown op " + excerpt(op));
   } else if (op == op_names[Index]) {
-    return read<std::variant_alternative_t<Index, tester::Call>>(request, "the request");
+    return read_as<std::variant_alternative_t<Index, tester::Call>>(request, "the request");
   } else {
     return read_call<Index + 1>(request, op);
   }
@@ -239,7 +249,7 @@ void decode_hello_reply(std::string_view line, std::uint32_t id) {
 
 std::string encode_request(std::uint32_t id, const tester::Call& call) {
   Json request{{"id", id}, {"op", op_name(call)}};
-  request.update(std::visit([](const auto& arguments) { return write(arguments); }, call));
+  request.update(std::visit([](const auto& arguments) { return as_json(arguments); }, call));
   return dump(request);
 }
 
@@ -247,7 +257,7 @@ tester::Reply decode_reply(std::string_view line, std::uint32_t id, const tester
   const Json result = result_of(line, id);
   return std::visit(
       [&]<class Request>(const Request& /*request*/) -> tester::Reply {
-        return read<typename Request::Result>(result, "result");
+        return read_as<typename Request::Result>(result, "result");
       },
       call);
 }
@@ -256,15 +266,15 @@ std::string answer(tester::Agent& agent, std::string_view line) {
   Json reply{{"id", nullptr}};
   try {
     const Json request = parse_line(line);
-    reply["id"] = read<std::uint32_t>(member(request, "id"), "id");
-    const auto op = read<std::string>(member(request, "op"), "op");
+    reply["id"] = read_as<std::uint32_t>(member(request, "id"), "id");
+    const auto op = read_as<std::string>(member(request, "op"), "op");
     if (op == "hello") {
-      const auto asked = read<std::uint32_t>(member(request, "version"), "version");
+      const auto asked = read_as<std::uint32_t>(member(request, "version"), "version");
       expect(asked >= protocol_version, "version", "at least 1", asked);
       reply["result"] = {{"version", protocol_version}};
     } else {
-      reply["result"] =
-          std::visit([](const auto& result) { return write(result); }, agent.execute(read_call(request, op)));
+      reply["result"] = std::visit([](const auto& result) { return as_json(result); },
+                                   agent.execute(read_call(request, op)));
     }
   } catch (const ProtocolError& error) {
     reply["error"] = error.what();

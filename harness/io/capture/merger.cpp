@@ -1,6 +1,6 @@
 #include "harness/io/capture/merger.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::capture {
 namespace {

@@ -1,5 +1,5 @@
 // The classic format (draft-ietf-opsawg-pcap).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/io/capture/reader.hpp"
 #include "harness/io/capture/unwrap.hpp"

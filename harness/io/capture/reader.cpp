@@ -1,6 +1,7 @@
 #include "harness/io/capture/reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "harness/io/capture/unwrap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

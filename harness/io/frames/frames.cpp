@@ -1,6 +1,7 @@
 #include "harness/io/frames/frames.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace mrc::frames {
 namespace {

@@ -119,11 +119,11 @@ void HostPair::learn(const Layout& layout, const monitor::ObservedPacket& seen, 
   learn_segment(layout, seen, genuine_end);
 }
 
-bool HostPair::is_pattern(Interfaces Host::*exception) const {
+bool HostPair::is_pattern(Interfaces Host::* exception) const {
   return hosts_[0].any.any() && hosts_[1].any.any() && (hosts_[0].*exception | hosts_[1].*exception).none();
 }
 
-bool HostPair::is_pattern(Interfaces Host::*exception, const Layout& layout,
+bool HostPair::is_pattern(Interfaces Host::* exception, const Layout& layout,
                           const wire::Packet& packet) const {
   const std::size_t bit = bit_of(layout);
   return is_pattern(exception) ||

@@ -64,8 +64,8 @@ class HostPair {
     std::vector<FirstTransmission> writes;  ///< The first few, and the latest.
   };
 
-  bool is_pattern(Interfaces Host::*exception) const;
-  bool is_pattern(Interfaces Host::*exception, const Layout& layout, const wire::Packet& packet) const;
+  bool is_pattern(Interfaces Host::* exception) const;
+  bool is_pattern(Interfaces Host::* exception, const Layout& layout, const wire::Packet& packet) const;
   void learn_segment(const Layout& layout, const monitor::ObservedPacket& seen, std::size_t genuine_end);
 
   std::array<Host, 2> hosts_;  ///< The lower address first.

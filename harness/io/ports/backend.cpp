@@ -1,6 +1,6 @@
 #include "harness/io/ports/backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/config/port_name.hpp"
 #include "harness/io/ports/dpdk_port.hpp"

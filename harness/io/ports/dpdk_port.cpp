@@ -1,6 +1,6 @@
 #include "harness/io/ports/dpdk_port.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rte_ethdev.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "harness/io/ports/dpdk_runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_log.h>

@@ -1,6 +1,6 @@
 #include "harness/io/ports/eal_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -13,7 +13,7 @@ std::atomic<int> signalled = 0;
 }  // namespace
 
 void catch_interrupts() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { signalled = 1; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);

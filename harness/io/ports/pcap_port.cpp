@@ -1,7 +1,7 @@
 #include "harness/io/ports/pcap_port.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pcap/pcap.h>
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
 #include "harness/io/ports/private_veth.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libmnl/libmnl.h>
 #include <linux/if_link.h>
 #include <linux/rtnetlink.h>

@@ -1,6 +1,6 @@
 #include "harness/io/ports/raw_port.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <net/if.h>
 #include <sched.h>
 

@@ -1,6 +1,7 @@
 #include "harness/report/anonymise/anonymise.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/report/anonymise/anonymise_text.hpp"
 

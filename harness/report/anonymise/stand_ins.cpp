@@ -1,6 +1,6 @@
 #include "harness/report/anonymise/stand_ins.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reference/wire/bits.hpp"
 #include "reference/wire/usid.hpp"

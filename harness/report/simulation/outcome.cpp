@@ -1,6 +1,7 @@
 #include "harness/report/simulation/outcome.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace mrc::simulation {
 namespace {

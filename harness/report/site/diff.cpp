@@ -1,6 +1,7 @@
 #include "harness/report/site/diff.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/report/site/failures.hpp"
 

@@ -1,6 +1,7 @@
 #include "harness/report/site/failures.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 #include "harness/report/conformance.hpp"

@@ -1,6 +1,6 @@
 #include "harness/report/site/frames.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,4 +1,6 @@
 // Health sheets in a site.
+#include <fmt/ranges.h>
+
 #include "harness/report/site/pages.hpp"
 
 namespace mrc::site {

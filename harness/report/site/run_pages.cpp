@@ -1,4 +1,6 @@
 // A conformance report in a site.
+#include <fmt/ranges.h>
+
 #include "harness/report/conformance.hpp"
 #include "harness/report/site/pages.hpp"
 

@@ -1,6 +1,7 @@
 #include "harness/report/stored/stored.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 

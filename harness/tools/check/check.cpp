@@ -1,6 +1,6 @@
 #include "harness/tools/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

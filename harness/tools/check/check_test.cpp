@@ -290,9 +290,7 @@ TEST(Check, WhatHasAnInnocentAndAGuiltyExplanationIsUndecided) {
   using Edit = void (*)(Story&);
   const std::vector<std::pair<RequirementId, Edit>> edits{
       {RequirementId("MRC-7.4.4-1"),
-       [](Story& s) {
-         s.lines.push_back({s.write(15).time + 4ms, s.write(15).packet});
-       }},
+       [](Story& s) { s.lines.push_back({s.write(15).time + 4ms, s.write(15).packet}); }},
       {RequirementId("MRC-7.5.1.1-1"), [](Story& s) { s.sack(9).packet.as<wire::Sack>()->dpdcid ^= 1U; }},
       {RequirementId("MRC-7.5-3"), [](Story& s) { s.write(7, true).time += 20us; }},
       {RequirementId("MRC-7.4.6-3"),

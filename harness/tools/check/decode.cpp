@@ -1,6 +1,6 @@
 #include "harness/tools/check/decode.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/report/json_parts.hpp"
 #include "reference/wire/fields.hpp"

@@ -1,6 +1,6 @@
 #include "harness/tools/check/pass.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::check {
 namespace {
@@ -152,7 +152,7 @@ void Pass::note_unread_frames() {
     }
   }
   // The second host of a pair may appear only after the first has been blamed.
-  const auto is_explained = [&](bool HostPair::*blamed, bool (HostPair::*is_pattern)() const) {
+  const auto is_explained = [&](bool HostPair::* blamed, bool (HostPair::*is_pattern)() const) {
     const auto& pairs = frames_.hosts().pairs();
     return std::ranges::any_of(pairs, [&](const auto& each) { return each.second.*blamed; }) &&
            std::ranges::all_of(pairs, [&](const auto& each) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/tools/check/report.hpp"
 
@@ -13,7 +14,7 @@ Document time_plots(const std::vector<Sample>& timeline) {
   const double unit_ns = is_long ? 1e6 : 1e3;
   const std::string axis = is_long ? "Time (ms)" : "Time (us)";
   const auto interval_ns = static_cast<double>(timeline.front().end.count());
-  const auto series = [&](const char* label, std::uint64_t Counts::*member, double factor) {
+  const auto series = [&](const char* label, std::uint64_t Counts::* member, double factor) {
     report::Series line{label};
     std::uint64_t before = 0;
     for (const Sample& sample : timeline) {

@@ -1,6 +1,7 @@
 #include "harness/tools/check/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/report/conformance.hpp"
 

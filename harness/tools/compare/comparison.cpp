@@ -1,6 +1,7 @@
 #include "harness/tools/compare/comparison.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/config/input_error.hpp"
 #include "harness/io/ports/wall_time.hpp"

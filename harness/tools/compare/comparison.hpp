@@ -38,7 +38,7 @@ struct Metric {
   std::string_view key;
   std::string_view label;
   int decimals;
-  Figure Figures::*member;
+  Figure Figures::* member;
 };
 inline constexpr auto metrics = std::to_array<Metric>({
     {"goodput_gbps", "Goodput (Gb/s)", 1, &Figures::goodput},

@@ -1,6 +1,6 @@
 #include "harness/tools/compare/events.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/tools/compare/comparison.hpp"
 #include "reference/single_path/endpoint.hpp"

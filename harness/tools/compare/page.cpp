@@ -1,5 +1,5 @@
 // compare.html, and the summary on the terminal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/report/document.hpp"
 #include "harness/report/plot.hpp"

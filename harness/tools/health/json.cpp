@@ -50,39 +50,38 @@ Json describe(const Survey& survey, const Sheet& sheet) {
     states[part] = name(found == sheet.supplied.end() ? State::not_measured : found->second);
   }
   const State overall = overall_state(sheet);
-  return {{"node", sheet.node->name},
-          {"time", sheet.time},
-          {"test", "MRC EV probe sweep"},
-          {"occasion", name(survey.occasion)},
-          {"device", report::device_entry(sheet.device)},
-          {"overall", name(overall)},
-          {"colour", std::array{"grey", "green", "yellow", "red"}.at(raw(overall))},
-          {"states", states},
-          {"fabric", name(sheet.fabric)},
-          {"signals", signals_of(fleet, sheet)},
-          {"counted_since_earlier_sheet", !sheet.earlier_ports.empty()},
-          {"paths", sheet.paths},
-          {"planes", list(sheet.planes,
-                          [](const auto& plane) {
-                            return Json{{"sent", plane.first}, {"lost", plane.second}};
-                          })},
-          {"bad_path_count", sheet.bad_paths.size()},
-          {"bad_paths", list(std::span(sheet.bad_paths).first(std::min(sheet.bad_paths.size(), most_listed)),
-                             [&](const Measured& path) { return describe(fleet, path); })},
-          {"suspects",
-           list(sheet.suspects,
-                [](const Suspect& one) {
-                  return Json{{"links", one.links}, {"bad_paths", one.bad_paths}, {"state", name(one.state)}};
-                })},
-          {"ports", list(sheet.ports,
-                         [](const PortCounters& port) {
-                           return Json{{"interface", port.interface},
-                                       {"up", port.is_up},
-                                       {"flaps", port.flaps},
-                                       {"errors", port.errors}};
-                         })},
-          {"notes", sheet.notes},
-          {"error", or_null(sheet.error)}};
+  return {
+      {"node", sheet.node->name},
+      {"time", sheet.time},
+      {"test", "MRC EV probe sweep"},
+      {"occasion", name(survey.occasion)},
+      {"device", report::device_entry(sheet.device)},
+      {"overall", name(overall)},
+      {"colour", std::array{"grey", "green", "yellow", "red"}.at(raw(overall))},
+      {"states", states},
+      {"fabric", name(sheet.fabric)},
+      {"signals", signals_of(fleet, sheet)},
+      {"counted_since_earlier_sheet", !sheet.earlier_ports.empty()},
+      {"paths", sheet.paths},
+      {"planes", list(sheet.planes,
+                      [](const auto& plane) { return Json{{"sent", plane.first}, {"lost", plane.second}}; })},
+      {"bad_path_count", sheet.bad_paths.size()},
+      {"bad_paths", list(std::span(sheet.bad_paths).first(std::min(sheet.bad_paths.size(), most_listed)),
+                         [&](const Measured& path) { return describe(fleet, path); })},
+      {"suspects", list(sheet.suspects,
+                        [](const Suspect& one) {
+                          return Json{
+                              {"links", one.links}, {"bad_paths", one.bad_paths}, {"state", name(one.state)}};
+                        })},
+      {"ports", list(sheet.ports,
+                     [](const PortCounters& port) {
+                       return Json{{"interface", port.interface},
+                                   {"up", port.is_up},
+                                   {"flaps", port.flaps},
+                                   {"errors", port.errors}};
+                     })},
+      {"notes", sheet.notes},
+      {"error", or_null(sheet.error)}};
 }
 
 }  // namespace

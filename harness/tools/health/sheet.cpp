@@ -1,6 +1,6 @@
 #include "harness/tools/health/sheet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/result/exit_code.hpp"
 

@@ -1,6 +1,6 @@
 #include "harness/tools/interop/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::interop {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/tools/interop/exercise.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/judge.hpp"
 #include "harness/tools/interop/terms.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/io/agent/remote_agent.hpp"
 #include "harness/io/ports/interrupt.hpp"

@@ -140,6 +140,7 @@ void run_scenarios(Pair& testbed, const Plan& plan, PairResult& pair) {
   testbed.prepare(plan.seed);
   for (const Side side : both_sides) {
     pair.devices[side] = testbed::identify(testbed.agent(side), testbed.members[side].profile);
+    testbed::learn_mprs(testbed.agent(side), testbed.members[other(side)].address, pair.devices[side]);
     testbed::check_memory_calls(testbed.agent(side));
   }
   pair.differences = survey(testbed, pair.devices, derive(plan.seed, "survey"));

@@ -1,6 +1,6 @@
 #include "harness/tools/interop/prediction.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/monitor_trace.hpp"
 

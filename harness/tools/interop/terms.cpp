@@ -1,8 +1,8 @@
 #include "harness/tools/interop/terms.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <numeric>
+#include <algorithm>
 
 #include "conformance/tester/judge.hpp"
 
@@ -39,12 +39,12 @@ void check_needs(const Pair& testbed, const BySide<DeviceInfo>& devices, const S
   need(scenario.harm_is_optional || std::ranges::none_of(scenario.messages, &Message::immediate) ||
            std::min(from.max_wimm, to.max_wimm_dest) > 0,
        "A device offers no WriteIMMs");
-  need(!scenario.no_options || std::ranges::count(from.lacks, capability_flags) == 0,
+  need(!scenario.no_options || !from.api_lacks(capability_flags),
        "The requestor's API cannot be told what its peer lacks");
   need(scenario.harm != Impairment::trimming ||
            (to.has(Capability::trim_nack) && profile.codepoints.trimmable != profile.codepoints.no_trim),
        "The responder has no trim NACKs, or the profiles no trimmable DSCP");
-  need(scenario.harm != Impairment::bottleneck || std::ranges::count(from.lacks, retry_counts) == 0,
+  need(scenario.harm != Impairment::bottleneck || !from.api_lacks(retry_counts),
        "The requestor's API cannot be told to retry for ever");
   need(scenario.harm != Impairment::plane || planes_of(testbed, devices) > 1, "It needs two planes");
   need((scenario.harm != Impairment::path && scenario.harm != Impairment::plane) ||
@@ -61,7 +61,7 @@ void check_needs(const Pair& testbed, const BySide<DeviceInfo>& devices, const S
       need(can_use(devices[side], capability),
            fmt::format("The {} lacks the capability {}", name(side), name(capability)));
     }
-    need(!member.address.is_v4(), "It needs IPv6");
+    need(is_srv6(scenario.format) || !member.address.is_v4(), "It needs IPv6");
     need(!is_srv6(scenario.format) || member.sid, fmt::format("The lab has no sid for the {}", name(side)));
   }
 }
@@ -90,9 +90,9 @@ std::optional<EvProfile> evs_for(const Pair& testbed, const BySide<DeviceInfo>& 
 BySide<Connection> agree_terms(const Pair& testbed, const BySide<DeviceInfo>& devices,
                                const Scenario& scenario, Side sender, Random& random) {
   check_needs(testbed, devices, scenario, sender);
-  const int step = std::lcm<int>(devices.front().mpr_resolution, devices.back().mpr_resolution);
-  const int widest = std::min(devices.front().max_mpr, devices.back().max_mpr) / step * step;
-  if (widest == 0) {
+  std::vector<std::uint8_t> mprs;
+  std::ranges::set_intersection(devices.front().mprs(), devices.back().mprs(), std::back_inserter(mprs));
+  if (mprs.empty()) {
     throw Stop(Verdict::inconclusive, "There is no window that both devices offer");
   }
   const bool options = !scenario.no_options;
@@ -108,15 +108,16 @@ BySide<Connection> agree_terms(const Pair& testbed, const BySide<DeviceInfo>& de
                     ? 256
                     : std::min(testbed.members.front().profile.pmtu, testbed.members.back().profile.pmtu);
     mine.sq_psn = theirs.rq_psn = scenario.wraps ? Psn(0) - 100 : Psn(0x10000 + random.below(0xF00000));
-    mine.mpr = theirs.mpr_dest = static_cast<std::uint8_t>(least ? step : widest);
+    mine.mpr = theirs.mpr_dest = least ? mprs.front() : mprs.back();
     mine.max_wimm = theirs.max_wimm_dest =
         std::min({own.max_wimm, peer.max_wimm_dest, static_cast<std::uint16_t>(least ? 1 : 32)});
     // A NACK uses a retry up, and a congested port may trim one packet any number of times.
     mine.retry = {
         .timeout = testbed.members[side].profile.timing.ack_timeout,
         .exponential = scenario.harm == Impairment::bottleneck ? RetryPolicy::forever : std::uint8_t{2}};
-    mine.peer_trim_nack = options && peer.has(Capability::trim_nack);
-    mine.peer_service_time = options && own.controller && peer.has(Capability::service_time);
+    const bool can_be_told = !own.api_lacks(capability_flags);
+    mine.peer_trim_nack = !can_be_told || (options && peer.has(Capability::trim_nack));
+    mine.peer_service_time = options && can_be_told && own.controller && peer.has(Capability::service_time);
     mine.dynamic_mpr =
         options && can_use(own, Capability::dynamic_mpr) && can_use(peer, Capability::dynamic_mpr);
     mine.ev_profile = evs_for(testbed, devices, scenario, side, random);

@@ -1,6 +1,7 @@
 #include "harness/tools/run/coverage.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/cases/cases.hpp"
 #include "conformance/devices/models.hpp"

@@ -1,6 +1,6 @@
 #include "harness/tools/run/depth.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/io/ports/wall_time.hpp"
 

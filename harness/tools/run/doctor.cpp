@@ -1,6 +1,6 @@
 #include "harness/tools/run/doctor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/report/escape.hpp"
 #include "harness/report/json_parts.hpp"

@@ -1,6 +1,6 @@
 #include "harness/tools/run/doubts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::runner {
 

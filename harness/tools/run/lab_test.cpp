@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "harness/tools/run/selftest.hpp"
 #include "harness/tools/run/testing.hpp"
 

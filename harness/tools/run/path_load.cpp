@@ -1,6 +1,6 @@
 #include "harness/tools/run/path_load.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <ranges>
@@ -133,10 +133,11 @@ class ProbeStream {
 
 /// Twice the case's burst, in a window that holds it, as far as the device and 4 MiB allow.
 std::pair<std::int32_t, QpOptions> size_burst(const Bench& bench, std::int32_t burst, std::uint32_t pmtu) {
-  const std::int32_t step = bench.device().mpr_resolution * wire::mpr_unit;
-  const std::int32_t count = std::min({2 * burst, static_cast<std::int32_t>((4U << 20U) / pmtu),
-                                       bench.device().max_mpr / bench.device().mpr_resolution * step});
-  return {count, {.pmtu = pmtu, .window_steps = static_cast<std::uint8_t>((count + step - 1) / step)}};
+  const DeviceInfo& device = bench.device();
+  const std::int32_t count = std::min(
+      {2 * burst, static_cast<std::int32_t>((4U << 20U) / pmtu), device.mprs().back() * wire::mpr_unit});
+  return {count,
+          {.pmtu = pmtu, .window_rank = device.rank_of_mpr((count + wire::mpr_unit - 1) / wire::mpr_unit)}};
 }
 
 PathFault burst_to_device(Bench& bench, const Load& load, Plane plane) {

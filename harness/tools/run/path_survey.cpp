@@ -1,6 +1,6 @@
 #include "harness/tools/run/path_survey.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/requestor_peer.hpp"
 #include "conformance/tester/responder_peer.hpp"
@@ -104,8 +104,7 @@ bool brings_resend(Bench& bench, Plane plane, std::initializer_list<wire::NackRe
       const Record* latest = copies.back();
       Packet nack = peer.make_nack(*latest, reason);
       nack.ethernet = bench.envelope(nack.ip.dscp, plane).ethernet;
-      return insist(
-          bench, [&] { bench.send(nack, plane); }, [&] { return copies.back() != latest; });
+      return insist(bench, [&] { bench.send(nack, plane); }, [&] { return copies.back() != latest; });
     };
     bench.settle();
     const bool once = is_resent();
@@ -261,14 +260,12 @@ class PathSurvey {
 
   void try_nacks() {
     using enum wire::NackReason;
-    test("A NACK brings no retransmission", "drops NACKs or dscp.trimmable_retx", device_writes(), [&] {
-      return brings_resend(bench_, plane_, {no_resource, no_packet_buffer});
-    });
+    test("A NACK brings no retransmission", "drops NACKs or dscp.trimmable_retx", device_writes(),
+         [&] { return brings_resend(bench_, plane_, {no_resource, no_packet_buffer}); });
     test("A trim NACK brings no retransmission",
          "drops a false UDP length, as a firewall that tracks connections does",
-         sent([](const Packet& p) { return p.bth.opcode == Opcode::nack && p.udp.stated_length; }), [&] {
-           return brings_resend(bench_, plane_, {sparing_nack, trimmed});
-         });
+         sent([](const Packet& p) { return p.bth.opcode == Opcode::nack && p.udp.stated_length; }),
+         [&] { return brings_resend(bench_, plane_, {sparing_nack, trimmed}); });
   }
 
   /// Only a SACK can move the PSN range while no ACK comes.

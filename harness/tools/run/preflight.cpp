@@ -1,10 +1,12 @@
 #include "harness/tools/run/preflight.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/tester/requestor_peer.hpp"
 #include "conformance/tester/responder_peer.hpp"
 #include "harness/tools/run/dscp_checks.hpp"
+#include "harness/tools/run/limits_survey.hpp"
 #include "harness/tools/run/path_load.hpp"
 #include "harness/tools/run/path_survey.hpp"
 #include "harness/tools/run/reading_survey.hpp"
@@ -128,6 +130,11 @@ void run_steps(Bench& bench, DeviceFacts& facts, const Testbed& testbed, RigChec
   }
   facts.readings = facts.profile.readings;
   checks.examine("memory", "", [&] { return check_memory_calls(bench.agent()); });
+  if (live) {
+    checks.add(testbed::check_pinning(bench.agent()));
+    release();
+  }
+  testbed::learn_mprs(bench.agent(), bench.addressing().tester, facts.device);
   step([&] { survey_requestor(bench, facts); });
   examine("exchange", [](Bench& on) -> std::string {
     if (!answers(on)) {
@@ -135,11 +142,14 @@ void run_steps(Bench& bench, DeviceFacts& facts, const Testbed& testbed, RigChec
     }
     return {};
   });
+  survey_planes(bench, facts);
   examine_planes("exchange", check_plane);
   if (live) {
     examine("loss", check_loss);
   }
   examine("receive", check_simplest_receive);
+  step([&] { survey_windows(bench, facts, checks); });
+  step([&] { survey_trim_nacks(bench, facts); });
   step([&] { survey_round_trip(bench, facts); });
   examine_planes("path-mtu", check_mtu_to_device);
 

@@ -1,6 +1,6 @@
 #include "harness/tools/run/run_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/cases/cases.hpp"
 #include "harness/report/conformance.hpp"

@@ -1,6 +1,6 @@
 #include "harness/tools/run/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include "conformance/cases/cases.hpp"
@@ -59,8 +59,7 @@ struct Lab {
 tester::Sequence attempt(const Lab& lab, Seed seed, CaseResult& result) {
   result = {.spec = result.spec, .sequence = result.sequence};
   tester::Bench bench(lab.testbed.prepare(seed), lab.facts, seed, result.sequence);
-  record_attempt(
-      bench, [&] { run_in_each_encapsulation(*result.spec, bench); }, result);
+  record_attempt(bench, [&] { run_in_each_encapsulation(*result.spec, bench); }, result);
   result.rules = bench.conclude_monitor();
   apply_doubts(lab.doubts, result);
   return std::move(bench.sequence());

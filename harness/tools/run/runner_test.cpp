@@ -65,16 +65,13 @@ std::vector<std::pair<Instant, Buffer>> frames(const CaseResult& result) {
 
 TEST(RunnerSweep, TheReferencePassesEveryCaseOnIpv6AndOnIpv4InAVlan) {
   const tester::Addressing v4{*IpAddress::parse("192.0.2.1"), *IpAddress::parse("192.0.2.2"),
-                              wire::VlanTag{.id = 7}};
-  const std::set<std::string_view> needs_ipv6{"requestor.structured-evs", "requestor.srv6-entropy",
-                                              "requestor.srh", "responder.encapsulated",
-                                              "responder.decapsulated"};
+                              wire::VlanTag{.id = 7}, default_addressing().device_sid};
   for (const tester::Addressing& addressing : {default_addressing(), v4}) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
       const RunResult result = run_suite(*make_virtual_testbed(factory_for(reference), addressing), reference,
                                          select_cases(), Seed{seed});
       for (const CaseResult& one : result.cases) {
-        const bool lacks_ipv6 = addressing.tester.is_v4() && needs_ipv6.contains(one.spec->id);
+        const bool lacks_ipv6 = addressing.tester.is_v4() && one.spec->id == "requestor.structured-evs";
         EXPECT_EQ(name(one.verdict()), lacks_ipv6 ? "NOT_APPLICABLE" : "PASS")
             << one.spec->id << ", seed " << seed;
       }
@@ -367,6 +364,76 @@ TEST(Runner, WhatAnApiCannotSetIsNotApplicableAndFailsNothing) {
         })).run();
     EXPECT_EQ(exit_code(result), ExitCode::passed) << lack;
     EXPECT_GT(std::ranges::count(result.cases, Verdict::not_applicable, &CaseResult::verdict), 0) << lack;
+  }
+}
+
+std::string_view verdict_of(const RunResult& result, std::string_view id) {
+  return name(
+      std::ranges::find(result.cases, id, [](const CaseResult& one) { return one.spec->id; })->verdict());
+}
+
+const Alteration& alteration_of(const auto& models, std::string_view wanted) {
+  return std::ranges::find_if(models, [&](const auto& model) { return model.name == wanted; })->alteration;
+}
+
+TEST(Runner, TheWireSuppliesWhatAnEarlyApiCannot) {
+  const RunResult limited = run(devices::default_profile("variant:early-api"));
+  const RunResult endless = run(devices::default_profile("variant:early-api-backing-off"));
+  for (const auto* id :
+       {"requestor.timeout-retransmission", "requestor.timeout-length", "requestor.fast-loss-detection",
+        "responder.trim-nack", "requestor.nack-across-planes"}) {
+    EXPECT_EQ(verdict_of(limited, id), "PASS") << id;
+    EXPECT_EQ(verdict_of(endless, id), "PASS") << id;
+  }
+  for (const auto& [id, needs_a_limit] : {std::pair{"requestor.retry-limit", true},
+                                          {"requestor.nack-limit", true},
+                                          {"requestor.backoff", false},
+                                          {"requestor.timer-after-nack", false}}) {
+    EXPECT_EQ(verdict_of(needs_a_limit ? limited : endless, id), "PASS") << id;
+    EXPECT_EQ(verdict_of(needs_a_limit ? endless : limited, id), "NOT_APPLICABLE") << id;
+  }
+}
+
+TEST(Runner, AProfileMayStateTheWindowsAndTrimNacks) {
+  tester::Profile profile = devices::default_profile("variant:early-api");
+  profile.mprs = {2, 6};
+  profile.capabilities = {{tester::Capability::trim_nack, true}, {tester::Capability::service_time, true}};
+  const RunResult result = run(profile);
+  EXPECT_EQ(exit_code(result), ExitCode::passed);
+  EXPECT_EQ(verdict_of(result, "responder.trim-nack"), "PASS");
+  EXPECT_EQ(verdict_of(result, "responder.service-time"), "NOT_APPLICABLE");
+  EXPECT_THAT(requirement(result, "MRC-11.1-1").findings.at(0).claim.observed, HasSubstr("MPR 2, 6,"));
+  profile.mprs = {64};
+  EXPECT_THAT(run(profile).error.value_or(""), HasSubstr("the agent reports max_mpr 32"));
+}
+
+TEST(Runner, DefectsStillFailBehindAnEarlyApiAndRoundedWindows) {
+  for (const auto& [variant, mutant, id] :
+       {std::tuple{"early-api", "no-timer", "requestor.timeout-retransmission"},
+        {"early-api", "timeout-fixed", "requestor.timeout-length"},
+        {"early-api", "timeout-halved", "requestor.timeout-length"},
+        {"early-api-backing-off", "nack-doubles-timer", "requestor.timer-after-nack"},
+        {"rounded-windows", "psn-range-exceeded", "requestor.psn-range"}}) {
+    FaultyTestbed testbed(alteration_of(devices::all_variants(), variant) +
+                          alteration_of(devices::all_mutants(), mutant));
+    EXPECT_EQ(verdict_of(testbed.run(id), id), "FAIL") << mutant;
+  }
+}
+
+TEST(RunnerSweep, NoRetryCountsThatADeviceKeepsToItselfFailIt) {
+  for (const std::uint8_t linear : std::array<std::uint8_t, 4>{0, 1, 2, 7}) {
+    for (const std::uint8_t exponential : std::array<std::uint8_t, 4>{0, 2, 7, RetryPolicy::forever}) {
+      const Alteration counts = devices::on_connect([=](Connection& connection) {
+        connection.retry = {connection.retry.timeout, linear, exponential};
+      });
+      const RunResult result =
+          FaultyTestbed(alteration_of(devices::all_variants(), "early-api") + counts).run();
+      EXPECT_EQ(result.error, std::nullopt);
+      for (const CaseResult& one : result.cases) {
+        EXPECT_THAT(name(one.verdict()), ::testing::AnyOf("PASS", "NOT_APPLICABLE", "INCONCLUSIVE"))
+            << one.spec->id << " with " << +linear << " and " << +exponential;
+      }
+    }
   }
 }
 

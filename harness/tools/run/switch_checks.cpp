@@ -1,6 +1,6 @@
 #include "harness/tools/run/switch_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mrc::runner {
 namespace {
@@ -64,7 +64,8 @@ void check_copies(SwitchBench& bench) {
 std::string check_dscps(SwitchBench& bench) {
   const wire::Codepoints& points = bench.codepoints();
   for (const Dscp dscp : {points.no_trim, points.trimmable, points.trimmable_retx, points.control}) {
-    const ForwardedFrame& forwarded = insist_on(bench, small(bench, bench.write(dscp)));
+    const wire::Packet packet = small(bench, bench.write(dscp));
+    const ForwardedFrame& forwarded = insist_on(bench, packet);
     // A trim mark, or a loss, is for the cases to judge.
     if (forwarded.arrived() && forwarded.outermost().dscp != dscp &&
         !points.is_trimmed(forwarded.outermost().dscp)) {

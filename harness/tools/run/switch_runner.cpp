@@ -1,5 +1,5 @@
 // run_suite() for a switch.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/tools/run/depth.hpp"
 #include "harness/tools/run/switch_checks.hpp"
@@ -50,8 +50,7 @@ void run_one(Testbed& testbed, RunResult& run, CaseResult& result, Seed seed) {
   const auto attempt = [&](CaseResult& into) {
     into = {.spec = into.spec};
     tester::SwitchBench bench(testbed.prepare(seed), profile, seed);
-    record_attempt(
-        bench, [&] { std::get<tester::SwitchRun>(into.spec->run)(bench); }, into);
+    record_attempt(bench, [&] { std::get<tester::SwitchRun>(into.spec->run)(bench); }, into);
 
     run.facts.readings_seen.insert(bench.readings_seen().begin(), bench.readings_seen().end());
   };

@@ -1,5 +1,5 @@
 // From what a run has gathered to the result that is stored and shown.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/cases/cases.hpp"
 #include "conformance/explorer/sequence.hpp"

@@ -1,6 +1,6 @@
 #include "harness/tools/run/trials.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 

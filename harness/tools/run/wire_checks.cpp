@@ -1,6 +1,6 @@
 #include "harness/tools/run/wire_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/responder_peer.hpp"
 #include "harness/testbed/rig_checks.hpp"

@@ -1,6 +1,6 @@
 #include "harness/tools/traffic/recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <set>
@@ -17,8 +17,8 @@ using config::InputError;
 using Requests = std::vector<RecordedRequest>;
 
 template <class Header>
-Header* header_of(wire::Packet& packet, Header wire::Write::*whole,
-                  std::optional<Header> wire::Trimmed::*left) {
+Header* header_of(wire::Packet& packet, Header wire::Write::* whole,
+                  std::optional<Header> wire::Trimmed::* left) {
   if (auto* write = packet.as<wire::Write>()) {
     return &(write->*whole);
   }

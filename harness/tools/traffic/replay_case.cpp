@@ -1,6 +1,6 @@
 #include "harness/tools/traffic/replay_case.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/tester/peer.hpp"
 #include "conformance/tester/target_region.hpp"
@@ -16,7 +16,7 @@ constexpr RequirementId placement = "MRC-6.3-1";
 QpOptions options_for(const Recording& recording) {
   const bool has_immediates = std::ranges::any_of(recording.requests, &RecordedRequest::takes_receive);
   return {.pmtu = recording.pmtu,
-          .window_steps = UINT8_MAX,
+          .window_rank = UINT8_MAX,
           .immediates = has_immediates ? std::uint16_t{1} : std::uint16_t{0}};
 }
 

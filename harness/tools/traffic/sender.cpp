@@ -1,6 +1,6 @@
 #include "harness/tools/traffic/sender.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 
