@@ -39,6 +39,7 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_search_module(lua REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua>=5.4)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
 pkg_check_modules(tins REQUIRED IMPORTED_TARGET libtins)
@@ -93,6 +94,19 @@ function(mrc_library name)
   if(MRC_SANITIZE AND CMAKE_CURRENT_SOURCE_DIR MATCHES "/(reference/[a-z_]+|tester|monitor|ports)$")
     target_compile_options(mrc_${name} PRIVATE -O1)
   endif()
+endfunction()
+
+# mrc_embed(FILE PATTERN) makes generated/FILE, with a row {"name", "text"} for each file that matches.
+function(mrc_embed output pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set(rows "")
+  foreach(file IN LISTS files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    get_filename_component(name ${file} NAME_WLE)
+    file(READ ${file} text)
+    string(APPEND rows "{\"${name}\", R\"text(${text})text\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${output} CONTENT "@rows@" @ONLY)
 endfunction()
 
 # mrc_test(NAME [BLACK_BOX] [HOT] [LIVE] [SOURCES file...] [LINK target...] [SLOW pattern...]) builds the tests of NAME,
@@ -177,7 +191,7 @@ foreach(folder IN ITEMS
     reference/wire reference/sim reference/congestion reference/endpoint reference/single_path reference/uet
     reference/switch reference/fabric
     conformance/catalogue conformance/result conformance/monitor conformance/tester conformance/explorer
-    conformance/cases conformance/devices
+    conformance/scripts conformance/cases conformance/devices
     harness/io/capture harness/io/frames harness/io/ports harness/io/agent harness/config
     harness/report harness/report/simulation harness/report/stored harness/report/anonymise harness/report/site
     harness/testbed harness/tools/run harness/tools/check harness/tools/interop harness/tools/health harness/tools/sim

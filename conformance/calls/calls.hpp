@@ -70,6 +70,8 @@ struct DeviceInfo {
   std::optional<ControllerInfo> controller;
   /// The parts of the official API that the vendor's does not have.
   std::vector<std::string> lacks;
+  /// For the report: the kernel, driver and link speed, in a line.
+  std::optional<std::string> host;
   /// The windows that the device takes, in ascending order, if not every multiple. No agent says: the tester
   /// finds out, or the profile tells it.
   std::vector<std::uint8_t> only_mprs;

@@ -17,6 +17,9 @@ std::vector<const tester::Case*> cases_for(RequirementId requirement);
 /// Why no case can test `requirement` from outside a device. Empty for any other.
 std::string_view why_untestable(RequirementId requirement);
 
+/// The case that is the script of this name in the folder `scripted`.
+tester::Case scripted(std::string_view id);
+
 /// One for each file of cases in this folder.
 std::vector<tester::Case> responder_placement();
 std::vector<tester::Case> responder_immediates();

@@ -20,7 +20,9 @@ struct Requirement {
   std::string_view when;  ///< The capability or mode without which it does not apply, if any.
   std::string_view statement;
 
-  constexpr std::string_view section() const { return id.substr(4, id.rfind('-') - 4); }
+  constexpr std::string_view section() const {
+    return role == "script" ? "" : id.substr(4, id.rfind('-') - 4);
+  }
   /// Whether breaking it is a FAIL and not a WARN.
   constexpr bool binds() const { return level == Level::must || level == Level::format; }
 };
@@ -31,12 +33,18 @@ inline constexpr auto requirement_ids = std::to_array<std::string_view>({
 });
 extern const std::array<Requirement, requirement_ids.size()> catalogue;
 
+/// What a script tests that names no requirement. It is in no catalogue, and in reports only if a script has
+/// run.
+inline constexpr Requirement script_expectation{"SCRIPT-1", Level::must, "script", "",
+                                                "The device does what the script expects. That is the claim "
+                                                "of the script's author, and not of the specification."};
+
 /// Names a requirement. Ids sort in the catalogue's order.
 class RequirementId {
  public:
   /// From a literal such as "MRC-6.4-1". One that is not in the catalogue does not compile.
   consteval RequirementId(const char* id) : requirement_(find(id).value().requirement_) {}
-  /// `requirement` is an element of `catalogue`.
+  /// `requirement` is an element of `catalogue`, or `script_expectation`.
   constexpr explicit RequirementId(const Requirement& requirement) : requirement_(&requirement) {}
 
   /// None, as of a finding that no requirement explains.
@@ -48,7 +56,7 @@ class RequirementId {
         return RequirementId(catalogue[i]);
       }
     }
-    return std::nullopt;
+    return id == script_expectation.id ? std::optional(RequirementId(script_expectation)) : std::nullopt;
   }
 
   explicit operator bool() const { return requirement_ != nullptr; }

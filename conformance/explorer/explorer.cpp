@@ -155,6 +155,9 @@ class Explorer {
 void follow(tester::Bench& bench, Role role, const Sequence& steps, const std::optional<NsccConfig>& steady) {
   Walk walk(bench, role, steady);
   for (const Step& step : steps) {
+    if (step.action != Action::select) {
+      bench.remark("step " + to_text({step}));
+    }
     walk.take(step);
   }
   walk.finish();

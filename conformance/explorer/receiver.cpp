@@ -235,6 +235,7 @@ void Receiver::decide(const Record& write, const Step& step) {
   if (step.action == Action::overtake) {
     waiting_.insert(waiting_.begin() + std::min<std::ptrdiff_t>(step.amount, std::ssize(waiting_)), &write);
   } else if (step.action == Action::trim && may_harm()) {
+    write.fate = Record::Fate::trimmed;
     // Where the device was told that no trim NACKs come, those for other reasons still may (7.5.3).
     const wire::NackReason reason =
         pick(step, "reason",
@@ -245,6 +246,7 @@ void Receiver::decide(const Record& write, const Step& step) {
       await_resend_alone();
     }
   } else if (step.action == Action::lose && may_harm()) {
+    write.fate = Record::Fate::lost;
     has_suggested_loss_ = true;
   } else {
     accept(write, step);

@@ -1,6 +1,7 @@
 #include "conformance/explorer/sender.hpp"
 
 #include "reference/wire/encode.hpp"
+#include "reference/wire/text.hpp"
 #include "reference/wire/trim.hpp"
 
 namespace mrc::explorer {
@@ -224,6 +225,7 @@ void Sender::decide(const Step& step) {
   if (step.action == Action::overtake) {
     waiting_.insert(waiting_.begin() + std::min<std::ptrdiff_t>(step.amount, std::ssize(waiting_)), item);
   } else if (step.action == Action::lose) {
+    bench_.remark(summarise(item.packet), /*is_lost_frame=*/true);
     item.was_sent = true;
     waiting_.push_back(item);
   } else if (step.action == Action::trim) {

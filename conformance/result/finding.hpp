@@ -51,12 +51,17 @@ inline Claim conclusive(Claim claim, bool is_so = true) {
   return claim;
 }
 
-/// A frame near the one at fault.
-struct NearbyFrame {
-  FrameNumber number;
-  Duration time;  ///< Since the first of its capture.
-  bool is_from_tester;
+/// Something that happened near the frame at fault.
+struct NearbyEvent {
+  enum class Kind : std::uint8_t { from_tester, from_device, of_tester, on_host };
+
+  Kind kind;
+  /// A frame that the tester has lost on purpose has none.
+  std::optional<FrameNumber> number;
+  Duration time;  ///< Since the first frame of its capture.
   std::string summary;
+  std::string remark = {};
+  bool is_lost = false;
 };
 
 /// Where a finding comes from. What does not apply is empty.
@@ -73,9 +78,11 @@ struct Source {
   std::string rerun;
   /// The options of `mrc check` that would decide an INCONCLUSIVE.
   std::string options;
+  /// The reason of the profile's waiver, if one covers it.
+  std::string waiver;
   /// These two are not stored.
   std::string sender;
-  std::vector<NearbyFrame> nearby;
+  std::vector<NearbyEvent> nearby;
 };
 
 /// Why a requirement did not pass. Only a violation has `expected` and `observed`.

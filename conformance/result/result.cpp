@@ -7,11 +7,25 @@
 namespace mrc {
 namespace {
 
+std::string waiver_of(const std::vector<Finding>& findings, Verdict verdict) {
+  std::string reason;
+  for (const Finding& finding : findings) {
+    if (finding.verdict == verdict || finding.verdict == Verdict::error) {
+      if (finding.source.waiver.empty()) {
+        return {};
+      }
+      reason = reason.empty() ? finding.source.waiver : reason;
+    }
+  }
+  return reason;
+}
+
 void judge(Result::Row& row, const Result& result, Scope scope) {
   std::ranges::stable_sort(row.findings, std::greater(), [&](const Finding& finding) {
     return std::pair(finding.verdict, std::ranges::count(row.cases, finding.source.case_id));
   });
   row.verdict = row.partial_verdict;
+  row.waiver = waiver_of(row.findings, row.verdict);
   if (row.verdict != Verdict::pass || result.environment == Environment::capture) {
     return;
   }
@@ -38,9 +52,13 @@ Ending ending_of(const Result& result) {
     return is_capture ? result.count(verdict) > 0
                       : std::ranges::count(result.cases, verdict, &Result::Case::verdict) > 0;
   };
-  return {.failed = result.count(Verdict::fail) > 0,
+  // A failure that is expected has been judged all the same.
+  const bool has_waived = std::ranges::any_of(result.requirements, [](const Result::Row& row) {
+    return !row.waiver.empty() && is_violation(row.verdict);
+  });
+  return {.failed = std::ranges::any_of(result.requirements, &Result::Row::fails_the_run),
           .broke = !result.complete || any(Verdict::error),
-          .passed = any(Verdict::pass) || any(Verdict::warn),
+          .passed = any(Verdict::pass) || any(Verdict::warn) || has_waived,
           .undecided = !is_capture && std::ranges::any_of(result.requirements, &Result::Row::is_undecided)};
 }
 
@@ -54,12 +72,13 @@ std::string good_headline(const Result& result, Scope scope) {
   const auto rest = std::ranges::count_if(result.requirements, [&](const Result::Row& row) {
     return row.verdict == Verdict::not_tested ? result.environment == Environment::capture ||
                                                     (row.role == "switch") == result.is_of_a_switch()
-                                              : row.verdict != Verdict::pass && row.verdict != Verdict::warn;
+                                              : row.verdict != Verdict::pass && !is_violation(row.verdict);
   });
   const std::size_t warned = result.count(Verdict::warn);
-  return fmt::format("No failure{}. Requirements passed: {}{}; not tested or not decided: {}.", where,
-                     result.count(Verdict::pass), warned > 0 ? fmt::format("; warned: {}", warned) : "",
-                     rest);
+  const std::size_t waived = result.count(Verdict::fail);
+  return fmt::format("No failure{}{}. Requirements passed: {}{}; not tested or not decided: {}.", where,
+                     waived > 0 ? fmt::format(" but {} waived", waived) : "", result.count(Verdict::pass),
+                     warned > 0 ? fmt::format("; warned: {}", warned) : "", rest);
 }
 
 std::string headline_of(const Result& result, Scope scope, bool lacks_a_shard) {
@@ -71,17 +90,20 @@ std::string headline_of(const Result& result, Scope scope, bool lacks_a_shard) {
     early = is_capture ? "The check was interrupted" : "The run was interrupted";
   }
   const std::size_t failed = result.count(Verdict::fail);
-  const auto known = std::ranges::count_if(result.requirements, [](const Result::Row& row) {
-    return row.verdict == Verdict::fail && row.is_known_failure();
-  });
+  std::string excused;
+  for (const std::string_view excuse : {"known", "waived"}) {
+    const auto count = std::ranges::count_if(result.requirements, [&](const Result::Row& row) {
+      return row.verdict == Verdict::fail && row.excuse() == excuse;
+    });
+    excused += count > 0 && !is_capture ? fmt::format(" ({} {})", count, excuse) : "";
+  }
   const auto undecided =
       is_capture ? 0 : std::ranges::count_if(result.requirements, &Result::Row::is_undecided);
   switch (result.exit_code) {
     case ExitCode::failed:
       return fmt::format("FAIL: the {} {} {}requirement{}{}.{}",
                          is_capture ? "capture shows" : "device breaks", failed, is_capture ? "broken " : "",
-                         failed == 1 ? "" : "s",
-                         known > 0 && !is_capture ? fmt::format(" ({} known)", known) : "",
+                         failed == 1 ? "" : "s", excused,
                          result.complete ? "" : fmt::format(" {}, so there may be more.", early));
     case ExitCode::error:
       return fmt::format("ERROR: no verdict{}. {}.", is_capture ? "" : " on the device",
@@ -110,7 +132,9 @@ Result::Row::Row(RequirementId requirement)
 
 bool Result::Row::is_undecided() const {
   return (level == name(Level::must) || level == name(Level::format)) &&
-         std::ranges::count(findings, Verdict::inconclusive, &Finding::verdict) > 0;
+         std::ranges::any_of(findings, [](const Finding& finding) {
+           return finding.verdict == Verdict::inconclusive && finding.source.waiver.empty();
+         });
 }
 
 Result::Result(Environment where, const Invocation& how)
@@ -132,11 +156,29 @@ const Result::Case* Result::find_case(std::string_view id) const {
   return found == cases.end() ? nullptr : &*found;
 }
 
+bool Result::is_of_a_switch() const {
+  // A script's id does not say.
+  const auto has_switch_cases = [](const Row& row) {
+    return row.role == "switch" && row.note != only_for_switches;
+  };
+  return !cases.empty() &&
+         (cases.front().id.starts_with("switch.") || cases.front().id.starts_with("explore.switch-") ||
+          (cases.front().id.starts_with("script.") && std::ranges::any_of(requirements, has_switch_cases)));
+}
+
 std::size_t Result::count(Verdict verdict) const {
   return static_cast<std::size_t>(std::ranges::count(requirements, verdict, &Row::verdict));
 }
 
 void roll_up(Result& result, Scope scope, bool lacks_a_shard) {
+  // As after --fail-fast.
+  if (scope == Scope::whole_suite &&
+      std::ranges::count(result.cases, Verdict::not_tested, &Result::Case::verdict) > 0) {
+    scope = Scope::part_of_suite;
+  }
+  for (Result::Case& each : result.cases) {
+    each.waiver = waiver_of(each.findings, each.verdict);
+  }
   for (Result::Row& row : result.requirements) {
     judge(row, result, scope);
   }

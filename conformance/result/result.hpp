@@ -28,6 +28,7 @@ struct Invocation {
   Duration wall{};
   bool is_replay = false;  ///< It has one case, which is not the suite's.
   std::optional<Shard> shard;
+  bool has_scripts = false;  ///< Of a user's, in any shard.
   /// The names of the lab's hosts, which `mrc report --anonymise` replaces.
   std::vector<std::string> hosts;
 };
@@ -63,6 +64,14 @@ struct Result {
     std::vector<std::string> notes;
     std::string counters;
     std::vector<Finding> findings;  ///< Violations first.
+    /// Why its verdict is expected, if waivers cover all that leads to it. Likewise for a row.
+    std::string waiver;
+    /// With --repeat: how often it ran, and failed. The rest is of the first of the worst runs.
+    std::uint32_t runs = 1;
+    std::uint32_t failures = 0;
+    /// Files in the report's folder, if it has them.
+    std::string script;
+    std::string transcript;
   };
   /// A requirement, in the words of the release that judged it.
   struct Row {
@@ -83,11 +92,17 @@ struct Result {
     /// Why it has this verdict, when no finding says so.
     std::string note;
     std::string known_deviation;
+    std::string waiver;
     /// The worst first, and among those the ones from cases made for it.
     std::vector<Finding> findings;
 
     /// It is a MUST or FORMAT that was tried and not decided.
     bool is_undecided() const;
+    bool fails_the_run() const { return verdict == Verdict::fail && waiver.empty(); }
+    /// What follows its verdict: "waived", "known" or nothing.
+    std::string_view excuse() const {
+      return waiver.empty() ? (is_known_failure() ? "known" : "") : "waived";
+    }
     bool is_known_failure() const { return is_violation(verdict) && !known_deviation.empty(); }
   };
 
@@ -121,10 +136,7 @@ struct Result {
   const Row& row(RequirementId requirement) const;
   const Case* find_case(std::string_view id) const;
   std::size_t count(Verdict verdict) const;
-  bool is_of_a_switch() const {
-    return !cases.empty() &&
-           (cases.front().id.starts_with("switch.") || cases.front().id.starts_with("explore.switch-"));
-  }
+  bool is_of_a_switch() const;
 };
 
 /// What a PASS needs: all of a requirement's cases, and for a rule alone the whole suite; or only that it
@@ -134,6 +146,9 @@ enum class Scope : std::uint8_t { whole_suite, part_of_suite, traffic };
 /// From each row's `partial_verdict` and findings, and from the cases: sets the verdicts, the exit code and
 /// the headline.
 void roll_up(Result& result, Scope scope, bool lacks_a_shard = false);
+
+/// The note of a switch's row in an endpoint's result.
+inline constexpr std::string_view only_for_switches = "It applies to switches.";
 
 /// Why a deviation from a FORMAT row fails.
 inline constexpr std::string_view format_policy =

@@ -12,20 +12,25 @@
 namespace mrc::tester {
 namespace {
 
-/// Shows the monitor each call that is carried out.
+/// Shows the monitor each call that is carried out, and the journal each call.
 class MonitoredAgent : public Agent {
  public:
-  MonitoredAgent(const Fixture& fixture, monitor::HostMonitor& monitor)
-      : fixture_(fixture), monitor_(monitor) {}
+  MonitoredAgent(Agent& inner, Recorder& recorder, monitor::HostMonitor& monitor)
+      : inner_(inner), recorder_(recorder), monitor_(monitor) {}
 
-  Reply execute(const Call& call) override {
-    Reply reply = fixture_.agents.at(0)->execute(call);
-    monitor_.handle(call, reply, fixture_.clock.now());
+  Reply execute(const Call& call) override try {
+    Reply reply = inner_.execute(call);
+    monitor_.handle(call, reply, recorder_.now());
+    recorder_.log(AgentCall{call, reply});
     return reply;
+  } catch (const Refused& refusal) {
+    recorder_.log(AgentCall{call, refusal.what()});
+    throw;
   }
 
  private:
-  const Fixture& fixture_;
+  Agent& inner_;
+  Recorder& recorder_;
   monitor::HostMonitor& monitor_;
 };
 
@@ -54,7 +59,7 @@ Bench::Bench(const Fixture& fixture, const DeviceFacts& facts, Seed seed, Sequen
       sequence_(std::move(sequence)),
       udp_port_(facts.profile.udp_port),
       monitor_(make_monitor(fixture.addressing.device, facts, [this] { return uncertainty(); })),
-      agent_(std::make_unique<MonitoredAgent>(fixture, *monitor_)) {
+      agent_(std::make_unique<MonitoredAgent>(*fixture.agents.at(0), *this, *monitor_)) {
   fixture_.clock.take_uncertainty();
 }
 

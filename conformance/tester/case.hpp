@@ -28,7 +28,13 @@ struct Case {
   /// Any part of those requirements that the case does not test. Reports show it beside the verdict.
   std::string_view leaves_out = {};
   Runs runs = Runs::in_each_encapsulation;
+  /// Its Lua, if it is a script; and the file, if that is a user's.
+  std::string_view script = {};
+  std::string_view script_path = {};
+  /// In place of the one that follows from the run's.
+  std::optional<Seed> seed = {};
 
+  Seed seed_in(Seed of_run) const { return seed.value_or(derive(of_run, id)); }
   bool is_for_switch() const { return std::holds_alternative<SwitchRun>(run); }
   bool takes_steps() const {
     return !is_for_switch() && (runs == Runs::on_sequence || runs == Runs::exploring);

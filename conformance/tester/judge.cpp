@@ -7,6 +7,7 @@
 namespace mrc::tester {
 
 void Judge::add_violation(RequirementId requirement, Claim claim) {
+  claim.what.insert(0, place_);
   claim.observed += circumstance_;
   ledger_.add_violation(requirement, std::move(claim));
 }

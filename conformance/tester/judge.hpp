@@ -70,6 +70,11 @@ class Judge {
   void doubt_everything(std::string reason);
   bool has_doubt() const { return !doubts_.empty(); }
 
+  /// Added to what later violations say was observed.
+  void set_circumstance(std::string circumstance) { circumstance_ = std::move(circumstance); }
+  /// Put before what they say was checked: a script's line.
+  void set_place(std::string place) { place_ = std::move(place); }
+
   /// A measurement for the report, whatever the verdict.
   void note(std::string sentence) { notes_.push_back(std::move(sentence)); }
   const std::vector<std::string>& notes() const { return notes_; }
@@ -81,13 +86,12 @@ class Judge {
  protected:
   /// Withdraws a violation that is in doubt.
   void weigh(Finding& finding) const;
-  /// Added to what later violations say was observed.
-  void set_circumstance(std::string circumstance) { circumstance_ = std::move(circumstance); }
 
  private:
   void add_violation(RequirementId requirement, Claim claim);
 
   std::string circumstance_;
+  std::string place_;
   Readings pinned_;
   Readings accepted_;
   Ledger ledger_;

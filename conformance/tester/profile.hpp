@@ -22,6 +22,16 @@ struct Timing {
   std::uint8_t ack_timeout = 18;
 };
 
+/// A failure that is expected. What is empty here matches all.
+struct Waiver {
+  std::optional<RequirementId> requirement;
+  /// Both are shell patterns.
+  std::string cases;
+  std::string firmware;
+  std::string reason;
+  std::string expires;  ///< Its last day, like 2027-03-31, in UTC.
+};
+
 struct Profile {
   std::string name;
   /// The built-in software device that this profile describes, if it is one.
@@ -45,6 +55,7 @@ struct Profile {
   Timing timing;
   /// Each with its reason. They still run and still fail.
   std::map<RequirementId, std::string> known_deviations;
+  std::vector<Waiver> waivers;
   /// Set if the device is a switch. What only an endpoint has is then at its default.
   std::optional<SwitchClaims> as_switch;
 };

@@ -33,6 +33,9 @@ struct Record {
   /// Both are set for MRC traffic between the tester and the device, and for nothing else.
   std::optional<wire::Result<wire::Parsed>> parsed;
   wire::Opcode opcode{};
+  /// What the tester made of a request of the device's, which it decides after the frame is in the trace.
+  enum class Fate : std::uint8_t { arrived, lost, trimmed, held };
+  mutable Fate fate = Fate::arrived;
 };
 
 /// Frame n is element n - 1.

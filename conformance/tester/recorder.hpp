@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/tester/fixture.hpp"
+#include "conformance/tester/journal.hpp"
 #include "conformance/tester/judge.hpp"
 #include "conformance/tester/profile.hpp"
 #include "conformance/tester/record.hpp"
@@ -37,16 +38,23 @@ class Recorder : public Judge {
 
   const Trace& trace() const { return trace_; }
   /// Starts the trace again, for a case with more than max_frames. Requires that nothing points into it.
-  void forget_frames() { trace_.clear(); }
+  void forget_frames() {
+    trace_.clear();
+    journal_ = {};
+  }
+  /// For the ladder and the transcript.
+  void remark(std::string text, bool is_lost_frame = false) { log(Remark{std::move(text), is_lost_frame}); }
+  void log(std::variant<Remark, AgentCall> what) { journal_.add({now(), latest(), std::move(what)}); }
   /// The number of the newest frame, or 0.
   FrameNumber latest() const { return FrameNumber{static_cast<std::uint32_t>(trace_.size())}; }
   /// The number that the next frame sent will have.
   FrameNumber next_frame() const { return FrameNumber{raw(latest()) + 1}; }
-  /// These three are for when the case is over. The first doubts everything if a port lost frames meanwhile.
+  /// These four are for when the case is over. The first doubts everything if a port lost frames meanwhile.
   void check_ports();
   /// Whether the trace has every frame that reached the tester's ports.
   bool is_complete() const { return frames_lost() == lost_at_start_; }
   Trace take_trace() { return std::move(trace_); }
+  Journal take_journal() { return std::move(journal_); }
 
  protected:
   /// The arguments outlive the recorder.
@@ -66,6 +74,7 @@ class Recorder : public Judge {
   const Profile& profile_;
   Random random_;
   Trace trace_;
+  Journal journal_;
   std::multimap<Instant, const Record*> due_;
   Instant last_due_;
   std::uint64_t lost_at_start_;

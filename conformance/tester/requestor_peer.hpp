@@ -24,6 +24,7 @@ class RequestorPeer : public Peer {
   explicit RequestorPeer(Bench& bench, const QpOptions& options = {});
 
   Extent region() const { return region_.extent(); }
+  bool has_room_for(std::uint32_t length) const { return region_.has_room_for(length); }
 
   /// The next request: it takes the next PSNs, and the next part of the region unless given an address.
   Message write(std::uint32_t length, std::optional<std::uint64_t> address = std::nullopt);

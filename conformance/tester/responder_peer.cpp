@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/tester/copy_checks.hpp"
+#include "reference/wire/text.hpp"
 
 namespace mrc::tester {
 
@@ -73,7 +74,7 @@ void ResponderPeer::handle_packet(const Record& record) {
   if (record.as<wire::Write>() != nullptr) {
     handle_write(record);
   } else if (answers_ == Answers::nothing || is_lost(record)) {
-    return;
+    record.fate = Record::Fate::lost;
   } else if (record.as<wire::Peth>() != nullptr) {
     send_sack(record);
   } else if (record.as<wire::Erth>() != nullptr) {
@@ -96,10 +97,12 @@ void ResponderPeer::handle_write(const Record& record) {
   !first&& seen.front()->bth().rtx && !record.bth().rtx ? seen.push_front(&record) : seen.push_back(&record);
   writes_.push_back(&record);
   highest_seen_ = record.bth().psn - highest_seen_ > 0 ? record.bth().psn : highest_seen_;
+  record.fate = Record::Fate::lost;
   if (first && may_trim()) {
     send_nack(record, answers_ == Answers::after_a_trim ? sparing_nack : wire::NackReason::trimmed);
   } else if (answers_ != Answers::nothing && answers_ != Answers::probes_only && !is_lost(record)) {
     accept(record);
+    record.fate = Record::Fate::arrived;
   }
 }
 
@@ -118,7 +121,18 @@ FrameNumber ResponderPeer::send_reply(const Packet& reply, const Record& request
     last_signal_ = bench().now();
   }
   nacks_in_a_row_ += nack != nullptr ? 1 : 0;
-  return bench().send(reply, reply_plane(request));
+  if (nack != nullptr && is_trim(nack->nack_reason) && request.fate != Record::Fate::held) {
+    request.fate = Record::Fate::trimmed;
+  }
+  return send_filtered(reply, reply_plane(request));
+}
+
+FrameNumber ResponderPeer::send_filtered(Packet reply, Plane plane) {
+  if (filter_ && !filter_(reply)) {
+    bench().remark(summarise(reply), /*is_lost_frame=*/true);
+    return bench().latest();
+  }
+  return bench().send(reply, plane);
 }
 
 /// The place of a key that was posted shows whether there is a TSETH. Were the flag wrong, every later field
@@ -141,6 +155,7 @@ void ResponderPeer::check_ts_flag(const Record& record) {
 }
 
 bool ResponderPeer::take_in(const Record& write) {
+  write.fate = write.fate == Record::Fate::lost ? Record::Fate::held : write.fate;
   const std::int32_t before = in_order();
   const bool ack_due = reception_.take_in(write.packet());
   nacks_in_a_row_ = in_order() > before ? 0 : nacks_in_a_row_;
@@ -219,7 +234,7 @@ std::uint32_t ResponderPeer::messages_before(std::int32_t end) const {
 
 FrameNumber ResponderPeer::send_ack(Psn acknowledged, wire::Syndrome syndrome, Plane plane) {
   const std::uint32_t messages = messages_before(acknowledged - psn(0) + (is_positive(syndrome) ? 1 : 0));
-  return bench().send(reception_.make_ack(acknowledged, {syndrome, messages}, plane), plane);
+  return send_filtered(reception_.make_ack(acknowledged, {syndrome, messages}, plane), plane);
 }
 
 void ResponderPeer::send_empty_write() {

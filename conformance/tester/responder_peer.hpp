@@ -49,6 +49,8 @@ class ResponderPeer : public Peer {
   void lose_if(Match match) { dropped_ = std::move(match); }
   /// `edit(trigger, sack)` may change each later SACK.
   void edit_sacks(std::function<void(const Record&, wire::Sack&)> edit) { edit_ = std::move(edit); }
+  /// `filter(reply)` may change each later SACK, NACK or ACK. If it returns false, that is lost.
+  void filter_replies(std::function<bool(wire::Packet&)> filter) { filter_ = std::move(filter); }
   /// Each later reply leaves on the plane after its request's.
   void answer_across_planes() { plane_shift_ = 1; }
 
@@ -137,6 +139,7 @@ class ResponderPeer : public Peer {
   bool take_in(const Record& write);
   void acknowledge(const Record& trigger, bool ack_due);
   void send_sack(const Record& request) { send_reply(make_sack(request), request); }
+  FrameNumber send_filtered(wire::Packet reply, Plane plane);
   /// Takes the next PSNs for `work`, and hands it to the device.
   void submit(Work& work);
   Work describe(const Extent& local, std::uint32_t length, bool immediate);
@@ -150,6 +153,7 @@ class ResponderPeer : public Peer {
   Psn highest_seen_ = psn(-1);
   Match dropped_;
   std::function<void(const Record&, wire::Sack&)> edit_;
+  std::function<bool(wire::Packet&)> filter_;
   std::size_t plane_shift_ = 0;
   /// The latest mark or NACK TRIMMED, either of which takes an EV out of use.
   std::optional<Instant> last_signal_;

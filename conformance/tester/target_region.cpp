@@ -25,11 +25,15 @@ TargetRegion::TargetRegion(Agent& agent, std::uint32_t messages, std::uint32_t l
   r_key_ = agent.call(RegisterMemory{extent_, /*remote_write=*/true}).r_key;
 }
 
+bool TargetRegion::has_room_for(std::uint32_t length) const {
+  return used_ + gap + length <= extent_.length;
+}
+
 std::uint64_t TargetRegion::take(std::uint32_t length) {
-  used_ += gap + length;
-  if (used_ > extent_.length) {
+  if (!has_room_for(length)) {
     throw std::logic_error("the case writes more than its region holds");
   }
+  used_ += gap + length;
   return extent_.address + used_ - length;
 }
 

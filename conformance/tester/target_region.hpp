@@ -22,6 +22,7 @@ class TargetRegion {
   MemoryKey r_key() const { return r_key_; }
   /// The address of the next `length` bytes, with canaries before and after.
   std::uint64_t take(std::uint32_t length);
+  bool has_room_for(std::uint32_t length) const;
   /// From the start to the end of what has been taken.
   Extent taken() const { return {extent_.address, used_}; }
 

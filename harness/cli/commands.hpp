@@ -16,6 +16,7 @@ Command switch_command();
 Command doctor_command();
 Command generate_command();
 Command replay_command();
+Command script_command();
 Command sim_command();
 Command compare_command();
 Command interop_command();

@@ -6,6 +6,7 @@
 #include "conformance/devices/switch_models.hpp"
 #include "harness/config/input_error.hpp"
 #include "harness/config/profile_file.hpp"
+#include "harness/config/section.hpp"
 
 namespace mrc::cli {
 
@@ -24,6 +25,18 @@ tester::Profile load(const fs::path& path, const std::vector<std::string>& model
   return profile;
 }
 
+std::map<std::string, fs::path> shipped(const char* folder, const char* extension) {
+  std::map<std::string, fs::path> files;
+  std::error_code absent;
+  for (const auto& entry :
+       fs::directory_iterator(own_path().parent_path().parent_path() / "share/mrc" / folder, absent)) {
+    if (entry.path().extension() == extension) {
+      files[entry.path().stem().string()] = entry.path();
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 fs::path own_path() {
@@ -31,15 +44,20 @@ fs::path own_path() {
 }
 
 std::map<std::string, fs::path> shipped_profiles() {
-  std::map<std::string, fs::path> profiles;
-  std::error_code absent;
-  for (const auto& entry :
-       fs::directory_iterator(own_path().parent_path().parent_path() / "share/mrc/profiles", absent)) {
-    if (entry.path().extension() == ".toml") {
-      profiles[entry.path().stem().string()] = entry.path();
-    }
+  return shipped("profiles", ".toml");
+}
+
+std::map<std::string, fs::path> shipped_scripts() {
+  return shipped("scripts", ".lua");
+}
+
+std::string profile_text(const std::string& name_or_file) {
+  if (devices::is_model(name_or_file)) {
+    return fmt::format("# The device is built in: give --dut {}\n", name_or_file);
   }
-  return profiles;
+  const std::map<std::string, fs::path> profiles = shipped_profiles();
+  return config::read_file(profiles.contains(name_or_file) ? profiles.at(name_or_file)
+                                                           : fs::path(name_or_file));
 }
 
 tester::Profile resolve_dut(const std::string& name_or_file) {

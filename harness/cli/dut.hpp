@@ -14,6 +14,9 @@ tester::Profile resolve_endpoint(const std::string& name_or_file);
 
 /// The files in share/mrc/profiles, beside the program's bin folder, by name.
 std::map<std::string, std::filesystem::path> shipped_profiles();
+std::map<std::string, std::filesystem::path> shipped_scripts();
+/// The file that --dut names, for a report.
+std::string profile_text(const std::string& name_or_file);
 
 std::filesystem::path own_path();
 

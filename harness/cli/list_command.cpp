@@ -11,8 +11,10 @@
 #include "harness/config/built_in_scenarios.hpp"
 #include "harness/config/profile_file.hpp"
 #include "harness/config/scenario_file.hpp"
+#include "harness/config/section.hpp"
 #include "harness/report/escape.hpp"
 #include "harness/tools/run/coverage.hpp"
+#include "harness/tools/run/user_scripts.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -119,10 +121,24 @@ Listing list_scenarios() {
   return listing;
 }
 
+Listing list_scripts() {
+  Listing listing;
+  for (const auto& [name, path] : shipped_scripts()) {
+    const std::unique_ptr<scripts::Script> script = runner::make_script(path, config::read_file(path));
+    listing.add({{"name", name}, {"path", path.string()}, {"summary", script->spec().summary}},
+                fmt::format("{:<26} {}", name, script->spec().summary));
+  }
+  return listing;
+}
+
 int list(const Arguments& arguments) {
-  const std::vector<std::pair<std::string, Listing (*)()>> kinds{
-      {"requirements", list_requirements}, {"cases", list_cases},       {"mutants", list_mutants},
-      {"variants", list_variants},         {"profiles", list_profiles}, {"scenarios", list_scenarios}};
+  const std::vector<std::pair<std::string, Listing (*)()>> kinds{{"requirements", list_requirements},
+                                                                 {"cases", list_cases},
+                                                                 {"mutants", list_mutants},
+                                                                 {"variants", list_variants},
+                                                                 {"profiles", list_profiles},
+                                                                 {"scenarios", list_scenarios},
+                                                                 {"scripts", list_scripts}};
   std::vector<std::string> names;
   for (const auto& [kind, make] : kinds) {
     if (kind == arguments.operand) {
@@ -141,7 +157,7 @@ int list(const Arguments& arguments) {
 
 Command list_command() {
   return {"list",
-          "requirements|cases|mutants|variants|profiles|scenarios",
+          "requirements|cases|mutants|variants|profiles|scenarios|scripts",
           "Show what there is.",
           {{"json", "", "Print a JSON array and nothing else"}},
           {"mrc list cases", "mrc list requirements --json"},

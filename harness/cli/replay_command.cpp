@@ -128,7 +128,7 @@ int replay_rewritten(const Arguments& arguments) {
     how.command.emplace_back("--top-speed");
   }
   const tester::Case replay = traffic::replay_case(recording);
-  return run_and_report(arguments, {dut, profile}, {&replay}, how);
+  return run_and_report(arguments, {dut, profile}, {&replay}, how, {}, {arguments.seed()});
 }
 
 int replay(const Arguments& arguments) {

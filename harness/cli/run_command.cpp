@@ -1,48 +1,46 @@
 #include <fmt/format.h>
 
-#include "conformance/cases/cases.hpp"
+#include <charconv>
+#include <iostream>
 #include "conformance/devices/switch_models.hpp"
 #include "conformance/explorer/sequence.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/dut.hpp"
 #include "harness/cli/interfaces.hpp"
+#include "harness/cli/selection.hpp"
 #include "harness/cli/suite.hpp"
+#include "harness/report/json_parts.hpp"
 
 namespace mrc::cli {
 namespace {
 
 using config::InputError;
-using runner::Subject;
 
 constexpr int default_minutes = 10;
 
 /// Without --dut: the reference, or the reference switch if only that has the cases asked for.
-Dut choose_dut(const Arguments& arguments, const std::optional<std::string>& filter) {
-  const bool for_switch = !arguments.has("rig") && runner::select_cases(filter).empty() &&
-                          !runner::select_cases(filter, Subject::a_switch).empty();
+Dut choose_dut(const Arguments& arguments, const Selection& selection) {
+  const bool for_switch = !arguments.has("rig") && selection.is_for_a_switch();
   const std::string word =
       arguments.text("dut").value_or(std::string(for_switch ? devices::reference_switch : "reference"));
   return {word, resolve_dut(word)};
 }
 
-std::vector<const tester::Case*> choose_cases(const std::optional<std::string>& filter, Subject subject) {
-  std::vector<const tester::Case*> cases = runner::select_cases(filter, subject);
-  if (cases.empty()) {
-    const bool is_switch = subject == Subject::a_switch;
-    if (!runner::select_cases(filter, is_switch ? Subject::an_endpoint : Subject::a_switch).empty()) {
-      throw InputError(fmt::format("--filter '{}' matches only cases for {}; name one with --dut", *filter,
-                                   is_switch ? "an endpoint" : "a switch"));
-    }
-    std::vector<std::string> ids;
-    for (const tester::Case& spec : cases::all_cases()) {
-      ids.emplace_back(spec.id);
-    }
-    throw InputError(fmt::format(
-        "--filter '{}' matches no case; {}", *filter,
-        config::suggest(*filter, ids, "see mrc list cases, or try a pattern like 'responder.*'")));
+/// With --rerun, the seed and the repeats are the earlier run's unless they are given.
+Schedule schedule_given(const Arguments& arguments, const std::optional<Result>& earlier) {
+  constexpr std::uint32_t most_repeats = 1'000'000;
+  Schedule schedule{arguments.seed(), 1, arguments.has("fail-fast")};
+  if (earlier) {
+    std::uint64_t seed = 1;
+    std::from_chars(earlier->seed.data(), earlier->seed.data() + earlier->seed.size(), seed);
+    schedule.seed = arguments.has("seed") ? schedule.seed : Seed{seed};
+    schedule.repeats =
+        std::clamp(std::ranges::max(earlier->cases, {}, &Result::Case::runs).runs, 1U, most_repeats);
   }
-  return cases;
+  schedule.repeats =
+      static_cast<std::uint32_t>(arguments.number("repeat", 1, most_repeats).value_or(schedule.repeats));
+  return schedule;
 }
 
 tester::Sequence choose_sequence(const std::optional<std::string>& text,
@@ -76,9 +74,19 @@ std::optional<Duration> depth_given(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
-  const Dut dut = choose_dut(arguments, arguments.text("filter"));
-  const std::vector<const tester::Case*> cases =
-      choose_cases(arguments.text("filter"), runner::subject_of(dut.profile));
+  const Selection selection(arguments);
+  if (selection.earlier() && !arguments.has("dut") && selection.earlier()->profile != "reference" &&
+      selection.earlier()->profile != devices::reference_switch) {
+    throw InputError(
+        fmt::format("that report is of {}; name the device again with --dut", selection.earlier()->profile));
+  }
+  if (selection.is_done()) {
+    std::cerr << "mrc: no case of that report needs to run again\n";
+    std::cout << (arguments.has("json") ? report::to_text(report::to_json(*selection.earlier())) : "");
+    return raw(selection.earlier()->exit_code);
+  }
+  const Dut dut = choose_dut(arguments, selection);
+  const std::vector<const tester::Case*> cases = selection.cases(runner::subject_of(dut.profile));
   const runner::RandomOptions random{.sequence = choose_sequence(arguments.text("sequence"), cases),
                                      .deep = depth_given(arguments)};
   std::vector<std::string> command{"run"};
@@ -89,7 +97,11 @@ int run(const Arguments& arguments) {
 
   const std::optional<Shard> shard = shard_given(arguments);
   return run_and_report(arguments, dut, shard.value_or(Shard{}).of(cases),
-                        {.command = command, .filter = arguments.text("filter"), .shard = shard}, random);
+                        {.command = command,
+                         .filter = selection.text(),
+                         .shard = shard,
+                         .has_scripts = selection.has_scripts()},
+                        random, schedule_given(arguments, selection.earlier()));
 }
 
 }  // namespace
@@ -106,7 +118,16 @@ Command run_command() {
            {"live", "", "Without --rig: run a built-in device over private veth pairs"},
 
            {"filter", "GLOB",
-            "Run only the cases whose ids match, or the cases for requirements like MRC-7.5-1"},
+            "Run only the cases whose ids match, or the cases for requirements like MRC-7.5-1",
+            /*repeats=*/true},
+           {"exclude", "GLOB", "Leave out those that match", /*repeats=*/true},
+           {"script", "FILE",
+            "Run this Lua script, or one of mrc list scripts; without --filter, only scripts run",
+            /*repeats=*/true},
+           {"rerun", "REPORT",
+            "Run only the cases that did not pass in this report.json or folder, with its seed"},
+           {"repeat", "N", "Run each case so often, with seeds that count up, and give its rate of failure"},
+           {"fail-fast", "", "Stop after the first FAIL that is not waived"},
            {"seed", "N", "Decides PSNs, entropy and payloads (default 1)"},
            {"deep", "",
             "Let the explorer take every counter round, and go on with new steps; give each job its own "
@@ -119,8 +140,9 @@ Command run_command() {
            shard_option("cases"),
            {"json", "", "Print report.json and nothing else"}}),
       {"mrc run --out report", "mrc run --live --filter 'responder.*'",
-       "mrc run --deep --minutes 60 --seed 7", "mrc run --dut mutant:ack-credit-zero",
-       "mrc run --dut reference-switch", "mrc run --dut my-nic.toml --rig my-lab.toml --out report"},
+       "mrc run --script incident.lua --repeat 100", "mrc run --deep --minutes 60 --seed 7",
+       "mrc run --dut mutant:ack-credit-zero", "mrc run --dut reference-switch",
+       "mrc run --dut my-nic.toml --rig my-lab.toml --out report"},
       run};
 }
 

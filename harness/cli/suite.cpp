@@ -12,11 +12,13 @@
 #include "harness/cli/interfaces.hpp"
 #include "harness/cli/progress_line.hpp"
 #include "harness/config/host_names.hpp"
+#include "harness/config/section.hpp"
 #include "harness/io/ports/host.hpp"
 #include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
 #include "harness/report/json_parts.hpp"
 #include "harness/tools/run/run_folder.hpp"
+#include "harness/tools/run/waivers.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -39,9 +41,9 @@ void complete(Invocation& how, const Arguments& arguments, const Dut& dut) {
 
 /// A terminal gets a progress line and only the cases that did not pass. A pipe gets every case.
 runner::RunResult run_with_progress(testbed::Testbed& testbed, const tester::Profile& profile,
-                                    const std::vector<const tester::Case*>& cases, Seed seed,
-                                    const runner::RandomOptions& random, bool quiet,
-                                    std::optional<runner::RunFolder>& files) {
+                                    const std::vector<const tester::Case*>& cases, const Schedule& schedule,
+                                    const std::string& started, const runner::RandomOptions& random,
+                                    bool quiet, std::optional<runner::RunFolder>& files) {
   const ProgressLine line;
   line.show(0, cases.size(), "checking the rig");
   const auto starting = [&](const tester::Case& spec, std::size_t index, std::size_t total) {
@@ -53,10 +55,19 @@ runner::RunResult run_with_progress(testbed::Testbed& testbed, const tester::Pro
     }
     if (!quiet && (!output_is_terminal() || result.verdict() != Verdict::pass)) {
       line.clear();
-      print_verdict(result.verdict(), result.spec->id);
+      const bool is_waived =
+          result.verdict() == Verdict::fail && !runner::Waivers(run, started).fails(result);
+      print_verdict(result.verdict(), fmt::format("{}{}{}", result.spec->id, is_waived ? " (waived)" : "",
+                                                  result.runs > 1 ? fmt::format(" (failed {} of {})",
+                                                                                result.failures, result.runs)
+                                                                  : ""));
     }
   };
-  return runner::run_suite(testbed, profile, cases, seed, {starting, finished}, random);
+  const auto is_last = [&](const runner::RunResult& run, const runner::CaseResult& result) {
+    return schedule.fails_fast && runner::Waivers(run, started).fails(result);
+  };
+  return runner::run_suite(testbed, profile, cases, schedule.seed,
+                           {starting, finished, schedule.repeats, is_last}, random);
 }
 
 }  // namespace
@@ -99,21 +110,22 @@ std::unique_ptr<testbed::Testbed> make_testbed(const Arguments& arguments, const
 }
 
 int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector<const tester::Case*>& cases,
-                   Invocation how, const runner::RandomOptions& random) {
+                   Invocation how, const runner::RandomOptions& random, const Schedule& schedule) {
   const std::optional<std::string> folder = arguments.text("out");
-  const Seed seed = arguments.seed();
   auto testbed = make_testbed(arguments, dut, arguments.has("live"), how.hosts);
   std::optional<runner::RunFolder> files;
   std::optional<FolderLock> lock;
   if (folder) {
-    files.emplace(*folder, earlier_given(arguments));
+    const std::optional<std::string> rig = arguments.text("rig");
+    files.emplace(*folder, earlier_given(arguments),
+                  runner::Setup{profile_text(dut.word), rig ? config::rig_without_secrets(*rig) : ""});
     lock.emplace(*folder);
   }
 
   complete(how, arguments, dut);
   const Instant start = ports::wall_now();
-  const runner::RunResult run =
-      run_with_progress(*testbed, dut.profile, cases, seed, random, arguments.has("json"), files);
+  const runner::RunResult run = run_with_progress(*testbed, dut.profile, cases, schedule, how.started, random,
+                                                  arguments.has("json"), files);
   how.wall = ports::wall_now() - start;
   testbed = {};
 

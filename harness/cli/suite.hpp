@@ -17,9 +17,16 @@ struct Dut {
 std::unique_ptr<testbed::Testbed> make_testbed(const Arguments& arguments, const Dut& dut, bool live,
                                                std::vector<std::string>& hosts);
 
+/// How often the cases run.
+struct Schedule {
+  Seed seed;
+  std::uint32_t repeats = 1;
+  bool fails_fast = false;
+};
+
 /// Runs `cases`, prints and writes the reports, and returns the exit code. `how` has the command's own words
 /// and its filter.
 int run_and_report(const Arguments& arguments, const Dut& dut, const std::vector<const tester::Case*>& cases,
-                   Invocation how, const runner::RandomOptions& random = {});
+                   Invocation how, const runner::RandomOptions& random, const Schedule& schedule);
 
 }  // namespace mrc::cli

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stdexcept>
-#include <string>
-#include <vector>
+
+#include "conformance/result/suggest.hpp"
 
 namespace mrc::config {
 
@@ -13,9 +13,6 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// "did you mean 'x'?" if a candidate is close to `word`. Otherwise `fallback` or, if that is empty, the
-/// list of candidates.
-std::string suggest(std::string_view word, const std::vector<std::string>& candidates,
-                    std::string_view fallback = {});
+using mrc::suggest;
 
 }  // namespace mrc::config

@@ -52,32 +52,47 @@ tester::Timing read_timing(const Section& section) {
   return timing;
 }
 
+RequirementId read_requirement(const Section& section) {
+  const std::string id = *section.text("requirement");
+  const std::optional<RequirementId> requirement = RequirementId::find(id);
+  if (!requirement) {
+    section.fail("requirement", fmt::format("\"{}\" is not in the catalogue; {}", id,
+                                            suggest(id, {requirement_ids.begin(), requirement_ids.end()},
+                                                    "see mrc list requirements")));
+  }
+  return *requirement;
+}
+
+std::string read_reason(const Section& section) {
+  section.require("reason", "\"why this is known, such as a ticket\"");
+  std::string reason = *section.text("reason");
+  if (reason.find_first_not_of(" \t\r\n") == std::string::npos) {
+    section.fail("reason", "is empty; say why the deviation is known");
+  }
+  return reason;
+}
+
 std::map<RequirementId, std::string> read_deviations(const std::vector<Section>& sections) {
   std::map<RequirementId, std::string> deviations;
   for (const Section& section : sections) {
     section.allow({"requirement", "reason"});
     section.require("requirement", "\"MRC-6.4-1\"");
-    section.require("reason", "\"why this is known, such as a ticket\"");
-    const std::string id = *section.text("requirement");
-    const std::string reason = *section.text("reason");
-    const std::optional<RequirementId> requirement = RequirementId::find(id);
-    if (!requirement) {
-      std::vector<std::string> ids;
-      ids.reserve(catalogue.size());
-      for (const Requirement& known : catalogue) {
-        ids.emplace_back(known.id);
-      }
-      section.fail("requirement", fmt::format("\"{}\" is not in the catalogue; {}", id,
-                                              suggest(id, ids, "see mrc list requirements")));
-    }
-    if (reason.find_first_not_of(" \t\r\n") == std::string::npos) {
-      section.fail("reason", "is empty; say why the deviation is known");
-    }
-    if (!deviations.emplace(*requirement, reason).second) {
-      section.fail("requirement", fmt::format("{} is listed twice; join the two reasons", id));
+    const RequirementId requirement = read_requirement(section);
+    if (!deviations.emplace(requirement, read_reason(section)).second) {
+      section.fail("requirement", fmt::format("{} is listed twice; join the two reasons", requirement->id));
     }
   }
   return deviations;
+}
+
+tester::Waiver read_waiver(const Section& section) {
+  section.allow({"requirement", "case", "firmware", "reason", "expires"});
+  const std::string cases = section.text("case").value_or("");
+  if (cases.empty()) {
+    section.require("requirement", R"("MRC-6.4-1", or case = "script.stall")");
+  }
+  return {section.has("requirement") ? std::optional(read_requirement(section)) : std::nullopt, cases,
+          section.text("firmware").value_or(""), read_reason(section), section.date("expires").value_or("")};
 }
 
 }  // namespace
@@ -96,7 +111,7 @@ tester::Profile load_profile(const std::filesystem::path& path, const std::vecto
   }
   top.allow({"schema", "name", "model", "udp_port", "pmtu", "p_key", "control_p_key", "sprays_by_default",
              "encapsulations", "mprs", "dscp", "capabilities", "readings", "timing", "known_deviations",
-             "switch"});
+             "waivers", "switch"});
 
   tester::Profile profile{.name = title, .model = top.text("model")};
   if (profile.model && std::find(models.begin(), models.end(), *profile.model) == models.end()) {
@@ -122,6 +137,7 @@ tester::Profile load_profile(const std::filesystem::path& path, const std::vecto
   }
   profile.timing = read_timing(top.section("timing"));
   profile.known_deviations = read_deviations(top.sections("known_deviations"));
+  std::ranges::transform(top.sections("waivers"), std::back_inserter(profile.waivers), read_waiver);
   return profile;
 }
 

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 namespace mrc::config {
 
@@ -165,6 +166,39 @@ std::optional<std::string> Section::text(std::string_view key) const {
     fail(key, "should be text; put it in double quotes");
   }
   return node != nullptr ? node->value_exact<std::string>() : std::nullopt;
+}
+
+std::optional<std::string> Section::date(std::string_view key) const {
+  const toml::node* node = node_->table->get(key);
+  if (node == nullptr) {
+    return std::nullopt;
+  }
+  std::optional<toml::date> day = node->value_exact<toml::date>();
+  try {
+    day = node->is_string() ? toml::parse("day = " + *text(key))["day"].value_exact<toml::date>() : day;
+  } catch (const toml::parse_error&) {
+    day.reset();
+  }
+  if (!day) {
+    fail(key, "should be a day, with the year first, like 2027-03-31");
+  }
+  return fmt::format("{:04}-{:02}-{:02}", day->year, day->month, day->day);
+}
+
+std::string rig_without_secrets(const std::filesystem::path& path) {
+  toml::table rig = toml::parse(read_file(path));
+  for (const char* name : {"agent", "hooks"}) {
+    if (toml::table* commands = rig[name].as_table()) {
+      for (auto&& [key, value] : *commands) {
+        if (toml::array* words = value.as_array()) {
+          *words = toml::array{"FILL IN"};
+        }
+      }
+    }
+  }
+  std::ostringstream text;
+  text << "# The commands are withheld, since they may hold secrets.\n" << rig << '\n';
+  return text.str();
 }
 
 std::optional<bool> Section::flag(std::string_view key) const {

@@ -16,6 +16,10 @@ namespace mrc::config {
 /// The whole of a small text file.
 std::string read_file(const std::filesystem::path& path);
 
+/// A rig's file without its comments, and with a stand-in for the agent's and the hooks' commands, where
+/// passwords go.
+std::string rig_without_secrets(const std::filesystem::path& path);
+
 class Section {
  public:
   /// The top table of a file whose `schema` key is `schema`.
@@ -38,6 +42,8 @@ class Section {
   std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
   std::set<std::int64_t> integers(std::string_view key, std::int64_t least, std::int64_t most) const;
   std::optional<double> real(std::string_view key, double least, double most) const;
+  /// Like 2027-03-31, with or without quotes.
+  std::optional<std::string> date(std::string_view key) const;
   /// The key's name ends in its unit, _us or _ms. So do `least` and `most`.
   std::optional<Duration> time(std::string_view key, double least, double most) const;
   std::vector<std::string> texts(std::string_view key) const;

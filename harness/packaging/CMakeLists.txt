@@ -14,6 +14,8 @@ install(TARGETS mrc DESTINATION bin)
 install(PROGRAMS ${top}/harness/slurm/mrc-array DESTINATION bin)
 install(DIRECTORY ${top}/vendors/profiles ${top}/vendors/rigs ${top}/harness/config/scenarios ${top}/pcaps
   DESTINATION ${data})
+install(DIRECTORY ${top}/conformance/scripts/examples/ DESTINATION ${data}/scripts)
+install(FILES ${top}/conformance/scripts/annotations.lua DESTINATION ${data})
 install(DIRECTORY ${top}/vendors/switches DESTINATION ${data} USE_SOURCE_PERMISSIONS)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mrc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mrc.bash DESTINATION share/bash-completion/completions RENAME mrc)

@@ -41,6 +41,23 @@ std::vector<const Row*> rows_with_findings(const Result& result, Verdict least) 
   });
 }
 
+Ladder ladder_of(const Finding& finding) {
+  using enum NearbyEvent::Kind;
+  const Claim& claim = finding.claim;
+  Ladder ladder{"tester", "device"};
+  for (const NearbyEvent& event : finding.source.nearby) {
+    const bool is_blamed = event.number && event.number == claim.frame;
+    const Ladder::Rung::Look of_frame = event.is_lost ? Ladder::Rung::Look::lost : Ladder::Rung::Look::arrow;
+    ladder.rungs.push_back(
+        {fmt::format("{}{:.3f}\u00a0ms", event.number ? fmt::format("#{} ", raw(*event.number)) : "",
+                     in_us(event.time) / 1e3),
+         event.kind == from_tester || event.kind == of_tester, event.summary,
+         event.remark + (is_blamed ? (event.remark.empty() ? "" : " ") + finding.message() : ""), is_blamed,
+         event.kind <= from_device ? of_frame : Ladder::Rung::Look::aside});
+  }
+  return ladder;
+}
+
 void add_finding(Document& document, const Result& result, const std::vector<const Finding*>& group,
                  const Folder& folder) {
   const Finding& first = *group.front();
@@ -59,14 +76,16 @@ void add_finding(Document& document, const Result& result, const std::vector<con
     facts.emplace_back(group.size() == 1 ? "Frame" : "Frames", frames_of(group));
   }
   facts.emplace_back("", (source.sender.empty() ? "" : source.sender + ": ") + source.frame_summary);
+  if (from != nullptr && folder) {
+    facts.emplace_back("Script",
+                       link(from->script, from->script.empty() ? "" : (*folder / from->script).string()));
+    facts.emplace_back("Calls", link(from->transcript,
+                                     from->transcript.empty() ? "" : (*folder / from->transcript).string()));
+  }
+  facts.emplace_back("Rate", from != nullptr && from->runs > 1 ? rate_of_failure(*from) : "");
   facts.emplace_back("Rerun", code(from != nullptr ? source.rerun : ""));
   document << Detail{first.claim.what, facts};
-  Ladder ladder{"tester", "device"};
-  for (const auto& [number, time, is_from_tester, summary] : source.nearby) {
-    ladder.rungs.push_back({fmt::format("#{} {:.3f}\u00a0ms", raw(number), in_us(time) / 1e3), is_from_tester,
-                            summary, "", number == first.claim.frame});
-  }
-  if (!ladder.rungs.empty()) {
+  if (const Ladder ladder = ladder_of(first); !ladder.rungs.empty()) {
     document << ladder;
   }
 }
@@ -96,6 +115,8 @@ Table case_table(const Result& result) {
   Table table{{"Case", "Verdict", "What it shows", "Requirements", "Frames"}};
   for (const Result::Case& each : result.cases) {
     Text shows = each.summary + note(each.leaves_out.empty() ? "" : "Leaves out: " + each.leaves_out);
+    shows += note(each.waiver.empty() ? "" : "Waived: " + each.waiver) +
+             note(each.runs > 1 ? rate_of_failure(each) : "") + note(link(each.script, each.script));
     for (const std::string& sentence : each.notes) {
       shows += note(sentence);
     }
@@ -107,8 +128,8 @@ Table case_table(const Result& result) {
     for (const std::string& id : each.requirements) {
       covers += anchor(id) + " ";
     }
-    table.rows.push_back({{key(each.id), badge(each.verdict), shows, covers,
-                           link(each.capture, each.frames > 0 ? std::to_string(each.frames) : "")},
+    table.rows.push_back({{key(each.id), badge(each.verdict) + (each.waiver.empty() ? "" : " waived"), shows,
+                           covers, link(each.capture, each.frames > 0 ? std::to_string(each.frames) : "")},
                           each.id});
   }
   return table;
@@ -141,10 +162,15 @@ Facts run_facts(const Result& result) {
   for (const std::string& warning : rig_warnings(result)) {
     facts.emplace_back("Rig warning", warning);
   }
+  facts.emplace_back("Device", describe_subject(result));
+  for (const Result::RigCheck& check : result.rig_checks) {
+    if (result.environment == Environment::live && check.id == "host" && check.status == "ok") {
+      facts.emplace_back(check.subject == "device" ? "Its host" : "Tester", check.message);
+    }
+  }
   facts.insert(
       facts.end(),
-      {{"Device", describe_subject(result)},
-       {"Cases", fmt::format("{}, over {}", case_counts(result), encapsulations(result))},
+      {{"Cases", fmt::format("{}, over {}", case_counts(result), encapsulations(result))},
        {"Filter", code(result.filter.value_or(""))},
        {"Shard", result.shard ? fmt::format("{} of {}", result.shard->index, result.shard->count) : ""},
        {"Run", fmt::format("{}, seed {}, suite version {}, {:.3g} s", result.started, result.seed,
@@ -183,15 +209,23 @@ std::string describe_subject(const Result& result) {
                      how);
 }
 
+std::string rate_of_failure(const Result::Case& each) {
+  return fmt::format("It failed in {} of {} runs ({:.3g} %).", each.failures, each.runs,
+                     100.0 * each.failures / each.runs);
+}
+
 std::string citation(const Row& row) {
+  if (row.section.empty()) {
+    return "the script's own expectation";
+  }
   return fmt::format("{}, {}section {}", row.level, row.id.starts_with("UET") ? "UET " : "", row.section);
 }
 
 Headline headline_of(const Result& result) {
   const bool is_undecided = result.environment != Environment::capture &&
                             std::ranges::any_of(result.requirements, &Row::is_undecided);
-  const std::array tones{Verdict::pass, Verdict::fail, Verdict::error,
-                         is_undecided ? Verdict::inconclusive : Verdict::not_tested};
+  const std::array tones{result.count(Verdict::fail) > 0 ? Verdict::warn : Verdict::pass, Verdict::fail,
+                         Verdict::error, is_undecided ? Verdict::inconclusive : Verdict::not_tested};
   return {name(tones.at(raw(result.exit_code))), result.headline};
 }
 
@@ -234,6 +268,12 @@ Document problems(const Result& result, Verdict least, const Folder& folder) {
     if (!row->known_deviation.empty()) {
       body << Paragraph{"Known deviation: " + row->known_deviation};
     }
+    if (!row->waiver.empty()) {
+      body << Paragraph{"Waived: " + row->waiver};
+    }
+    if (is_violation(row->verdict) && !row->note.empty() && result.environment != Environment::capture) {
+      body << Paragraph{row->note};
+    }
     std::size_t shown = 0;
     std::size_t hidden = 0;
     for (const std::vector<const Finding*>& group : groups_of(*row)) {
@@ -246,11 +286,10 @@ Document problems(const Result& result, Verdict least, const Folder& folder) {
     if (hidden > 0) {
       body << Paragraph{note(fmt::format("And {} more; report.json lists them all.", hidden))};
     }
-    document.add(
-        {Group::Kind::problem,
-         badge(row->verdict) +
-             fmt::format(" {}{} ({})", row->id, row->is_known_failure() ? ", known" : "", citation(*row))},
-        body);
+    document.add({Group::Kind::problem, badge(row->verdict) + fmt::format(" {}{}{} ({})", row->id,
+                                                                          row->excuse().empty() ? "" : ", ",
+                                                                          row->excuse(), citation(*row))},
+                 body);
     policy_applies = policy_applies || (is_violation(row->verdict) && row->level == name(Level::format));
   }
   return policy_applies ? document << Paragraph{} << Paragraph{note(format_policy)} : document;
@@ -270,7 +309,7 @@ Table requirement_table(const Result& result, const std::function<bool(Verdict)>
           note(from == nullptr || from->leaves_out.empty() ? "" : id + " leaves out: " + from->leaves_out);
     }
     const Text verdict =
-        (mark ? mark(*row) : badge(row->verdict)) + (row->is_known_failure() ? " known" : "");
+        (mark ? mark(*row) : badge(row->verdict)) + (row->excuse().empty() ? "" : " ") + row->excuse();
     table.rows.push_back({{key(row->id) + note(verdict), says}, row->id});
   }
   return table;
@@ -294,7 +333,14 @@ Document run_summary(const Result& result, const Folder& folder) {
     document << Paragraph{fmt::format("And {} more requirements are undecided; the reports say why.",
                                       undecided.size() - most_undecided)};
   }
-  document << problems(result, Verdict::warn, folder) << Paragraph{}
+  document << problems(result, Verdict::warn, folder);
+  Table rates{{"Case", "Failed", "Runs"}, Table::Look::numbers};
+  for (const Result::Case& each : result.cases) {
+    if (each.runs > 1 && each.failures > 0) {
+      rates.add({each.id, fmt::to_string(each.failures), fmt::to_string(each.runs)});
+    }
+  }
+  document << titled("Rates of failure", rates) << Paragraph{}
            << Facts{{"Device", describe_subject(result)},
                     {"Cases", fmt::format("{} (seed {}, over {})", case_counts(result), result.seed,
                                           encapsulations(result))},

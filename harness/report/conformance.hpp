@@ -15,6 +15,8 @@ std::string describe_counts(const std::vector<Verdict>& verdicts);
 std::string requirement_counts(const Result& result);
 /// What was tested and how, such that nobody can take software for hardware.
 std::string describe_subject(const Result& result);
+/// With --repeat.
+std::string rate_of_failure(const Result::Case& each);
 /// For example "MUST, section 6.4".
 std::string citation(const Result::Row& row);
 Headline headline_of(const Result& result);

@@ -117,11 +117,15 @@ struct Table {
 /// Two parties, and an arrow for each frame between them.
 struct Ladder {
   struct Rung {
+    /// An aside is no frame, but something that the party at the arrow's start does.
+    enum class Look : std::uint8_t { arrow, lost, aside };
+
     std::string margin;  ///< Such as the frame's number and time.
     bool rightward = true;
     std::string text;
     std::string remark = {};
     bool is_marked = false;
+    Look look = Look::arrow;
   };
 
   std::string left;

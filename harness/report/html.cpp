@@ -98,11 +98,11 @@ Markup html(const Table& table) {
 Markup html(const Ladder& ladder) {
   Markup rungs;
   for (const Ladder::Rung& rung : ladder.rungs) {
-    rungs +=
-        Markup(R"(<div class="margin">{}</div><div class="rung {}{}"><div class="arrow">{}</div>{}</div>)"
-               "\n",
-               rung.margin, rung.rightward ? "right" : "left", rung.is_marked ? " blamed" : "", rung.text,
-               html(note(rung.remark)));
+    rungs += Markup(R"(<div class="margin">{}</div><div class="rung {}{}"><div class="{}">{}</div>{}</div>)"
+                    "\n",
+                    rung.margin, rung.rightward ? "right" : "left", rung.is_marked ? " blamed" : "",
+                    std::array{"arrow", "arrow lost", "aside"}.at(raw(rung.look)), rung.text,
+                    html(note(rung.remark)));
   }
   return Markup(R"(<div class="ladder"><div></div><div class="ends"><b>{}</b><b>{}</b></div>{}</div>)"
                 "\n",

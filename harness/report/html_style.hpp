@@ -67,6 +67,11 @@ small { display: block; font-weight: 400; }
 .right .arrow::after { right: -5px; border-left: 11px solid; }
 .left .arrow { color: #0b5cad; text-align: right; }
 .left .arrow::after { left: -5px; border-right: 11px solid; }
+.lost { border-bottom-style: dashed; width: 70%; }
+.left .lost { margin-left: auto; }
+.right .lost::after, .left .lost::after { content: "\2715"; border: 0; bottom: -.75em; color: #b3261e; font-weight: 700; }
+.aside { padding: 0 .5rem; color: var(--muted); font-style: italic; overflow-wrap: anywhere; }
+.left .aside { text-align: right; }
 @media (max-width: 40rem) {
   dl { display: block; }
   dd { margin-bottom: .4rem; }

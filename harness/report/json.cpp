@@ -42,6 +42,8 @@ void each_key(Is<Finding> auto& finding, auto visit) {
   if (visit.is_of_a_capture) {
     visit("rule", source.rule, "by", Nullable{source.by}, "file", Nullable{source.file}, "file_frame",
           source.file_frame, "options", Nullable{source.options});
+  } else {
+    visit("waiver", Nullable{source.waiver});
   }
 }
 
@@ -49,14 +51,16 @@ void each_key(Is<Result::Case> auto& one, auto visit) {
   visit("id", one.id, "verdict", one.verdict, "summary", one.summary, "requirements", one.requirements,
         "leaves_out", Nullable{one.leaves_out}, "frames", one.frames, "capture", Nullable{one.capture},
         "elapsed_s", one.elapsed_s, "rerun", one.rerun, "sequence", Nullable{one.sequence}, "notes",
-        one.notes, "counters", Nullable{one.counters}, "findings", one.findings);
+        one.notes, "counters", Nullable{one.counters}, "waiver", Nullable{one.waiver}, "runs", one.runs,
+        "failures", one.failures, "script", Nullable{one.script}, "transcript", Nullable{one.transcript},
+        "findings", one.findings);
 }
 
 void each_key(Is<Result::Row> auto& row, auto visit) {
   visit("id", row.id, "level", row.level, "verdict", row.verdict, "section", row.section, "role", row.role,
         "when", Nullable{row.when}, "statement", row.statement);
   if (!visit.is_of_a_capture) {
-    visit("partial_verdict", row.partial_verdict);
+    visit("partial_verdict", row.partial_verdict, "waiver", Nullable{row.waiver});
   }
   visit("cases", row.cases, "note", Nullable{row.note}, "known_deviation", Nullable{row.known_deviation},
         "findings", row.findings);

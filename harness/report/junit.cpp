@@ -1,4 +1,4 @@
-// junit.xml. A WARN passes, with its text as output; anything unjudged is skipped.
+// junit.xml. A WARN passes, with its text as output; anything unjudged or waived is skipped.
 #include <fmt/ranges.h>
 
 #include "harness/report/conformance.hpp"
@@ -60,6 +60,13 @@ JunitTest test_of(const Result& result, const Result::Case& each) {
         "{} {} ({}): {}{}", name(finding.verdict), row.id, citation(row), finding.message(),
         finding.claim.frame ? fmt::format(" (frame {} of {})", raw(*finding.claim.frame), each.capture)
                             : ""));
+  }
+  if (!each.waiver.empty()) {
+    test.verdict = Verdict::not_tested;
+    test.message = fmt::format("Waived ({}): {}", each.waiver, test.message);
+  }
+  if (each.runs > 1) {
+    test.details.push_back(rate_of_failure(each));
   }
   test.details.push_back("Rerun: " + each.rerun);
   return test;

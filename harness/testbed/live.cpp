@@ -4,7 +4,6 @@
 #include "harness/io/agent/remote_agent.hpp"
 
 #include "harness/config/port_name.hpp"
-#include "harness/config/shell_word.hpp"
 #include "harness/io/ports/live_link.hpp"
 #include "harness/io/ports/private_veth.hpp"
 #include "harness/testbed/host_checks.hpp"
@@ -49,6 +48,7 @@ class LiveTestbed : public Testbed {
         return "the next hop is " + to_string(planes.back().next_hop_mac);
       });
     }
+    checks.add({"host", "tester", Health::ok, ports::describe_host(port_names())});
     checks.add(judge_jitter(measure_lateness(), profile.timing));
     fixture_.emplace(tester::Fixture{std::move(planes), {&*agent_}, *link_, rig_.addressing});
   }
@@ -96,7 +96,8 @@ class LiveTestbed : public Testbed {
           fmt::format("{}. Give its path in the rig, or install it on the device's host", missing.what()),
           "./dev agent HEADERS LIBRARY && sudo install build/bin/mrc-agent /usr/local/bin");
     } catch (const tester::RigError& error) {
-      throw Fault(error.what(), config::shell_line(rig_.agent_command) + " </dev/null");
+      // The command may hold a password, and this goes into the report.
+      throw Fault(error.what(), "THE_RIGS_AGENT_COMMAND </dev/null");
     }
     return fmt::format("it speaks protocol version {}", agent::protocol_version);
   }

@@ -39,8 +39,14 @@ std::string details(const Peth& peth) {
   return fmt::format("probe_id={}", peth.probe_id);
 }
 
-std::string details(const auto& endpoint_operation) {
-  return fmt::format("op={}", raw(endpoint_operation.op));
+std::string details(const Erth& request) {
+  return fmt::format(
+      "op={}{}", raw(request.op),
+      request.op == EndpointOp::port_status ? fmt::format(" mask={:#x}", request.port_status_mask) : "");
+}
+
+std::string details(const Eeth& response) {
+  return fmt::format("op={}", raw(response.op));
 }
 
 }  // namespace

@@ -28,65 +28,6 @@ void completion_order(Bench& bench) {
               conclusive({"Order of completions", "requests 0, 1, 2, 3", to_string(completions), last}));
 }
 
-void naks(Bench& bench) {
-  for (const auto& [syndrome, status] :
-       {std::pair{Syndrome::invalid_request, Status::remote_invalid_request},
-        std::pair{Syndrome::remote_access, Status::remote_access_error},
-        std::pair{Syndrome::remote_operational, Status::remote_operation_error}}) {
-    ResponderPeer peer(bench);
-    peer.answer(Answers::sacks_only);
-    // The NAK names the second request's only packet or, for an access error, its Middle.
-    const bool longer = syndrome == Syndrome::remote_access;
-    for (const std::uint32_t length : {8U, longer ? 700U : 8U, 8U}) {
-      peer.post_write(length);
-    }
-    peer.await_packet(peer.psn(0));
-    peer.await_stop(peer.psn(peer.packets_posted() - 1));
-    peer.send_ack(peer.psn(0));
-    bench.wait_until([&] { return !peer.completions().empty(); });
-    const FrameNumber nak = peer.send_ack(peer.await_packet(peer.psn(longer ? 2 : 1)).bth().psn, syndrome);
-    peer.expect_statuses("MRC-6.2.4-1",
-                         fmt::format("an ACK of request 0 and {} for request 1", to_string(syndrome)),
-                         {Status::success, status, Status::flushed}, nak);
-    peer.expect_error_state("MRC-6.2.4-1", nak);
-  }
-}
-
-void ghost_ack(Bench& bench) {
-  ResponderPeer peer(bench);
-  peer.answer(Answers::nothing);
-  const Work work = peer.post_write(8);
-  peer.await_messages();
-
-  for (const std::int32_t ahead : {1, 1000}) {
-    const FrameNumber ghost = peer.send_ack(work.last_psn() + ahead);
-    expect_no_completion(bench, peer, "MRC-6.2.4-2",
-                         fmt::format("after an ACK of {}, when the last sent was {}",
-                                     peer.show(work.last_psn() + ahead), peer.show(work.last_psn())),
-                         ghost);
-  }
-
-  // The device was listening: the true ACK does complete the request.
-  peer.resume();
-  peer.expect_statuses("MRC-6.2.4-2", "two ghost ACKs and the true one", {Status::success}, bench.latest());
-}
-
-void sack_is_not_ack(Bench& bench) {
-  ResponderPeer peer(bench);
-  peer.answer(Answers::sacks_only);
-  const Work work = peer.post_write(8);
-  peer.await_messages();
-  expect_no_completion(bench, peer, "MRC-7.2.1-1", "after a SACK and no ACK", bench.latest());
-
-  const FrameNumber nak = peer.send_ack(work.last_psn(), Syndrome::remote_access);
-  bench.wait_until([&] { return !peer.completions().empty(); });
-  const std::vector<Completion>& completions = peer.completions();
-  bench.check("MRC-7.2.1-1", completions.size() == 1 && completions[0].status != Status::success,
-              conclusive({"Completions after a SACK and then a NAK", "request 0 with an error",
-                          to_string(completions), nak},
-                         !completions.empty()));
-}
-
 /// Two requests from `first`, with one packet late.
 void transfer_from(Bench& bench, std::optional<Psn> first, RequirementId requirement) {
   ResponderPeer peer(bench, {.first_psn = first});
@@ -121,18 +62,9 @@ std::vector<Case> requestor_completions() {
        "Requests complete in the order of posting, whatever order they arrive in.",
        {"MRC-6.2.1-1"},
        completion_order},
-      {"requestor.nak",
-       "Each NAK fails its request with the matching status and flushes the rest.",
-       {"MRC-6.2.4-1"},
-       naks},
-      {"requestor.ghost-ack",
-       "An ACK of a PSN that was never sent completes nothing.",
-       {"MRC-6.2.4-2"},
-       ghost_ack},
-      {"requestor.sack-is-not-ack",
-       "A SACK completes nothing, and a NAK after it still counts.",
-       {"MRC-7.2.1-1"},
-       sack_is_not_ack},
+      scripted("requestor.nak"),
+      scripted("requestor.ghost-ack"),
+      scripted("requestor.sack-is-not-ack"),
       {"requestor.psn-wrap", "PSNs, SACKs and ACKs work across the PSN wrap.", {"MRC-7.5-1"}, psn_wrap},
   };
 }

@@ -58,16 +58,6 @@ void probe_psn(Bench& bench) {
   }
 }
 
-void probe_ignored_bits(Bench& bench) {
-  RequestorPeer peer(bench);
-  peer.probe("MRC-7.5.5.3-2");
-
-  const bool answered = peer.try_probe(with_ignored_bits(peer.make_probe())) != nullptr;
-  bench.check("MRC-7.5.5.3-2", answered,
-              {"Answer to a probe with se, m, pad, BTH byte 4 and byte 8[3:0] set", "a SACK, as to any probe",
-               "none", bench.latest()});
-}
-
 /// Sends an endpoint request with a timestamp that the device may not adjust. Returns the response, if any.
 const Record* ask_endpoint(Bench& bench, RequestorPeer& peer, EndpointOp op, RequirementId echo) {
   const auto id = static_cast<std::uint16_t>(0x8000U | bench.random().below(0x8000));
@@ -148,10 +138,7 @@ std::vector<Case> responder_probes() {
        {"MRC-7.4.6-2", "MRC-6.5.1-1"},
        probe_psn,
        "Probes that the device sends as a requestor."},
-      {"responder.ignored-bits",
-       "Unused BTH fields of a probe are ignored.",
-       {"MRC-7.5.5.3-2"},
-       probe_ignored_bits},
+      scripted("responder.ignored-bits"),
       {"responder.ev-probe",
        "An EV probe gets a well-formed response with its id.",
        {"MRC-7.4.7-1", "MRC-7.5.6.2-1"},

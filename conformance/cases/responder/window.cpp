@@ -124,31 +124,6 @@ void duplicates(Bench& bench) {
                           to_string(peer.completions()), bench.latest()}));
 }
 
-/// Sends six packets out of order from `first`, and one of them again.
-void disorder_from(Bench& bench, std::optional<Psn> first, RequirementId requirement) {
-  RequestorPeer peer(bench, {.first_psn = first});
-  const Message message = peer.packets(6);
-
-  peer.send({message[0], message[4], message[3], message[5], message[1]});
-  bench.settle();
-  peer.send(with_ar(message[2]));
-  peer.expect_ack(requirement, message.last_psn());
-  peer.expect_placed(requirement, message);
-
-  bench.settle();
-  const FrameNumber again = peer.send(with_ar(with_rtx(message[1])));
-  const bool acknowledged = peer.await(is_ack, again) != nullptr;
-  bench.require(first ? requirement : "MRC-6.3.1-5", acknowledged,
-                {fmt::format("Answer to a duplicate of {}", peer.show(message[1].bth.psn)), "an ACK",
-                 peer.heard_since(again), again});
-}
-
-void window_wraps(Bench& bench) {
-  // The same exchange away from the wrap comes first, so that only the wrap can be blamed for the second.
-  disorder_from(bench, std::nullopt, "MRC-6.3.1-2");
-  disorder_from(bench, Psn(0) - 3, "MRC-7.5-1");
-}
-
 }  // namespace
 
 std::vector<Case> responder_window() {
@@ -167,10 +142,7 @@ std::vector<Case> responder_window() {
        {"MRC-6.3.1-5"},
        duplicates,
        "Duplicates much more than one window behind ePSN."},
-      {"responder.psn-wrap",
-       "Disorder and duplicates are handled across the PSN wrap.",
-       {"MRC-7.5-1"},
-       window_wraps},
+      scripted("responder.psn-wrap"),
   };
 }
 

@@ -34,27 +34,6 @@ void data_intact(SwitchBench& bench) {
   }
 }
 
-void control_intact(SwitchBench& bench) {
-  for (const Form form : plain_forms(bench)) {
-    for (const Opcode opcode :
-         {Opcode::sack, Opcode::nack, Opcode::ack, Opcode::endpoint_request, Opcode::endpoint_response}) {
-      expect_intact(bench, "MRC-7.5.5.1-3", bench.packet(opcode, form), "a control packet");
-    }
-  }
-}
-
-void nack_length(SwitchBench& bench) {
-  for (const Form form : plain_forms(bench)) {
-    // It claims the length of the packet that was trimmed, which is mostly more than its own (7.5.5.6).
-    for (const std::uint32_t payload : {0U, 256U, 4096U}) {
-      Packet nack = bench.packet(Opcode::nack, form);
-      nack.as<Neth>()->nack_reason = NackReason::trimmed;
-      nack.udp.stated_length = static_cast<std::uint16_t>(write_datagram_size(payload, /*tseth=*/false));
-      expect_intact(bench, "MRC-7.5.5.1-3", nack, "a trim NACK");
-    }
-  }
-}
-
 /// Data that overflows its queue, and then control packets of each kind.
 CongestionPlan control_behind_data(SwitchBench& bench, Form form = Form::ipv6) {
   SwitchBench::need(bench.claims().control_class, "class of its own for control traffic");
@@ -157,14 +136,8 @@ std::vector<Case> switch_classes() {
        "Writes and probes of each data DSCP come through with their headers and iCRC.",
        {"MRC-7.5.5.1-4"},
        data_intact},
-      {"switch.control-intact",
-       "Each kind of control packet comes through with its headers and iCRC.",
-       {"MRC-7.5.5.1-3"},
-       control_intact},
-      {"switch.nack-length",
-       "A trim NACK comes through with its false UDP length.",
-       {"MRC-7.5.5.1-3"},
-       nack_length},
+      scripted("switch.control-intact"),
+      scripted("switch.nack-length"),
       {"switch.control-not-dropped",
        "Control packets survive a full data queue.",
        {"MRC-7.5.5.1-3"},

@@ -74,6 +74,36 @@ Alteration timer_fed_by_inbound() {
       });
 }
 
+Alteration stalls_after_trims_and_lost_sack() {
+  return per_device([] {
+    struct Seen {
+      std::int32_t sacks = 0;
+      bool lacks_a_sack = false;
+      bool sends_immediate = false;
+      int trims = 0;
+
+      bool has_stalled() const { return lacks_a_sack && sends_immediate && trims >= 2; }
+    };
+    const auto seen = std::make_shared<std::map<Qpn, Seen>>();
+    const auto stall = [seen](Transit& t, auto& /*body*/) { t.drop = (*seen)[t.qp.qpn].has_stalled(); };
+    return on_ingress<Sack>([seen](Transit& t, Sack& sack) {
+             Seen& qp = (*seen)[t.qp.qpn];
+             qp.sacks += sack.pr ? 0 : 1;
+             qp.lacks_a_sack =
+                 qp.lacks_a_sack ||
+                 (t.sound && qp.sacks < sack.cack_psn - t.qp.connection.sq_psn + 1 + sack.ooo_count);
+           }) +
+           on_ingress<Neth>([seen](Transit& t, Neth& nack) {
+             (*seen)[t.qp.qpn].trims += nack.nack_reason == NackReason::trimmed ? 1 : 0;
+           }) +
+           on_call<tester::PostSend>([seen](const tester::PostSend& call) {
+             Seen& qp = (*seen)[call.qpn];
+             qp.sends_immediate = call.request.immediate.has_value();
+           }) +
+           on_egress<Write>(stall) + on_ingress<Aeth>(stall);
+  });
+}
+
 }  // namespace
 
 std::vector<Mutant> recovery_mutants() {
@@ -196,6 +226,11 @@ std::vector<Mutant> recovery_mutants() {
                ack_timeout(t.qp.connection.retry.timeout) * ((1 << std::min(t.qp.nacks_received, 4U)) - 1);
          }
        })},
+      {"stalls-on-two-trims-and-a-lost-sack",
+       "MRC-6.2.1-1",
+       "Two trims and a lost SACK stop a QP that sends a WriteIMM: it sends and completes nothing more.",
+       stalls_after_trims_and_lost_sack(),
+       {"MRC-7.4.4-3", "MRC-7.5.3-6", "MRC-8.3-2"}},
       {"blind-exponential-count-four-bits",
        "MRC-7.4.2-2",
        "A finite exponential retry count is kept in four bits, so 16 to 24 act as 0 to 8.",

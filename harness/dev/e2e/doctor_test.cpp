@@ -63,7 +63,7 @@ before="$(state)"; mrc doctor --rig rig.toml --json; [ "$before" = "$(state)" ])
   }
   EXPECT_EQ(
       json(ids).dump(),
-      R"(["address","agent","device","ev-order","exchange","forwarding","jitter","link","loss","memlock","memory",)"
+      R"(["address","agent","device","ev-order","exchange","forwarding","host","jitter","link","loss","memlock","memory",)"
       R"("mtu","neighbour","offloads","path","path-mtu","ports","privileges","receive","roce","send"])");
   EXPECT_THAT(sh("mrc doctor").out, HasSubstr("This host can run the suite"));
 }
@@ -155,7 +155,7 @@ TEST_F(Doctor, AMissingAgentIsAnErrorHereOrBehindAShell) {
   EXPECT_THAT(sh(two_cables + "mrc doctor --rig rig.toml", in_namespace).out,
               HasSubstr("its own element of the list"));
   write_rig("'sh', '-c', 'exit 255'");
-  expect_error("", "error agent -: sh -c 'exit 255' </dev/null");
+  expect_error("", "error agent -: THE_RIGS_AGENT_COMMAND </dev/null");
 }
 
 TEST_F(Doctor, WritesWithNoDscpAreAnError) {

@@ -65,6 +65,18 @@ TEST_F(Live, GivesTheSameVerdictsAsVirtualTime) {
   expect_virtual_verdicts(sh("mrc run --live --dut variant:lowest-free-numbers --json"));
 }
 
+TEST_F(Live, AScriptFindsItsBugAndTheReportHasTheRigWithoutItsCommand) {
+  const std::string script = " --script two-trims-and-a-lost-sack";
+  EXPECT_EQ(sh("mrc run --live --dut mutant:stalls-on-two-trims-and-a-lost-sack" + script).code, 1);
+  write_rig("PASSWORD=hunter2 " + endpoint);
+  const Output run = sh(veth + run_rig + script + " --out out", in_namespace);
+  const json one = run.json()["cases"][0];
+  EXPECT_TRUE(one["verdict"] == "PASS" || is_spoilt_by_load(one)) << one;
+  EXPECT_THAT(read("out/setup/rig.toml"), HasSubstr("2001:db8::2"));
+  EXPECT_THAT(read("out/report.html"), ::testing::ContainsRegex("Linux [0-9].*veth"));
+  EXPECT_EQ(sh("grep -r hunter2 out").code, 1);
+}
+
 class LiveDpdk : public Live {
  protected:
   void SetUp() override {

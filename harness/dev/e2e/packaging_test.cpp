@@ -34,6 +34,13 @@ TEST_F(Installed, FindsItsProfilesScenariosAndSamples) {
       << "the checkout's profile must not stand in";
 }
 
+TEST_F(Installed, RunsTheExampleScriptsAndHasTheAnnotations) {
+  const std::string incident = "usr/bin/mrc run --script usr/share/mrc/scripts/two-trims-and-a-lost-sack.lua";
+  EXPECT_EQ(sh(incident).code, 0);
+  EXPECT_EQ(sh(incident + " --dut mutant:stalls-on-two-trims-and-a-lost-sack").code, 1);
+  EXPECT_THAT(read("usr/share/mrc/annotations.lua"), StartsWith("---@meta"));
+}
+
 TEST_F(Installed, EveryCommandHasAnExampleInItsHelpAndEveryOptionIsInTheManPage) {
   const Output run = sh(R"sh(set -e
 groff -man -ww -Tascii -rLL=400n -P-cbou usr/share/man/man1/mrc.1 >page
@@ -46,7 +53,7 @@ for command in $(usr/bin/mrc --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
 done)sh");
   EXPECT_EQ(run.code, 0) << run.out;
   EXPECT_EQ(run.err, "");
-  EXPECT_EQ(std::ranges::count(run.out, '\n'), 15);
+  EXPECT_EQ(std::ranges::count(run.out, '\n'), 16);
 }
 
 TEST_F(Installed, BashCompletesCommandsOptionsAndNames) {
@@ -55,7 +62,7 @@ TEST_F(Installed, BashCompletesCommandsOptionsAndNames) {
   EXPECT_EQ(offered("mrc check --va"), "--vantage\n");
   EXPECT_EQ(offered("mrc check --vantage re"), "requestor responder\n");
   EXPECT_EQ(offered("mrc check --complete mi"), "mine.pcap\n");
-  EXPECT_EQ(offered("mrc list sc"), "scenarios\n");
+  EXPECT_EQ(offered("mrc list sc"), "scenarios scripts\n");
   EXPECT_EQ(offered("mrc sim uec-on"), "uec-one\n");
   EXPECT_EQ(offered("mrc run --filter responder.psn-w"), "responder.psn-wrap\n");
   EXPECT_EQ(offered("mrc run --dut mutant:ack-credit-z"), "ack-credit-zero\n");

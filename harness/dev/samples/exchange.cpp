@@ -37,7 +37,8 @@ Exchange::Exchange(const std::string& model, Connection connection, bool ipv4, S
   const tester::DeviceInfo info = ends_[0].device->call(tester::QueryDevice{});
   connection.mpr = connection.mpr_dest = std::min(connection.mpr, info.max_mpr);
   connection.max_wimm = connection.max_wimm_dest = info.max_wimm;
-  connection.peer_trim_nack = std::ranges::count(info.capabilities, tester::Capability::trim_nack) != 0;
+  connection.peer_trim_nack =
+      info.has(tester::Capability::trim_nack) || info.api_lacks(tester::capability_flags);
   has_immediates_ = info.max_wimm > 0;
   for (std::size_t side = 0; side < ends_.size(); ++side) {
     connection.peer_address = ends_[1 - side].attachment.address;

@@ -98,6 +98,7 @@ void members(Value& value, auto key) {
     key("max_wimm_dest", value.max_wimm_dest);
     key("controller", value.controller);
     key("lacks", value.lacks, unless_zero);
+    key("host", value.host);
   } else if constexpr (std::is_same_v<T, Reset>) {
     key("udp_port", value.udp_port);
   } else if constexpr (std::is_same_v<T, AllocateBuffer>) {

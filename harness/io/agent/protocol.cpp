@@ -253,6 +253,20 @@ std::string encode_request(std::uint32_t id, const tester::Call& call) {
   return dump(request);
 }
 
+tester::Call decode_request(std::string_view line) {
+  const Json request = parse_line(line);
+  return read_call(request, read_as<std::string>(member(request, "op"), "op"));
+}
+
+std::string encode_reply(std::uint32_t id, const tester::Reply& reply) {
+  return dump(
+      {{"id", id}, {"result", std::visit([](const auto& result) { return as_json(result); }, reply)}});
+}
+
+std::string encode_refusal(std::uint32_t id, std::string_view reason) {
+  return dump({{"id", id}, {"error", reason}});
+}
+
 tester::Reply decode_reply(std::string_view line, std::uint32_t id, const tester::Call& call) {
   const Json result = result_of(line, id);
   return std::visit(

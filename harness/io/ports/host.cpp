@@ -1,11 +1,13 @@
 #include "harness/io/ports/host.hpp"
 
+#include <fmt/format.h>
 #include <ifaddrs.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <bit>
@@ -130,6 +132,23 @@ Interface inspect_interface(const std::string& name) {
   std::memcpy(found.mac.octets.data(), address->ifr_hwaddr.sa_data, found.mac.octets.size());
   find_rdma_device(found);
   return found;
+}
+
+std::string describe_host(const std::vector<std::string>& ports) {
+  utsname system{};
+  uname(&system);
+  std::string text = fmt::format("{} {}", system.sysname, system.release);
+  for (const std::string& port : ports) {
+    text += "; " + port;
+    if (ethtool_drvinfo driver{ETHTOOL_GDRVINFO}; ask(port, SIOCETHTOOL, &driver)) {
+      text += fmt::format(": {} {}", driver.driver, driver.version);
+    }
+    if (ethtool_cmd link{ETHTOOL_GSET};
+        ask(port, SIOCETHTOOL, &link) && static_cast<std::int32_t>(ethtool_cmd_speed(&link)) > 0) {
+      text += fmt::format(", {:g} Gb/s", ethtool_cmd_speed(&link) / 1e3);
+    }
+  }
+  return text;
 }
 
 Interface inspect_pci_port(const std::string& address) {

@@ -29,6 +29,9 @@ Interface inspect_interface(const std::string& name);
 /// A port that DPDK is to drive. Only its RDMA device is known.
 Interface inspect_pci_port(const std::string& address);
 
+/// For example "Linux 6.1.0; eth1: mlx5_core 6.1.0, 100 Gb/s". Of a port that only DPDK sees it has the name.
+std::string describe_host(const std::vector<std::string>& ports);
+
 struct Assignment {
   std::string interface;
   int prefix_length = 0;

@@ -100,6 +100,8 @@ const std::map<std::string_view, Treatment>& safe_keys() {
                  "rewritten",
                  "rig_checks",
                  "rtt_us",
+                 "runs",
+                 "failures",
                  "sacks",
                  "samples",
                  "scenarios",
@@ -141,7 +143,7 @@ const std::map<std::string_view, Treatment>& safe_keys() {
                   "message", "note", "notes", "observed", "reason", "subject", "warnings"});
     add(table, {"capabilities", "captures", "other_frames", "readings", "states"});
     add(digits, {"seed", "started", "suite_version", "time"});
-    add(withhold, {"counters", "error", "hosts", "known_deviation", "mend"});
+    add(withhold, {"counters", "error", "hosts", "known_deviation", "mend", "waiver"});
     add(device, {"profile"});
     add(member, {"planned", "requestor", "responder"});
     add(host, {"node", "peer"});

@@ -30,6 +30,7 @@ Failure requirement_failure(const Stored& document, const Result& result, const 
       {"Other findings",
        row.findings.size() > 1 ? fmt::format("{}, in report.json", row.findings.size() - 1) : ""},
       {"Known deviation", row.known_deviation},
+      {"Waived", row.waiver},
       {"Policy", row.level == name(Level::format) ? text(document.json, "policy") : ""},
       {"Device", device_text(document.json)}};
   failure.rerun = first.source.rerun;

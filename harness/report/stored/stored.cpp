@@ -134,7 +134,7 @@ Ending Stored::ending() const {
     const auto stored = static_cast<ExitCode>(std::min(whole(json.at("exit_code")), 3U));
     const bool shows_failure = std::ranges::any_of(json.at(main_lists.at(raw(kind))), [&](const Json& entry) {
       return kind == Kind::health ? text(entry, "overall") == "ALERT" || text(entry, "fabric") == "ALERT"
-                                  : verdict_in(entry) == Verdict::fail;
+                                  : verdict_in(entry) == Verdict::fail && text(entry, "waiver").empty();
     });
     return Ending{.failed = stored == ExitCode::failed || shows_failure,
                   .broke = stored == ExitCode::error || !json.value("complete", true),

@@ -79,7 +79,7 @@ TEST(PropertySweep, NoCaptureOfAnyVariantOnALossyWireFails) {
           {.pmtu = random.chance(0.5) ? 256U : 1024U,
            .rq_psn = first,
            .sq_psn = first,
-           .mpr = 2,
+           .mpr = static_cast<std::uint8_t>(model.ends_with("-windows") ? 4 : 2),
            .retry = {.timeout = static_cast<std::uint8_t>(model.find("slow") != std::string::npos ? 17 : 8)}},
           random.chance(0.3), Seed{random.next()});
       exchange.impairer = [&](const wire::Packet& /*packet*/, bool /*last_hop*/) {

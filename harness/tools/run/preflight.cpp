@@ -120,6 +120,9 @@ void run_steps(Bench& bench, DeviceFacts& facts, const Testbed& testbed, RigChec
 
   checks.examine("device", "",
                  [&] { return describe(facts.device = identify(bench.agent(), facts.profile)); });
+  if (facts.device.host) {
+    checks.add({"host", "device", Health::ok, *facts.device.host});
+  }
   if (const std::size_t ports = facts.device.controller.value_or(ControllerInfo{}).ports;
       ports > bench.planes()) {
     checks.add({"device", "", Health::warning,

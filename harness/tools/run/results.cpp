@@ -33,6 +33,7 @@ std::vector<Finding*> CaseResult::open_findings() {
 
 void CaseResult::put_in_order() {
   const std::vector<FrameNumber> numbers = tester::put_in_order(trace);
+  journal.renumber(numbers);
   const auto renumbered = [&](std::uint32_t old) {
     return old - 1 < numbers.size() ? raw(numbers[old - 1]) : old;
   };

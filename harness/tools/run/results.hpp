@@ -16,15 +16,21 @@ struct CaseResult {
   Ledger checks;
   Ledger rules;
   tester::Trace trace;
+  tester::Journal journal;
   std::set<Reading> readings;
   /// The steps of a random case, if they are not the whole of what its seed gives.
   tester::Sequence sequence;
   Duration elapsed{};  ///< On the run's clock.
-                       /// It ended on a silence of the device's that nothing measured explains.
+
+  /// It ended on a silence of the device's that nothing measured explains.
   bool met_silence = false;
   /// What it measured and, for a switch, what the hook `counters` printed after it.
   std::vector<std::string> notes;
   std::string counters;
+  /// How often it ran, and failed; and by how much the seed of this run of it is above the first.
+  std::uint32_t runs = 1;
+  std::uint32_t failures = 0;
+  std::uint32_t round = 0;
 
   /// NOT_TESTED if it never ran. A passive rule can fail a case, but cannot pass one.
   Verdict verdict() const;
@@ -55,6 +61,10 @@ struct RunResult {
 
 /// Where a case's frames are, within the output folder.
 std::string capture_path(std::string_view case_id);
+std::string script_path(std::string_view case_id);
+std::string transcript_path(std::string_view case_id);
+/// The case's own script, or one with the steps of a failure of the explorer's. Empty if there is neither.
+std::string script_of(const CaseResult& result, Seed of_run);
 
 Result to_result(const RunResult& run, const Invocation& how = {});
 /// What to_result() says of the run as a whole, without its cases and rows.

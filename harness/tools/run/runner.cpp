@@ -112,17 +112,19 @@ void shrink_failure(const Lab& lab, Seed seed, const tester::Sequence& steps, Ca
 
 }  // namespace
 
-std::vector<const tester::Case*> select_cases(const std::optional<std::string>& pattern, Subject subject) {
-  const std::string glob = pattern.value_or("*");
-  const auto matches = [&](std::string_view id) {
-    return fnmatch(glob.c_str(), std::string(id).c_str(), 0) == 0;
+bool matches(const tester::Case& spec, const std::string& pattern) {
+  const auto fits = [&](std::string_view id) {
+    return fnmatch(pattern.c_str(), std::string(id).c_str(), 0) == 0;
   };
+  return fits(spec.id) ||
+         ((pattern.starts_with("MRC-") || pattern.starts_with("UET-")) &&
+          std::ranges::any_of(spec.covers, [&](RequirementId covered) { return fits(covered->id); }));
+}
+
+std::vector<const tester::Case*> select_cases(const std::optional<std::string>& pattern, Subject subject) {
   std::vector<const tester::Case*> selected;
   for (const tester::Case& spec : cases::all_cases()) {
-    const bool by_requirement =
-        (glob.starts_with("MRC-") || glob.starts_with("UET-")) &&
-        std::ranges::any_of(spec.covers, [&](RequirementId r) { return matches(r->id); });
-    if (spec.is_for_switch() == (subject == Subject::a_switch) && (matches(spec.id) || by_requirement)) {
+    if (spec.is_for_switch() == (subject == Subject::a_switch) && matches(spec, pattern.value_or("*"))) {
       selected.push_back(&spec);
     }
   }

@@ -12,6 +12,10 @@ struct Progress {
   /// `index` counts from 0.
   std::function<void(const tester::Case&, std::size_t index, std::size_t total)> starting;
   std::function<void(const RunResult&, const CaseResult&)> finished;
+  /// Each case runs so often, with seeds that count up from the run's.
+  std::uint32_t repeats = 1;
+  /// If it holds of a case, nothing more is run.
+  std::function<bool(const RunResult&, const CaseResult&)> is_last = {};
 };
 
 /// What is otherwise left to the seed.
@@ -36,6 +40,9 @@ inline Subject subject_of(const tester::Profile& profile) {
 /// matches the requirements that they cover.
 std::vector<const tester::Case*> select_cases(const std::optional<std::string>& pattern = std::nullopt,
                                               Subject subject = Subject::an_endpoint);
+
+/// Likewise, of any case.
+bool matches(const tester::Case& spec, const std::string& pattern);
 
 /// Always returns a result. A broken rig or an interrupt ends the run, and the result says so. A
 /// switch's testbed is closed whatever happens.

@@ -363,7 +363,10 @@ TEST(Runner, WhatAnApiCannotSetIsNotApplicableAndFailsNothing) {
           info.lacks = {lack};
         })).run();
     EXPECT_EQ(exit_code(result), ExitCode::passed) << lack;
-    EXPECT_GT(std::ranges::count(result.cases, Verdict::not_applicable, &CaseResult::verdict), 0) << lack;
+    // The wire supplies all that the flags would.
+    EXPECT_EQ(std::ranges::count(result.cases, Verdict::not_applicable, &CaseResult::verdict) > 0,
+              lack == "retry_counts")
+        << lack;
   }
 }
 

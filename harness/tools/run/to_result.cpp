@@ -4,16 +4,21 @@
 #include "conformance/cases/cases.hpp"
 #include "conformance/explorer/sequence.hpp"
 #include "conformance/monitor/rules.hpp"
+#include "conformance/scripts/steps.hpp"
 #include "harness/config/shell_word.hpp"
 #include "harness/report/json_parts.hpp"
-#include "harness/tools/run/results.hpp"
+#include "harness/tools/run/nearby.hpp"
+#include "harness/tools/run/waivers.hpp"
 
 namespace mrc::runner {
 namespace {
 
 std::string why_not_tested(RequirementId requirement, bool has_cases, bool of_switch) {
+  if (requirement == RequirementId(script_expectation)) {
+    return "No script has an expectation without a requirement.";
+  }
   if ((requirement->role == "switch") != of_switch) {
-    return of_switch ? "It applies to endpoints." : "It applies to switches.";
+    return of_switch ? "It applies to endpoints." : std::string(only_for_switches);
   }
   if (has_cases) {
     return "Its cases were not run.";
@@ -26,50 +31,36 @@ std::string why_not_tested(RequirementId requirement, bool has_cases, bool of_sw
                         : fmt::format("It cannot be tested from outside. {}", reason);
 }
 
-/// Adds the frame at fault, those that led up to it, and a few after it.
-void add_frames(Finding& finding, const tester::Trace& trace, const std::vector<std::string>& ports) {
-  const std::size_t number = raw(finding.claim.frame.value_or(FrameNumber{}));
-  if (number < 1 || number > trace.size()) {
-    finding.claim.frame.reset();
-    return;
-  }
-  const auto port_of = [&](const tester::Record& record) {
-    return ports.empty() ? "" : ", " + ports.at(raw(record.plane));
-  };
-  const tester::Record& blamed = trace[number - 1];
-  finding.source.frame_summary = summarise(blamed);
-  finding.source.sender =
-      (blamed.direction == tester::Direction::to_device ? "tester" : "device") + port_of(blamed);
-  for (std::size_t i = number - std::min<std::size_t>(number, 9); i < std::min(trace.size(), number + 3);
-       ++i) {
-    finding.source.nearby.push_back({trace[i].number, trace[i].time - trace.front().time,
-                                     trace[i].direction == tester::Direction::to_device,
-                                     summarise(trace[i]) + port_of(trace[i])});
-  }
-}
-
 Result::Case case_of(const CaseResult& from, const RunResult& run, const Invocation& how) {
   const tester::Case& spec = *from.spec;
-  Result::Case entry{.id = std::string(spec.id),
-                     .verdict = from.verdict(),
-                     .summary = std::string(spec.summary),
-                     .leaves_out = std::string(spec.leaves_out),
-                     .frames = from.trace.size(),
-                     .capture = from.trace.empty() ? "" : capture_path(spec.id),
-                     .elapsed_s = report::seconds(from.elapsed),
-                     .sequence = explorer::to_text(from.sequence),
-                     .notes = from.notes,
-                     .counters = from.counters};
-  entry.rerun = fmt::format("{}{} --seed {}{}", config::shell_line(how.command),
-                            how.is_replay ? "" : " --filter " + entry.id, raw(run.seed),
-                            entry.sequence.empty() ? "" : " --sequence " + entry.sequence);
+  Result::Case entry{
+      .id = std::string(spec.id),
+      .verdict = from.verdict(),
+      .summary = std::string(spec.summary),
+      .leaves_out = std::string(spec.leaves_out),
+      .frames = from.trace.size(),
+      .capture = from.trace.empty() ? "" : capture_path(spec.id),
+      .elapsed_s = report::seconds(from.elapsed),
+      .sequence = explorer::to_text(from.sequence),
+      .notes = from.notes,
+      .counters = from.counters,
+      .runs = from.runs,
+      .failures = from.failures,
+      .script = script_of(from, run.seed).empty() ? "" : script_path(spec.id),
+      .transcript = !from.journal.entries().empty() && !spec.is_for_switch() ? transcript_path(spec.id) : ""};
+  const std::string choice = spec.script_path.empty()
+                                 ? " --filter " + entry.id
+                                 : " --script " + config::shell_line({std::string(spec.script_path)});
+  entry.rerun =
+      fmt::format("{}{} --seed {}{}", config::shell_line(how.command), how.is_replay ? "" : choice,
+                  raw(run.seed) + from.round, entry.sequence.empty() ? "" : " --sequence " + entry.sequence);
   for (const RequirementId requirement : spec.covers) {
     entry.requirements.emplace_back(requirement->id);
   }
   for (const Finding* finding : from.findings()) {
     Finding& copy = entry.findings.emplace_back(*finding);
     copy.source = {.case_id = entry.id, .rerun = entry.rerun};
-    add_frames(copy, from.trace, run.ports);
+    add_nearby(copy, from, run.ports);
   }
   return entry;
 }
@@ -122,6 +113,25 @@ std::string capture_path(std::string_view case_id) {
   return fmt::format("captures/{}.pcapng", case_id);
 }
 
+std::string script_path(std::string_view case_id) {
+  return fmt::format("scripts/{}.lua", case_id);
+}
+
+std::string transcript_path(std::string_view case_id) {
+  return fmt::format("transcripts/{}.jsonl", case_id);
+}
+
+std::string script_of(const CaseResult& result, Seed of_run) {
+  if (result.sequence.empty() || !is_violation(result.verdict())) {
+    return std::string(result.spec->script);
+  }
+  const Finding& first = *result.findings().front();
+  return scripts::to_script(*result.spec, result.spec->seed_in(Seed{raw(of_run) + result.round}),
+                            result.sequence,
+                            fmt::format("From {}, where the device broke {}: {}", result.spec->id,
+                                        first.requirement->id, first.claim.what));
+}
+
 Result outline_of(const RunResult& run, const Invocation& how) {
   Result result(run.environment, how);
   result.profile = run.facts.profile.name;
@@ -154,11 +164,20 @@ Result to_result(const RunResult& run, const Invocation& how) {
   for (const CaseResult& each : run.cases) {
     result.cases.push_back(case_of(each, run, how));
   }
-  for (const Requirement& requirement : catalogue) {
-    result.requirements.push_back(row_of(RequirementId(requirement), run, result));
+  const Waivers waivers(run, how.started);
+  waivers.apply(result.cases);
+  const auto add_row = [&](const Requirement& requirement) {
+    Result::Row& row = result.requirements.emplace_back(row_of(RequirementId(requirement), run, result));
+    row.note += waivers.note_on(row);
+  };
+  std::ranges::for_each(catalogue, add_row);
+  const auto of_the_suite =
+      std::ranges::count_if(run.cases, [](const CaseResult& each) { return each.spec->script_path.empty(); });
+  if (how.has_scripts || of_the_suite < std::ssize(run.cases)) {
+    add_row(script_expectation);
   }
   const bool is_whole =
-      std::ssize(run.cases) >= std::ranges::count(cases::all_cases(), false, &tester::Case::is_for_switch);
+      of_the_suite >= std::ranges::count(cases::all_cases(), false, &tester::Case::is_for_switch);
   const Scope of_suite = is_whole ? Scope::whole_suite : Scope::part_of_suite;
   roll_up(result, how.is_replay ? Scope::traffic : of_suite);
   return result;

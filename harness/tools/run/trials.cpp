@@ -156,6 +156,7 @@ void record_attempt(tester::Recorder& bench, const std::function<void()>& body, 
     throw;
   }
   result.trace = bench.take_trace();
+  result.journal = bench.take_journal();
   bench.check_ports();
   result.elapsed = bench.now() - start;
   result.checks = bench.conclude(result.spec->covers, stop);
@@ -194,12 +195,29 @@ void run_cases(RunResult& run, const Progress& progress, const std::function<voi
   guard(run, [&] {
     preflight();
     put_in_order(run.preflight);
-    for (; done < run.cases.size(); ++done) {
+    for (bool is_over = false; done < run.cases.size() && !is_over; ++done) {
       CaseResult& result = run.cases[done];
       if (progress.starting) {
         progress.starting(*result.spec, done, run.cases.size());
       }
-      each(result, derive(run.seed, result.spec->id));
+      const tester::Case* spec = result.spec;
+      const tester::Sequence given = result.sequence;
+      std::uint32_t runs = 0;
+      std::uint32_t failures = 0;
+      for (; runs < progress.repeats && !is_over; ++runs) {
+        CaseResult later{.spec = spec, .sequence = given};
+        // The first goes where an interrupt can find its frames.
+        CaseResult& one = runs == 0 ? result : later;
+        each(one, spec->seed_in(Seed{raw(run.seed) + runs}));
+        one.round = runs;
+        failures += one.verdict() == Verdict::fail ? 1U : 0U;
+        is_over = progress.is_last && progress.is_last(run, one);
+        if (later.verdict() > result.verdict()) {
+          result = std::move(later);
+        }
+      }
+      result.runs = runs;
+      result.failures = failures;
       result.put_in_order();
       if (progress.finished) {
         progress.finished(run, result);

@@ -1,4 +1,4 @@
-#include "harness/config/input_error.hpp"
+#include "conformance/result/suggest.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace mrc::config {
+namespace mrc {
 namespace {
 
 /// Levenshtein distance, blind to case and to the difference between '-' and '_'.
@@ -48,4 +48,4 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
                           : std::string(fallback);
 }
 
-}  // namespace mrc::config
+}  // namespace mrc

@@ -1,0 +1,27 @@
+// Which of a profile's waivers hold for a run, and what they cover (docs/ci.md).
+#pragma once
+
+#include "harness/tools/run/results.hpp"
+
+namespace mrc::runner {
+
+class Waivers {
+ public:
+  /// `started` is in ISO 8601, and in UTC.
+  Waivers(const RunResult& run, std::string_view started);
+
+  /// Empty if none holds. An ERROR is never waived.
+  std::string reason_for(const Finding& finding, std::string_view case_id) const;
+  /// Whether it has a FAIL that is not waived.
+  bool fails(const CaseResult& result) const;
+  /// Marks each finding that is covered, and what stays undecided only because of those.
+  void apply(std::vector<Result::Case>& cases) const;
+  /// What the reader should know of a row's waiver: that it has expired, or was not needed. Else nothing.
+  std::string note_on(const Result::Row& row) const;
+
+ private:
+  std::vector<tester::Waiver> holding_;
+  std::vector<tester::Waiver> expired_;
+};
+
+}  // namespace mrc::runner
