@@ -62,8 +62,10 @@ void Silence::excuse_early_end() const {
     throw NoActiveEv();
   }
   if (bench_.api_lacks(retry_counts)) {
+    // One copy may have come of a probe's answer, and not of the timer.
     throw Stop(
-        timeouts_ == 0 ? Verdict::inconclusive : Verdict::not_applicable,
+        timeouts_ <= (probes_ == Probes::answered ? 1U : 0U) ? Verdict::inconclusive
+                                                             : Verdict::not_applicable,
         fmt::format("The device gives up after {} retries, and its API cannot give it more", timeouts_));
   }
 }

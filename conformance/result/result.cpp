@@ -37,7 +37,8 @@ void judge(Result::Row& row, const Result& result, Scope scope) {
   } else if (ran < std::ssize(row.cases)) {
     row.verdict = Verdict::inconclusive;
     row.note = fmt::format("Only {} of its {} cases ran.", ran, row.cases.size());
-  } else if (row.cases.empty() && (!result.complete || scope != Scope::whole_suite)) {
+  } else if (row.cases.empty() && row.id != script_expectation.id &&
+             (!result.complete || scope != Scope::whole_suite)) {
     row.verdict = Verdict::inconclusive;
     row.note = "No packet broke it, but only the whole suite brings every kind of packet that it applies to.";
   }

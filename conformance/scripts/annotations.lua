@@ -110,7 +110,7 @@ switch = nil
 ---@field expect_no fun(self: Qp, wish: Wish)
 ---@field expect_state fun(self: Qp, state: string)
 ---@field expect_no_completion fun(self: Qp)
----@field completions fun(self: Qp): { number: integer, status: string, immediate: integer? }[]
+---@field completions fun(self: Qp): { wr_id: integer, status: string, immediate: integer? }[]
 ---@field close fun(self: Qp)
 
 ---Replies of the tester's, counted from 1 for each kind.

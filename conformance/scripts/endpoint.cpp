@@ -37,7 +37,7 @@ class ScriptDevice : public Object {
   tester::QpOptions options_in(const Value& argument) {
     constexpr std::size_t most_qps = 256;
     constexpr std::int64_t most_room = 16 << 20;
-    if (++qps_ > most_qps) {
+    if (qps_.size() == most_qps) {
       throw Mistake("the script has made 256 QPs; look for a loop that never ends");
     }
     Table given = argument.table("the QP's options");
@@ -83,15 +83,18 @@ class ScriptDevice : public Object {
     options.window_rank = bench_.device().rank_of_mpr((window + wire::mpr_unit - 1) / wire::mpr_unit);
     options.first_psn =
         first_psn < 0 ? std::nullopt : std::optional(Psn(static_cast<std::uint32_t>(first_psn)));
+    if (options.first_psn) {
+      session_.note_psn();
+    }
     session_.spend(options.room);
     return options;
   }
 
   Value requestor(const Arguments& arguments) {
-    return make_requestor(session_, bench_, options_in(arguments[0]));
+    return qps_.emplace_back(make_requestor(session_, bench_, options_in(arguments[0])));
   }
   Value responder(const Arguments& arguments) {
-    return make_responder(session_, bench_, options_in(arguments[0]));
+    return qps_.emplace_back(make_responder(session_, bench_, options_in(arguments[0])));
   }
 
   Value explorer(const Arguments& arguments) {
@@ -141,7 +144,8 @@ class ScriptDevice : public Object {
 
   Session& session_;
   tester::Bench& bench_;
-  std::size_t qps_ = 0;
+  /// They outlast the script, for the checks at its end.
+  std::vector<std::shared_ptr<Object>> qps_;
 };
 
 }  // namespace

@@ -62,8 +62,12 @@ Body fullest_body(Opcode opcode) {
   return bodies.contains(opcode) ? bodies.at(opcode) : Write{.tseth = Tseth{}, .immdt = ImmDt{}};
 }
 
+Packet fullest_packet(Opcode opcode) {
+  return {{.ethernet = {.vlan = VlanTag{}}, .outer = Srv6{.srh = Srh{}}}, {}, fullest_body(opcode)};
+}
+
 std::vector<std::string> names_for(Opcode opcode) {
-  Packet packet{{.ethernet = {.vlan = VlanTag{}}, .outer = Srv6{.srh = Srh{}}}, {}, fullest_body(opcode)};
+  Packet packet = fullest_packet(opcode);
   std::set<std::string> names;
   for (const char* address : {"::", "0.0.0.0"}) {
     packet.ip.src = *IpAddress::parse(address);
@@ -87,13 +91,24 @@ Address address_in(std::string_view name, const Value& value) {
   return *address;
 }
 
+std::string shown(std::string_view field, const Value& value) {
+  const auto* number = value.get_if<std::int64_t>();
+  return number != nullptr && (field == "reth.va" || field == "seth.sack_bitmap")
+             ? fmt::format("{:#x}", static_cast<std::uint64_t>(*number))
+             : value.show();
+}
+
 /// Sets one field, in whichever header has it.
 class Setter {
  public:
   Setter(std::string_view name, const Value& value, std::deque<Buffer>& storage)
       : name_(name), value_(value), storage_(storage) {}
 
-  void apply(Packet& packet) {
+  /// In bits, once it has been applied to a number.
+  unsigned width() const { return width_; }
+
+  /// False if the field follows from others.
+  bool apply(Packet& packet) {
     if (name_.starts_with("outer.") || name_.starts_with("srh.")) {
       if (!packet.outer) {
         throw Mistake(
@@ -116,10 +131,7 @@ class Setter {
     } else if (write != nullptr && name_ == "payload.length") {
       packet.bth.pad = pad_for(write->payload.size());
     }
-    if (!is_set_) {
-      throw Mistake(
-          fmt::format("{} follows from other fields; to change it, edit the packet's bytes()", name_));
-    }
+    return is_set_;
   }
 
  private:
@@ -131,6 +143,7 @@ class Setter {
       member =
           from_raw<T>(static_cast<std::uint64_t>(width < 64 ? value_.integer(name, least, least + span - 1)
                                                             : value_.integer(name, INT64_MIN, INT64_MAX)));
+      width_ = width;
       is_set_ = true;
     }
   }
@@ -233,8 +246,21 @@ class Setter {
   std::string_view name_;
   const Value& value_;
   std::deque<Buffer>& storage_;
+  unsigned width_ = 0;
   bool is_set_ = false;
 };
+
+/// Throws a Mistake if the field cannot hold `value`. Returns its width in bits, or 0 if that is not known.
+unsigned try_number(Opcode opcode, std::string_view name, const Value& value) {
+  if (is_address(name) || name == "srh.segments") {
+    return 0;
+  }
+  Packet packet = fullest_packet(opcode);
+  std::deque<Buffer> storage;
+  Setter setter(name, value, storage);
+  setter.apply(packet);
+  return setter.width();
+}
 
 }  // namespace
 
@@ -279,6 +305,10 @@ Value field_of(const Packet& packet, std::string_view name) {
   return {};
 }
 
+bool is_flag(Opcode opcode, std::string_view name) {
+  return try_number(opcode, name, 0) == 1;
+}
+
 Opcode opcode_named(const Value& name) {
   return Opcode{
       plain_value("bth.opcode", name.text("the packet's kind")).number<std::uint8_t>("an opcode", 0, 255)};
@@ -315,8 +345,10 @@ void set_fields(Packet& packet, const Table& fields, std::deque<Buffer>& storage
   for (const bool of_bth : {false, true}) {
     for (const auto& [key, value] : fields.keys) {
       const std::string name = full_name(kind, key);
-      if (name.starts_with("bth.") == of_bth) {
-        Setter(name, plain_value(name, value), storage).apply(packet);
+      if (name.starts_with("bth.") == of_bth &&
+          !Setter(name, plain_value(name, value), storage).apply(packet)) {
+        throw Mistake(
+            fmt::format("{} follows from other fields; to change it, edit the packet's bytes()", name));
       }
     }
   }
@@ -338,11 +370,15 @@ Pattern::Pattern(Opcode opcode, const Table& fields) {
       };
       wish.range = {bound("min", INT64_MIN), bound("max", INT64_MAX)};
       bounds.expect_no_more({"min", "max"});
+      if (table->keys.empty() || wish.range->first > wish.range->second) {
+        value.refuse(wish.field, "a value, a list of values, or a range like { min = 2, max = 4 }");
+      }
     } else {
       for (const Value& one : value.each()) {
         const Value& plain = wish.allowed.emplace_back(plain_value(wish.field, one));
         if (!is_address(wish.field)) {
           plain.integer(wish.field, INT64_MIN, INT64_MAX);
+          try_number(opcode, wish.field, plain);
         }
       }
     }
@@ -351,7 +387,7 @@ Pattern::Pattern(Opcode opcode, const Table& fields) {
 
 std::string Pattern::Wish::show() const {
   std::vector<std::string> parts(allowed.size());
-  std::ranges::transform(allowed, parts.begin(), &Value::show);
+  std::ranges::transform(allowed, parts.begin(), [this](const Value& one) { return shown(field, one); });
   if (range && range->first != INT64_MIN) {
     parts.push_back(fmt::format("at least {}", range->first));
   }
@@ -370,7 +406,7 @@ std::vector<Pattern::Mismatch> Pattern::mismatches(const Packet& packet) const {
                           ? number != nullptr && *number >= wish.range->first && *number <= wish.range->second
                           : std::ranges::count(wish.allowed, seen) != 0;
     if (!fits) {
-      found.push_back({wish.field, wish.show(), seen.is_nil() ? "no such header" : seen.show()});
+      found.push_back({wish.field, wish.show(), seen.is_nil() ? "no such header" : shown(wish.field, seen)});
     }
   }
   return found;

@@ -13,6 +13,8 @@ namespace mrc::scripts {
 std::string full_name(wire::Opcode opcode, std::string_view key);
 /// Nil if this packet lacks it. A flag is 0 or 1, and an address text.
 Value field_of(const wire::Packet& packet, std::string_view name);
+/// It has one bit.
+bool is_flag(wire::Opcode opcode, std::string_view name);
 wire::Opcode opcode_named(const Value& name);
 /// The number that a flag, or a name such as "no_resource", stands for in that field. Any other value stays.
 Value plain_value(std::string_view name, const Value& value);

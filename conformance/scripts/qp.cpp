@@ -105,6 +105,7 @@ ScriptPacket ScriptQp::on_its_plane(ScriptPacket packet) const {
 }
 
 Value ScriptQp::psn(const Arguments& arguments) {
+  session_.note_psn();
   return raw(peer().psn(
       arguments[0].number<std::int32_t>("the packet's number", -std::int64_t{Psn::modulus}, Psn::modulus) -
       1));
@@ -119,18 +120,25 @@ ScriptQp::Wanted ScriptQp::read_wish(const Value& argument) {
     if (which.is_nil()) {
       continue;
     }
+    need_role(kind.key);
+    for (const PacketKind& other : packet_kinds) {
+      if (!fields.take(other.key).is_nil()) {
+        throw Mistake(
+            fmt::format("that names a {} and a {}; expect each on a line of its own", kind.name, other.name));
+      }
+    }
     const bool is_any = which == Value(true);
     if (!is_any && kind.is_about == nullptr) {
       which.refuse(kind.key, "true");
     }
-    const std::string_view link = kind.key == "write" ? "" : " for packet";
+    const std::string_view link = kind.key == "write" ? " of packet" : " for packet";
     return {kind,
             is_any ? std::nullopt : std::optional(psn_of(which)),
             is_any ? std::string(kind.name) : fmt::format("{}{} {}", kind.name, link, which.show()),
             within.is_nil() ? std::nullopt : std::optional(within.time("within")),
             FrameNumber{
                 after.is_nil() ? 0 : after.number<std::uint32_t>("after, a frame's number,", 0, UINT32_MAX)},
-            Pattern(kind.opcode, fields)};
+            session_.pattern(kind.opcode, fields)};
   }
   throw Mistake(
       "say what kind of packet, like { write = 3 } or { sack = true }; the others are ack, nak, nack, probe, "
@@ -165,6 +173,13 @@ Value ScriptQp::expect(const Arguments& arguments) {
     throw tester::Stop(Verdict::inconclusive,
                        fmt::format("The {} came late, by no more than the tester's own jitter of {}",
                                    wanted.name, to_string(doubt)));
+  }
+  // No requirement has the script's deadline.
+  if (bench_.wait_until([&] { return find(wanted) != nullptr; }, start + std::max(within, patience()))) {
+    const Record& late = *find(wanted);
+    bench_.fail(RequirementId(script_expectation),
+                {fmt::format("A {}{}", wanted.name, wanted.pattern.show()), "within " + to_string(within),
+                 "after " + to_string(late.time - start), late.number});
   }
   // The nearest miss says most.
   Claim claim{fmt::format("A {}{}", wanted.name, wanted.pattern.show()), "within " + to_string(within),
@@ -218,8 +233,8 @@ Value ScriptQp::completions(const Arguments& /*arguments*/) {
   Table all;
   for (const Completion& one : peer().completions()) {
     all.list.emplace_back(Table{.keys = {{"immediate", one.immediate ? Value(*one.immediate) : Value()},
-                                         {"number", one.id + 1},
-                                         {"status", name(one.status)}}});
+                                         {"status", name(one.status)},
+                                         {"wr_id", one.id}}});
   }
   return all;
 }

@@ -19,8 +19,9 @@ class ScriptQp : public Object {
   virtual tester::Peer& peer() = 0;
   /// How long something that must happen may take, unless the script says.
   virtual Duration patience() { return bench_.profile().timing.reply; }
-  /// Throws a Mistake if the script has given the device no cause to send that kind of packet, as its key in
-  /// expect{} names it.
+  /// Throws a Mistake if a QP in this role never sends that kind of packet, as its key in expect{} names it.
+  virtual void need_role(std::string_view kind) const = 0;
+  /// Likewise if the script has given it no cause.
   virtual void need_cause(std::string_view kind, std::optional<Psn> about) = 0;
   /// `own` and those of both roles.
   static Methods with_shared(Methods own);

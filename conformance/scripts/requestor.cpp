@@ -2,6 +2,8 @@
 // says.
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "conformance/scripts/qp.hpp"
 #include "conformance/tester/responder_peer.hpp"
 
@@ -51,6 +53,11 @@ class RequestorQp : public ScriptQp {
     if (wanted == Status::retry_exceeded) {
       peer_.expect_retries_to_run_out();
     }
+    const std::int32_t end = work.first_psn - peer_.psn(0) + work.count;
+    if (wanted == Status::success && !answers_all_ && end > acknowledged_ && !session().has_bypassed()) {
+      throw Mistake(
+          R"(the tester sends no ACK now, so the request cannot succeed; add qp:answer "everything")");
+    }
     std::optional<Completion> its;
     const auto is_complete = [&] {
       const std::vector<Completion>& all = peer_.completions();
@@ -58,12 +65,14 @@ class RequestorQp : public ScriptQp {
       its = found != all.end() ? std::optional(*found) : std::nullopt;
       return its.has_value();
     };
-    // Each new packet, and each hole that closes, renews the wait.
-    const auto progress = [&] { return std::pair(peer_.highest_seen(), peer_.first_missing()); };
-    const Duration wait = wanted == Status::retry_exceeded ? 8 * patience() : patience();
+    // Each new packet, each hole that closes and each harm that is done renews the wait.
+    const auto progress = [&] {
+      return std::tuple(peer_.highest_seen(), peer_.first_missing(), harms_done_);
+    };
+    const auto wait = [&] { return wanted == Status::retry_exceeded ? 8 * patience() : patience(); };
     for (auto before = progress();
          !is_complete() &&
-         bench().wait_until([&] { return progress() != before || is_complete(); }, bench().now() + wait);) {
+         bench().wait_until([&] { return progress() != before || is_complete(); }, bench().now() + wait());) {
       before = progress();
     }
     const std::int32_t missing = peer_.first_missing() - peer_.psn(0);
@@ -75,7 +84,7 @@ class RequestorQp : public ScriptQp {
     const bool is_beyond_loss = its && wanted != Status::success && its->status != Status::retry_exceeded &&
                                 its->status != Status::flushed;
     session().require(its && (is_any_error ? its->status != Status::success : its->status == wanted),
-                      conclusive({fmt::format("Completion of request {}", work.request.id + 1),
+                      conclusive({fmt::format("Completion of request {}", work.request.id),
                                   is_any_error ? "an error" : std::string(name(wanted)),
                                   its ? std::string(name(its->status)) : none,
                                   its || copies.empty() ? bench().latest() : copies.back()->number},
@@ -88,12 +97,43 @@ class RequestorQp : public ScriptQp {
   using ReplyNumber = std::pair<wire::Opcode, std::int64_t>;
 
   tester::Peer& peer() override { return peer_; }
-  Duration patience() override { return peer_.patience(); }
+  /// What the script has lost, only the timer may bring back, and each expiry in a row may double it.
+  Duration patience() override {
+    constexpr Duration longest_timer = ack_timeout(RetryPolicy::max_timeout);
+    const RetryPolicy& retry = peer_.connection().retry;
+    const int doublings = std::clamp(harms_in_a_row_ - retry.linear, 0, int{RetryPolicy::max_timeout});
+    return peer_.patience() +
+           (harms_done_ == 0 ? Duration::zero()
+                             : 4 * std::min(longest_timer, ack_timeout(retry.timeout) * (2 << doublings)));
+  }
+
+  void note_harm() {
+    harms_in_a_row_ =
+        std::exchange(harmed_at_, peer_.first_missing()) == peer_.first_missing() ? harms_in_a_row_ + 1 : 1;
+    ++harms_done_;
+  }
+
+  /// A script whose harm never happened has not tested what it says.
+  void insist_on(std::string what, std::optional<Psn> psn, std::function<bool()> has_happened) {
+    session().at_end([this, what = std::move(what), psn, has_happened = std::move(has_happened)] {
+      if (has_happened()) {
+        return;
+      }
+      if (psn && !session().has_bypassed()) {
+        need_posted(*psn);
+      }
+      throw Unmet(fmt::format("the script ended before {}, so it has not tested that", what));
+    });
+  }
 
   void need_cause(std::string_view kind, std::optional<Psn> about) override {
     if (kind == "write") {
       need_posted(about.value_or(peer_.psn(0)));
-    } else if (kind != "probe" && kind != "request") {
+    }
+  }
+
+  void need_role(std::string_view kind) const override {
+    if (kind != "write" && kind != "probe" && kind != "request") {
       throw Mistake(fmt::format(
           "a requestor sends no '{}', and expect is for the device's packets; expect a write or a probe",
           kind));
@@ -102,8 +142,9 @@ class RequestorQp : public ScriptQp {
 
   void need_posted(Psn psn) {
     if (psn - peer_.psn(0) >= peer_.packets_posted()) {
-      throw Mistake(
-          fmt::format("the writes so far have only {} packets; post more first", peer_.packets_posted()));
+      throw Mistake(fmt::format(
+          "there is no packet {}, as the writes so far end at {}; post more first, or check the pmtu",
+          psn - peer_.psn(0) + 1, peer_.packets_posted()));
     }
   }
 
@@ -113,6 +154,7 @@ class RequestorQp : public ScriptQp {
         next->first != raw(request.bth().psn)) {
       return false;
     }
+    note_harm();
     if (harms_.extract(next).mapped() == Harm::trim) {
       peer_.send_nack(request, wire::NackReason::trimmed);
     }
@@ -123,6 +165,9 @@ class RequestorQp : public ScriptQp {
     const ReplyNumber number{reply.bth.opcode, ++replies_[reply.bth.opcode]};
     if (edits_.contains(number)) {
       session().set(reply, edits_.at(number));
+    }
+    if (drops_.contains(number)) {
+      note_harm();
     }
     return !drops_.contains(number);
   }
@@ -138,6 +183,8 @@ class RequestorQp : public ScriptQp {
               fmt::format("{} {} has been sent already; say this before the write", key, number.show()));
         }
         session().spend(sizeof(wire::Packet));
+        insist_on(fmt::format("the tester's {} number {}", key, number.show()), std::nullopt,
+                  [this, reply = replies.back()] { return replies_[reply.first] >= reply.second; });
       }
     }
     return replies;
@@ -162,6 +209,8 @@ class RequestorQp : public ScriptQp {
             fmt::format("packet {} has arrived already; say this before the write", psn - peer_.psn(0) + 1));
       }
       harms_.emplace(raw(psn), harm);
+      insist_on(fmt::format("packet {} came often enough to meet that harm", psn - peer_.psn(0) + 1), psn,
+                [this, psn] { return !harms_.contains(raw(psn)); });
     }
   }
 
@@ -180,6 +229,8 @@ class RequestorQp : public ScriptQp {
   void mark(const Arguments& arguments) {
     for (const Psn psn : psns_in(arguments)) {
       marks_.insert(raw(psn));
+      insist_on(fmt::format("packet {} was marked", psn - peer_.psn(0) + 1), psn,
+                [this, psn] { return !marks_.contains(raw(psn)); });
     }
   }
 
@@ -198,7 +249,7 @@ class RequestorQp : public ScriptQp {
     }
     for (const ReplyNumber& reply : replies) {
       // A wrong name is found on this line, and not when the reply is due.
-      Pattern(reply.first, fields).show();
+      session().pattern(reply.first, fields);
       edits_[reply] = fields;
     }
   }
@@ -206,7 +257,11 @@ class RequestorQp : public ScriptQp {
   void answer(const Arguments& arguments) {
     const auto answers = static_cast<ResponderPeer::Answers>(
         arguments[0].choice("what to answer", {"everything", "sacks_only", "nothing", "probes_only"}));
-    answers == ResponderPeer::Answers::everything ? peer_.resume() : peer_.answer(answers);
+    if (answers_all_) {
+      acknowledged_ = std::max(acknowledged_, peer_.first_missing() - peer_.psn(0));
+    }
+    answers_all_ = answers == ResponderPeer::Answers::everything;
+    answers_all_ ? peer_.resume() : peer_.answer(answers);
   }
 
   Value await(const Arguments& arguments) {
@@ -220,15 +275,22 @@ class RequestorQp : public ScriptQp {
   void deliver(const Arguments& arguments) {
     for (const Value& number : arguments.all) {
       peer_.accept(latest_copy(number));
+      acknowledged_ = std::max(acknowledged_, peer_.first_missing() - peer_.psn(0));
     }
   }
 
-  Value ack(const Arguments& arguments) { return raw(peer_.send_ack(psn_of(arguments[0]))); }
+  /// An ACK and a NAK both acknowledge what comes before.
+  Value send_aeth(Psn psn, wire::Syndrome syndrome) {
+    acknowledged_ = std::max(acknowledged_, psn - peer_.psn(0) + 1);
+    return raw(peer_.send_ack(psn, syndrome));
+  }
+
+  Value ack(const Arguments& arguments) { return send_aeth(psn_of(arguments[0]), wire::Syndrome::ack); }
 
   Value nak(const Arguments& arguments) {
     const auto syndrome =
         plain_value("aeth.syndrome", arguments[1]).number<std::uint8_t>("the syndrome", 0, 255);
-    return raw(peer_.send_ack(latest_copy(arguments[0]).bth().psn, wire::Syndrome{syndrome}));
+    return send_aeth(latest_copy(arguments[0]).bth().psn, wire::Syndrome{syndrome});
   }
 
   Value nack(const Arguments& arguments) {
@@ -259,6 +321,13 @@ class RequestorQp : public ScriptQp {
   std::map<wire::Opcode, std::int64_t> replies_;
   std::set<ReplyNumber> drops_;
   std::map<ReplyNumber, Table> edits_;
+  int harms_done_ = 0;
+  /// While `harmed_at_` has been the first packet missing.
+  int harms_in_a_row_ = 0;
+  Psn harmed_at_;
+  bool answers_all_ = true;
+  /// The packets that an ACK may have covered, if the tester does not answer all.
+  std::int32_t acknowledged_ = 0;
 };
 
 class PostedRequest : public Object {

@@ -57,17 +57,17 @@ class ResponderQp : public ScriptQp {
   Value wrap(const wire::Packet& packet) { return std::make_shared<ScriptPacket>(session(), packet); }
 
   void expect_ack(const tester::Message& message) {
-    need_sent(peer_.psn(0), message.last_psn());
+    need_valid(peer_.psn(0), message.last_psn());
     peer_.expect_ack(session().requirement(), message.last_psn());
   }
 
   void expect_in_memory(const tester::Message& message) {
-    need_sent(message[0].bth.psn, message.last_psn());
+    need_valid(message[0].bth.psn, message.last_psn());
     peer_.expect_placed(session().requirement(), message);
   }
 
   void expect_complete(const tester::Message& message) {
-    need_sent(peer_.psn(0), message.last_psn());
+    need_valid(peer_.psn(0), message.last_psn());
     // Where a packet without AR has closed the last hole, an ACK need not come until it is asked for.
     const auto is_acknowledged = [&] {
       return peer_.find([&](const tester::Record& r) {
@@ -93,12 +93,18 @@ class ResponderQp : public ScriptQp {
  private:
   tester::Peer& peer() override { return peer_; }
 
-  void need_cause(std::string_view kind, std::optional<Psn> about) override {
+  void need_role(std::string_view kind) const override {
     if (kind == "write" || kind == "probe") {
       throw Mistake(
           fmt::format("a responder sends no '{}', and expect is for the device's packets; expect an ack, a "
                       "sack or a nack",
                       kind));
+    }
+  }
+
+  void need_cause(std::string_view kind, std::optional<Psn> about) override {
+    if (kind == "nack" && has_trimmed_) {
+      bench().need(tester::Capability::trim_nack);
     }
     if (!has_sent_ && kind != "request") {
       throw Mistake("nothing has been sent, so the device has nothing to answer; add qp:send(...) first");
@@ -113,9 +119,52 @@ class ResponderQp : public ScriptQp {
     for (std::int32_t position = first - peer_.psn(0); position <= last - peer_.psn(0); ++position) {
       if (!sent_whole_.contains(position) && !session().has_bypassed()) {
         throw Mistake(
-            fmt::format("packet {0} has not been sent whole, so the device cannot be done; add qp:send({0})",
+            fmt::format("packet {0} has not been sent whole and within the window, so the device cannot be "
+                        "done; add qp:send({0})",
                         position + 1));
       }
+    }
+  }
+
+  /// The same for what the script has done to a message, or left undone.
+  void need_valid(Psn first, Psn last) {
+    need_sent(first, last);
+    const auto fault = faults_.lower_bound(first - peer_.psn(0));
+    if (fault != faults_.end() && fault->first <= last - peer_.psn(0) && !session().has_bypassed()) {
+      throw Mistake(fmt::format(
+          "packet {} {}, so the message need not succeed; say what should happen with qp:expect{{}}",
+          fault->first + 1, fault->second));
+    }
+  }
+
+  /// Whether a responder must treat both alike.
+  static bool is_as_made(const wire::Packet& sent, const wire::Packet& made) {
+    constexpr auto decisive = std::to_array<std::string_view>(
+        {"bth.opcode", "bth.p_key", "bth.tver", "meth.msn", "meth.rqmsn", "reth.va", "reth.r_key",
+         "reth.dmalen", "immdt.value", "payload.length", "udp.dport", "ip.src", "ip.dst"});
+    return std::ranges::all_of(
+        decisive, [&](std::string_view name) { return field_of(sent, name) == field_of(made, name); });
+  }
+
+  void note_sent(const wire::Packet& write) {
+    const std::int32_t position = write.bth.psn - peer_.psn(0);
+    if (write.bth.dqp != peer_.device_qpn() || position - in_order_ >= peer_.range() ||
+        position < in_order_ || !sent_whole_.insert(position).second) {
+      return;
+    }
+    is_disordered_ = is_disordered_ || position != in_order_;
+    if (position < std::ssize(packets_) && !is_as_made(write, packets_[static_cast<std::size_t>(position)])) {
+      faults_.emplace(position, "was sent with other fields");
+    }
+    if (has_immediate(write.bth.opcode) &&
+        std::count_if(packets_.begin() + std::min<std::ptrdiff_t>(in_order_, std::ssize(packets_)),
+                      packets_.begin() + std::min<std::ptrdiff_t>(position, std::ssize(packets_)),
+                      [](const wire::Packet& each) { return has_immediate(each.bth.opcode); }) >=
+            peer_.connection().max_wimm_dest) {
+      faults_.emplace(position, "was one WriteIMM more in flight than max_wimm allows");
+    }
+    while (sent_whole_.contains(in_order_)) {
+      ++in_order_;
     }
   }
 
@@ -132,10 +181,14 @@ class ResponderQp : public ScriptQp {
           fmt::format("the QP's memory is used up; ask for more, like device:responder{{ room = {} }}",
                       2 * (std::size_t{peer_.region().length} + length)));
     }
-    peer_.post_receives(immediate && (receive.is_nil() || receive.flag("receive")) ? 1 : 0);
+    const bool lacks_receive = immediate && !receive.is_nil() && !receive.flag("receive");
+    peer_.post_receives(immediate && !lacks_receive ? 1 : 0);
     const auto made = std::make_shared<ScriptMessage>(
         *this, immediate ? peer_.write_imm(length) : peer_.write(length), std::ssize(packets_) + 1);
     packets_.insert(packets_.end(), made->message.packets.begin(), made->message.packets.end());
+    if (lacks_receive) {
+      faults_.emplace(std::ssize(packets_) - 1, "has no receive");
+    }
     return made;
   }
   Value write(const Arguments& arguments) { return add(arguments, /*immediate=*/false); }
@@ -144,6 +197,9 @@ class ResponderQp : public ScriptQp {
   /// From a message, a packet, a packet's number, or a list of those.
   void collect(const Value& item, std::vector<ScriptPacket>& into) {
     if (const auto* whole = item.object<ScriptMessage>()) {
+      if (&whole->qp != this) {
+        throw Mistake("that message is another QP's; use the QP that made it");
+      }
       for (const wire::Packet& each : whole->message.packets) {
         into.emplace_back(session(), each);
       }
@@ -157,8 +213,9 @@ class ResponderQp : public ScriptQp {
                position < packets_.size()) {
       into.emplace_back(session(), packets_[position]);
     } else {
-      throw Mistake(fmt::format("the writes so far have only {} packets; make more with qp:write() first",
-                                packets_.size()));
+      throw Mistake(fmt::format(
+          "there is no packet {}, as the writes so far end at {}; make more with qp:write() first",
+          position + 1, packets_.size()));
     }
     if (into.size() > tester::Recorder::max_frames / 2) {
       throw Mistake("that is too many packets at once; send fewer");
@@ -196,11 +253,10 @@ class ResponderQp : public ScriptQp {
       const ScriptPacket changed = on_its_plane(each.with(fields));
       peer_.send(changed.packet, changed.encoded(), changed.plane);
       has_sent_ = true;
+      has_trimmed_ = has_trimmed_ || changed.trim != ScriptPacket::Trim::none;
       if (changed.packet.as<wire::Write>() != nullptr && changed.trim == ScriptPacket::Trim::none &&
           !changed.has_bad_icrc) {
-        const std::int32_t position = changed.packet.bth.psn - peer_.psn(0);
-        is_disordered_ = is_disordered_ || position != std::ssize(sent_whole_);
-        sent_whole_.insert(position);
+        note_sent(changed.packet);
       }
     }
     return raw(bench().latest());
@@ -270,10 +326,13 @@ class ResponderQp : public ScriptQp {
   }
 
   tester::RequestorPeer peer_;
-  /// Both by position.
+  /// By position. A packet beyond the window does not count as sent.
   std::vector<wire::Packet> packets_;
   std::set<std::int32_t> sent_whole_;
+  std::map<std::int32_t, std::string_view> faults_;
+  std::int32_t in_order_ = 0;
   bool has_sent_ = false;
+  bool has_trimmed_ = false;
   bool is_disordered_ = false;
   std::uint16_t requests_ = 0;
 };

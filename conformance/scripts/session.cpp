@@ -30,6 +30,7 @@ void Session::run(const std::shared_ptr<Object>& subject) {
     // It does not own us.
     const std::shared_ptr<Object> self(std::shared_ptr<Object>(), this);
     run_in_sandbox(script_.file_name(), script_.spec().script, self, [this](int line) { begin_call(line); });
+    check_end();
   } catch (const Mistake& mistake) {
     bench_.set_place({});
     // What it sent by mistake may be what the device has stumbled over.
@@ -54,6 +55,36 @@ void Session::begin_call(int line) {
   }
 }
 
+void Session::check_end() {
+  bench_.set_place({});
+  for (const auto& [line, check] : checks_) {
+    const std::string place = fmt::format("{}:{}: ", script_.file_name(), line);
+    try {
+      check();
+    } catch (const Mistake& mistake) {
+      throw Mistake(place + mistake.what());
+    } catch (const Unmet& unmet) {
+      throw tester::Stop(Verdict::inconclusive, place + unmet.what());
+    }
+  }
+}
+
+void Session::refuse_blind_psns(wire::Opcode opcode, const Table& fields) const {
+  for (const auto& [key, value] : fields.keys) {
+    const bool is_of_the_qp = key.ends_with("ack_psn") || (key.ends_with("psn") && is_write(opcode));
+    if (is_of_the_qp && !knows_a_psn_ && !has_bypassed_ && !script_.spec().is_for_switch()) {
+      throw Mistake(
+          fmt::format("{0} is a PSN on the wire, where a QP starts anywhere; write {0} = qp:psn({1})", key,
+                      value.show()));
+    }
+  }
+}
+
+Pattern Session::pattern(wire::Opcode opcode, const Table& fields) const {
+  refuse_blind_psns(opcode, fields);
+  return {opcode, fields};
+}
+
 void Session::spend(std::size_t bytes) {
   constexpr std::size_t most = std::size_t{128} << 20U;
   if ((spent_ += bytes) > most) {
@@ -63,6 +94,7 @@ void Session::spend(std::size_t bytes) {
 }
 
 void Session::set(wire::Packet& packet, const Table& fields) {
+  refuse_blind_psns(packet.bth.opcode, fields);
   const std::size_t before = storage_.size();
   set_fields(packet, fields, storage_);
   for (std::size_t i = before; i < storage_.size(); ++i) {
@@ -161,7 +193,17 @@ void Session::expect_equal(const Arguments& arguments) {
   const std::string what =
       arguments[2].is_nil() ? "A value" : arguments[2].text("the value's name").substr(0, 200);
   const auto frame = bench_.trace().empty() ? std::nullopt : std::optional(bench_.latest());
-  require(arguments[0] == arguments[1], {what, arguments[1].show(), arguments[0].show(), frame});
+  // A flag equals its bit.
+  const auto plain = [&](std::size_t at) {
+    const auto* flag = arguments[at].get_if<bool>();
+    return flag != nullptr ? Value(*flag ? 1 : 0) : arguments[at];
+  };
+  if (!arguments[0].is_nil() && !arguments[1].is_nil() && plain(0).held.index() != plain(1).held.index()) {
+    throw Mistake(fmt::format(
+        R"({} and {} are of different kinds; to compare a field with a name, write packet:expect{{ field = "name" }})",
+        arguments[0].show(), arguments[1].show()));
+  }
+  require(plain(0) == plain(1), {what, arguments[1].show(), arguments[0].show(), frame});
 }
 
 Value Session::random(const Arguments& arguments) {
@@ -225,7 +267,13 @@ Value ScriptPacket::get(const Value& key) {
   if (name == "plane") {
     return raw(record != nullptr ? record->plane : plane) + 1;
   }
-  return field_of(packet, full_name(packet.bth.opcode, name));
+  const std::string field = full_name(packet.bth.opcode, name);
+  if (field.ends_with("psn")) {
+    session_.note_psn();
+  }
+  // In Lua, 0 is true.
+  Value value = field_of(packet, field);
+  return !value.is_nil() && is_flag(packet.bth.opcode, field) ? Value(value != Value(0)) : value;
 }
 
 Value ScriptPacket::changed(const Arguments& arguments) {
@@ -241,7 +289,7 @@ void ScriptPacket::expect(const Arguments& arguments) {
   if (record == nullptr) {
     throw Mistake("this packet is the script's own; expect() is for one that has come from the device");
   }
-  const auto wrong = Pattern(packet.bth.opcode, arguments[0].table("the fields")).mismatches(packet);
+  const auto wrong = session_.pattern(packet.bth.opcode, arguments[0].table("the fields")).mismatches(packet);
   const Pattern::Mismatch first = wrong.empty() ? Pattern::Mismatch() : wrong.front();
   session_.require(wrong.empty(), {fmt::format("{} of the {}", first.field, to_string(packet.bth.opcode)),
                                    first.expected, first.observed, record->number});

@@ -6,6 +6,11 @@
 
 namespace mrc::scripts {
 
+/// Something that the script has planned, and to which the device has given no occasion.
+struct Unmet : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// The script's globals. What it makes lasts as long as this.
 class Session : public Object {
  public:
@@ -24,6 +29,11 @@ class Session : public Object {
   /// Counts bytes that the tester keeps for the script, and throws a Mistake past the limit.
   void spend(std::size_t bytes);
   void set(wire::Packet& packet, const Table& fields);
+  Pattern pattern(wire::Opcode opcode, const Table& fields) const;
+  /// The script has learnt or chosen a PSN, so a number that it gives for one need not be a slip.
+  void note_psn() { knows_a_psn_ = true; }
+  /// `check` throws if the script has ended without what this line has asked for.
+  void at_end(std::function<void()> check) { checks_.emplace_back(line_, std::move(check)); }
   /// After a raw frame or a call of its own, the QPs no longer know all that the script has done.
   void note_bypass() { has_bypassed_ = true; }
   bool has_bypassed() const { return has_bypassed_; }
@@ -35,6 +45,8 @@ class Session : public Object {
 
  private:
   void begin_call(int line);
+  void check_end();
+  void refuse_blind_psns(wire::Opcode opcode, const Table& fields) const;
   void tests(const Arguments& arguments);
   void assumes(const Arguments& arguments);
   void seed(const Arguments& arguments);
@@ -53,6 +65,8 @@ class Session : public Object {
   int line_ = 0;
   std::size_t spent_ = 0;
   bool has_bypassed_ = false;
+  bool knows_a_psn_ = false;
+  std::vector<std::pair<int, std::function<void()>>> checks_;
   std::deque<Buffer> storage_;
 };
 
@@ -80,6 +94,8 @@ class ScriptPacket : public Object {
   Trim trim = Trim::none;
   bool has_bad_icrc = false;
   Plane plane{};
+  /// Of a switch, from 1.
+  std::int64_t output = 1;
 
  private:
   Value changed(const Arguments& arguments);

@@ -16,8 +16,8 @@ using tester::SwitchBench;
 /// What became of one packet.
 class Passage : public Object {
  public:
-  Passage(Session& session, SwitchBench& bench, const ForwardedFrame& forwarded)
-      : session_(session), bench_(bench), forwarded_(forwarded) {}
+  Passage(Session& session, SwitchBench& bench, const ForwardedFrame& forwarded, std::int64_t output)
+      : session_(session), bench_(bench), forwarded_(forwarded), output_(output) {}
 
   std::string_view kind() const override { return "a packet's passage"; }
   const Methods& methods() const override {
@@ -58,7 +58,7 @@ class Passage : public Object {
   /// But for what forwarding changes. Marks are for expect().
   void expect_intact(const Arguments& arguments) {
     const std::int64_t output =
-        arguments[0].is_nil() ? 1
+        arguments[0].is_nil() ? output_
                               : arguments[0].integer("the output", 1, std::ssize(bench_.layout().outputs));
     if (!bench_.check_exit(session_.requirement(), forwarded_, static_cast<tester::Output>(output - 1),
                            "the packet")) {
@@ -82,6 +82,8 @@ class Passage : public Object {
   Session& session_;
   SwitchBench& bench_;
   const ForwardedFrame& forwarded_;
+  /// The one that the packet was made for.
+  std::int64_t output_;
 };
 
 class ScriptSwitch : public Object {
@@ -110,45 +112,48 @@ class ScriptSwitch : public Object {
         output.is_nil() ? 1 : output.integer("output", 1, std::ssize(bench_.layout().outputs));
     const wire::Packet made =
         bench_.packet(opcode_named(arguments[0]), form_, static_cast<tester::Output>(number - 1));
-    return std::make_shared<ScriptPacket>(ScriptPacket(session_, made).with(fields));
+    ScriptPacket packet(session_, made);
+    packet.output = number;
+    return std::make_shared<ScriptPacket>(packet.with(fields));
   }
 
-  static const ScriptPacket& packet_in(const Value& value, bool may_be_trimmed) {
+  static const ScriptPacket& packet_in(const Value& value, bool is_for_a_queue) {
     const auto* packet = value.object<ScriptPacket>();
     if (packet == nullptr) {
       value.refuse("the packet", R"(one from switch:packet("write_only"))");
     }
     if (packet->has_bad_icrc || packet->plane != Plane{} ||
-        (!may_be_trimmed && packet->trim != ScriptPacket::Trim::none)) {
+        (is_for_a_queue && (packet->trim != ScriptPacket::Trim::none || packet->output != 1))) {
       throw Mistake(
-          "a switch's packet takes no bad_icrc or plane, and only pass() takes one that is trimmed; leave "
+          "a switch's packet takes no bad_icrc or plane, and only pass() takes one that is trimmed or for "
+          "another output; leave "
           "that out");
     }
     return *packet;
   }
 
-  Value passage_of(const ForwardedFrame& forwarded) {
-    return std::make_shared<Passage>(session_, bench_, forwarded);
+  Value passage_of(const ForwardedFrame& forwarded, std::int64_t output = 1) {
+    return std::make_shared<Passage>(session_, bench_, forwarded, output);
   }
 
   Value pass(const Arguments& arguments) {
-    const ScriptPacket& packet = packet_in(arguments[0], /*may_be_trimmed=*/true);
+    const ScriptPacket& packet = packet_in(arguments[0], /*is_for_a_queue=*/false);
     if (packet.trim == ScriptPacket::Trim::none) {
-      return passage_of(bench_.pass(packet.packet));
+      return passage_of(bench_.pass(packet.packet), packet.output);
     }
     const wire::Codepoints& points = bench_.codepoints();
     const ForwardedFrame& forwarded =
         bench_.inject(packet.packet, {},
                       packet.trim == ScriptPacket::Trim::last_hop ? points.trimmed_lasthop : points.trimmed);
     bench_.await(std::array{&forwarded});
-    return passage_of(forwarded);
+    return passage_of(forwarded, packet.output);
   }
 
   Value congest(const Arguments& arguments) {
     constexpr std::size_t most_listed = 64;
-    tester::CongestionPlan plan{packet_in(arguments[0], /*may_be_trimmed=*/false).packet};
+    tester::CongestionPlan plan{packet_in(arguments[0], /*is_for_a_queue=*/true).packet};
     for (const Value& extra : arguments[1].each()) {
-      plan.extras.push_back(packet_in(extra, /*may_be_trimmed=*/false).packet);
+      plan.extras.push_back(packet_in(extra, /*is_for_a_queue=*/true).packet);
     }
     const tester::Congestion congestion(bench_, plan);
     congestion.need_overflow();

@@ -240,21 +240,25 @@ void timer_after_nack(Bench& bench, Probes probes) {
       throw stop("A NACK brought no retransmission ahead of the timer", {});
     }
   }
-  // A copy that comes too soon for the timer is fast loss detection's.
-  const Record& last = *copies.back();
-  const auto is_resent = [&] { return copies.back()->time - last.time >= shortest(silence.timeout()); };
-  if (!silence.await_timer([&] { return is_resent() || !silence.peer().completions().empty(); },
-                           silence.timeout(), 2 * silence.timeout()) ||
-      !is_resent()) {
-    throw stop("The timer brought no retransmission", "requestor.timeout-retransmission");
+  const Duration most = 2 * silence.timeout();
+  // The answer to a probe may bring one retransmission, but no second (7.4.5).
+  for (int left = probes == Probes::answered ? 2 : 1; left > 0; --left) {
+    // A copy that comes too soon for the timer is fast loss detection's.
+    const Record& last = *copies.back();
+    const auto is_resent = [&] { return copies.back()->time - last.time >= shortest(silence.timeout()); };
+    if (!silence.await_timer([&] { return is_resent() || !silence.peer().completions().empty(); },
+                             silence.timeout(), most) ||
+        !is_resent()) {
+      throw stop("The timer brought no retransmission", "requestor.timeout-retransmission");
+    }
+    if (copies[copies.size() - 2] != &last) {
+      bench.doubt_failures("An early retransmission came in between, and may have doubled the timer");
+    }
+    bench.check_interval(
+        "MRC-7.4.4-8",
+        fmt::format("Wait after {} NACKs, with a timeout of {}", count, to_string(silence.timeout())),
+        copies.back()->time - last.time, std::nullopt, longest(most), copies.back()->number);
   }
-  if (copies[copies.size() - 2] != &last) {
-    bench.doubt_failures("An early retransmission came in between, and may have doubled the timer");
-  }
-  bench.check_interval(
-      "MRC-7.4.4-8",
-      fmt::format("Wait after {} NACKs, with a timeout of {}", count, to_string(silence.timeout())),
-      copies.back()->time - last.time, std::nullopt, longest(2 * silence.timeout()), copies.back()->number);
 }
 
 EndpointRun timed(void (*body)(Bench&, Probes)) {

@@ -50,7 +50,8 @@ TEST_F(Pipeline, AWaivedFailureIsShownEverywhereIsNoPassAndExitsZero) {
   EXPECT_EQ(verdicts(report()["cases"])["responder.write"], "FAIL");
   EXPECT_THAT(read("out/junit.xml"), ::testing::AllOf(HasSubstr("<skipped"), Not(HasSubstr("<failure"))));
   EXPECT_EQ(sh("mrc report out --out site").code, 0);
-  for (const char* page : {"out/report.html", "out/junit.xml", "site/index.html"}) {
+  EXPECT_THAT(read("site/index.html"), HasSubstr("1 waived"));
+  for (const char* page : {"out/report.html", "out/junit.xml", "site/mrc-pages/run-1-failure-1.html"}) {
     EXPECT_THAT(read(page), HasSubstr("Ticket &lt;4711&gt;")) << page;
   }
   EXPECT_EQ(sh("mrc report out --anonymise --out public >&2 && ! grep -r 'Ticket' public").code, 0);

@@ -81,6 +81,32 @@ TEST_F(Scripts, AScriptThatShowsNothingPassesNothing) {
   }
 }
 
+TEST_F(Scripts, HarmThatNeverHappensIsNoPass) {
+  EXPECT_EQ(run("qp = device:requestor() qp:drop{ sack = 50 } qp:write(8):expect_complete()")["verdict"],
+            "INCONCLUSIVE");
+}
+
+TEST_F(Scripts, ALegalDeviceIsGivenTheTimeThatTheScriptsHarmCosts) {
+  for (const char* start : {"qp = device:requestor() for _ = 1, 12 do qp:lose(1) end",
+                            "qp = device:requestor{ timeout = 24 } qp:drop{ ack = 1 }"}) {
+    EXPECT_EQ(run(std::string(start) + " qp:write(8):expect_complete()")["verdict"], "PASS") << start;
+  }
+}
+
+TEST_F(Scripts, ADeadlineIsTheScriptsOwnAndNoRequirements) {
+  const json one =
+      run("tests 'MRC-6.2.3-1' qp = device:requestor() qp:answer 'nothing' qp:write(8)\n"
+          "qp:expect{ write = 1, rtx = true, within = '1ms' }");
+  EXPECT_EQ(one["findings"][0]["requirement"], "SCRIPT-1");
+  EXPECT_EQ(one["findings"][0]["verdict"], "FAIL");
+}
+
+TEST_F(Scripts, AFlagReadsAsTrueOrFalse) {
+  EXPECT_EQ(run("qp = device:requestor() qp:write(8) p = qp:await(1) assert(not p.rtx and p.ar) "
+                "expect_equal(p.ar, 1)")["verdict"],
+            "PASS");
+}
+
 TEST_F(Scripts, AFileFromWindowsRunsAsACleanOne) {
   const json one = run("\xEF\xBB\xBF-- One write.\r\ndevice:requestor():write(8):expect_complete()\r\n");
   EXPECT_EQ(one["verdict"], "PASS");
@@ -102,6 +128,20 @@ TEST_F(Scripts, AMistakeIsAnErrorWithItsLineAndALikelyFix) {
   expect_mistake(responder + "qp:expect{ ack = true }", 2, "qp:send");
   expect_mistake(responder + "qp:write(8):expect_complete()", 2, "qp:send(1)");
   expect_mistake(responder + "qp:send(qp:write(8), { rtx = 2 })", 2, "from 0 to 1");
+  expect_mistake(requestor + "qp:trim(3)\nqp:write(300):expect_complete()", 2, "no packet 3");
+  expect_mistake(requestor + "qp:answer 'nothing'\nqp:write(8):expect_complete()", 3, "everything");
+  expect_mistake(requestor + "qp:expect_no{ write = true, rtx = 2 }", 2, "from 0 to 1");
+  expect_mistake(requestor + "qp:write(8)\nexpect_equal(qp:await(1).opcode, 'write_only')", 3,
+                 "packet:expect");
+  expect_mistake(responder + "qp:expect_no{ write = true }", 2, "a responder sends no");
+  expect_mistake(responder + "qp:probe():expect{ cack_psn = 4 }", 2, "qp:psn(4)");
+  const std::string completes = "\nm:expect_complete()";
+  expect_mistake(responder + "m = qp:write(8) qp:send(m, { r_key = 1 })" + completes, 3, "other fields");
+  expect_mistake(responder + "m = qp:write_imm(8, { receive = false }) qp:send(m)" + completes, 3,
+                 "no receive");
+  expect_mistake(
+      "qp = device:responder{ max_wimm = 1 } qp:write_imm(8) m = qp:write_imm(8) qp:send(2, 1)" + completes,
+      2, "max_wimm");
   expect_mistake("device:requestor{ pmut = 1024 }", 1, "'pmtu'");
   expect_mistake("tests 'MRC-7.5.3-66'", 1, "MRC-7.5.3-6");
   expect_mistake("device:call('query_qpp')", 1, "agent-protocol.md");
@@ -151,6 +191,11 @@ TEST_F(Scripts, ACapturedConnectionBecomesAScriptForEitherRole) {
     EXPECT_EQ(run(source)["verdict"], "PASS") << source;
   }
   EXPECT_EQ(sh("mrc script out/captures/script.trim-nack.pcapng").code, 2);
+  // At the sender, only the NACK shows a trim.
+  EXPECT_THAT(
+      sh("mrc run --script trimmed-twice --out sent >&2; mrc script sent/captures/script.* --role requestor")
+          .out,
+      HasSubstr("qp:trim(2)\nqp:trim(2)\n"));
 }
 
 TEST_F(Scripts, AReportHoldsWhatAVendorNeedsToRepeatIt) {

@@ -410,16 +410,17 @@ TEST(Runner, AProfileMayStateTheWindowsAndTrimNacks) {
   EXPECT_THAT(run(profile).error.value_or(""), HasSubstr("the agent reports max_mpr 32"));
 }
 
-TEST(Runner, DefectsStillFailBehindAnEarlyApiAndRoundedWindows) {
-  for (const auto& [variant, mutant, id] :
-       {std::tuple{"early-api", "no-timer", "requestor.timeout-retransmission"},
-        {"early-api", "timeout-fixed", "requestor.timeout-length"},
-        {"early-api", "timeout-halved", "requestor.timeout-length"},
-        {"early-api-backing-off", "nack-doubles-timer", "requestor.timer-after-nack"},
-        {"rounded-windows", "psn-range-exceeded", "requestor.psn-range"}}) {
+TEST(Runner, NoDefectPassesBehindAnEarlyApiAndRoundedWindows) {
+  // A device that falls silent and sends no new write either may have run out of EVs.
+  for (const auto& [variant, mutant, id, verdict] :
+       {std::tuple{"early-api", "no-timer", "requestor.timeout-retransmission", "INCONCLUSIVE"},
+        {"early-api", "timeout-fixed", "requestor.timeout-length", "FAIL"},
+        {"early-api", "timeout-halved", "requestor.timeout-length", "FAIL"},
+        {"early-api-backing-off", "nack-doubles-timer", "requestor.timer-after-nack", "INCONCLUSIVE"},
+        {"rounded-windows", "psn-range-exceeded", "requestor.psn-range", "FAIL"}}) {
     FaultyTestbed testbed(alteration_of(devices::all_variants(), variant) +
                           alteration_of(devices::all_mutants(), mutant));
-    EXPECT_EQ(verdict_of(testbed.run(id), id), "FAIL") << mutant;
+    EXPECT_EQ(verdict_of(testbed.run(id), id), verdict) << mutant;
   }
 }
 

@@ -24,7 +24,7 @@ std::int32_t number_of(const RecordedRequest& write) {
 }
 
 bool is_trimmed(const RecordedRequest& write) {
-  return write.packet.as<wire::Trimmed>() != nullptr;
+  return write.has_trim_nack || write.packet.as<wire::Trimmed>() != nullptr;
 }
 
 /// Each packet's RETH has the length of its whole message.
@@ -75,7 +75,8 @@ std::string as_requestor(const Recording& recording, const std::vector<CapturedM
       copies[number_of(request)].push_back(&request);
     }
   }
-  std::string text = fmt::format("local qp = device:requestor{{ pmtu = {} }}\n", recording.pmtu);
+  std::string text = fmt::format("local qp = device:requestor{{ pmtu = {}, first_psn = {} }}\n",
+                                 recording.pmtu, raw(recording.first_psn));
   for (const auto& [number, all] : copies) {
     text += all.front()->packet.bth.rtx ? fmt::format("qp:lose({})\n", number) : "";
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -158,8 +159,10 @@ std::string as_responder(const Recording& recording, const std::vector<CapturedM
   for (const CapturedMessage& message : messages) {
     room += message.length + recording.pmtu;
   }
-  return fmt::format("local qp = device:responder{{ pmtu = {}, window = {}, room = {} }}\nlocal m = {{}}\n{}",
-                     recording.pmtu, std::max(reach, wire::mpr_unit), room, steps);
+  return fmt::format(
+      "local qp = device:responder{{ pmtu = {}, first_psn = {}, window = {}, room = {} }}\nlocal m = "
+      "{{}}\n{}",
+      recording.pmtu, raw(recording.first_psn), std::max(reach, wire::mpr_unit), room, steps);
 }
 
 }  // namespace
@@ -167,7 +170,7 @@ std::string as_responder(const Recording& recording, const std::vector<CapturedM
 std::string to_script(Recording& recording, ScriptRole role) {
   const std::vector<CapturedMessage> messages = messages_of(recording);
   return fmt::format(
-      "-- From a capture: the device is the {} of {} message{}, which meet what they met there.\n{}"
+      "-- From a capture: the device is the {} of {} message{}, with the same trims, losses and marks.\n{}"
       "for _, message in ipairs(m) do message:expect_complete() end\n",
       name(role), messages.size(), messages.size() == 1 ? "" : "s",
       role == ScriptRole::requestor ? as_requestor(recording, messages) : as_responder(recording, messages));

@@ -58,6 +58,18 @@ class PsnUses {
   std::map<std::uint32_t, Target> targets_;
 };
 
+void note_trim(const wire::Packet& nack, Requests& requests) {
+  const auto& neth = *nack.as<wire::Neth>();
+  const auto trigger = std::find_if(requests.rbegin(), requests.rend(), [&](const RecordedRequest& request) {
+    const wire::Packet& write = request.packet;
+    return request.is_write() && write.bth.psn == neth.nack_psn && write.bth.rtx == nack.bth.rtx &&
+           write.ip.src == nack.ip.dst && write.ip.dst == nack.ip.src;
+  });
+  if (trigger != requests.rend() && is_trim(neth.nack_reason)) {
+    trigger->has_trim_nack = true;
+  }
+}
+
 void read_requests(frames::Frames& frames, std::optional<Qpn> qpn, Pace pace, Duration limit,
                    Recording& recording) {
   std::optional<std::tuple<IpAddress, IpAddress, Qpn>> connection;
@@ -67,6 +79,9 @@ void read_requests(frames::Frames& frames, std::optional<Qpn> qpn, Pace pace, Du
   for (const frames::Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
     ports::throw_if_interrupted();
     const monitor::ObservedPacket& seen = frame->seen;
+    if (frame->frame_class == frames::FrameClass::packet && seen.packet().as<wire::Neth>() != nullptr) {
+      note_trim(seen.packet(), recording.requests);
+    }
     if (frame->frame_class == frames::FrameClass::other ||
         (!is_write(seen.bth().opcode) && seen.bth().opcode != wire::Opcode::probe)) {
       continue;
@@ -117,7 +132,8 @@ RecordedRequest* lowest(Requests& requests, auto matches) {
   return found;
 }
 
-void count_from_zero(Requests& requests) {
+/// Returns the PSN that has become 0.
+Psn count_from_zero(Requests& requests) {
   RecordedRequest* first =
       lowest(requests, [](const RecordedRequest& r) { return starts_message(r.packet.bth.opcode); });
   if (first == nullptr) {
@@ -147,6 +163,7 @@ void count_from_zero(Requests& requests) {
       meth->rqmsn = meth->rqmsn - std::int64_t{request.takes_receive ? raw(first_rqmsn) : 0};
     }
   }
+  return first_psn;
 }
 
 /// The stretches of memory that are written, each under its key and its start, with its length.
@@ -228,7 +245,7 @@ Recording record_connection(frames::Frames& frames, std::optional<Qpn> qpn, Pace
   if (const std::vector<std::string> errors = frames.errors(); !errors.empty()) {
     throw InputError(errors.front());
   }
-  count_from_zero(recording.requests);
+  recording.first_psn = count_from_zero(recording.requests);
   const std::size_t all = recording.requests.size();
   while (!pack_memory(recording)) {
     recording.requests.resize(recording.requests.size() * 3 / 4);

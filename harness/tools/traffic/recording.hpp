@@ -17,6 +17,8 @@ struct RecordedRequest {
   bool has_bad_icrc = false;
   /// Its message ends with an immediate, so that its RQMSN counts.
   bool takes_receive = false;
+  /// A NACK says that it was trimmed, perhaps beyond the place of the capture.
+  bool has_trim_nack = false;
 
   bool is_write() const { return wire::is_write(packet.bth.opcode); }
   /// Null if it is no write, or if a trim took that header.
@@ -34,6 +36,7 @@ struct Recording {
 
   std::vector<RecordedRequest> requests;
   std::deque<Buffer> payloads;  ///< The requests point into these.
+  Psn first_psn;                ///< In the capture.
   std::uint32_t pmtu = 256;
   std::uint32_t memory = 0;
   /// Sentences on what was taken and what was left out.
