@@ -57,8 +57,8 @@ std::string_view likely_fix(std::string_view error) {
       {"attempt to call", "check the spelling; docs/scripts.md lists what a script can call"},
       {"nil value", "give it a value first, or check the spelling"},
       {"attempt to", "a value is of another kind than that takes; tostring() and tonumber() convert"}};
-  const auto found =
-      std::ranges::find_if(fixes, [&](const auto& fix) { return error.find(fix.first) != error.npos; });
+  const auto found = std::ranges::find_if(
+      fixes, [&](const auto& fix) { return error.find(fix.first) != std::string_view::npos; });
   return found != fixes.end() ? found->second : "";
 }
 
@@ -172,7 +172,7 @@ class Sandbox {
   static int index(lua_State* lua) {
     bool is_method = false;
     guarded(lua, [&](Sandbox& box) {
-      Object& object = *box.objects_[box.place_of(lua, 1).value_or(0)];
+      Object& object = *box.objects_[place_of(lua, 1).value_or(0)];
       std::size_t budget = 1;
       const Value key = box.read(lua, 2, budget);
       const auto* name = key.get_if<std::string>();
@@ -193,9 +193,9 @@ class Sandbox {
   /// Its upvalues are the object and the method's name.
   static int call(lua_State* lua) {
     guarded(lua, [lua](Sandbox& box) {
-      const std::optional<std::size_t> self = box.place_of(lua, lua_upvalueindex(1));
+      const std::optional<std::size_t> self = place_of(lua, lua_upvalueindex(1));
       const std::string name = lua_tostring(lua, lua_upvalueindex(2));
-      if (self && box.place_of(lua, 1) != self) {
+      if (self && place_of(lua, 1) != self) {
         throw Mistake(fmt::format("write a colon before {0}, and not a dot: like x:{0}(...)", name));
       }
       Arguments arguments;

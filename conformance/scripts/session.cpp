@@ -87,7 +87,8 @@ Pattern Session::pattern(wire::Opcode opcode, const Table& fields) const {
 
 void Session::spend(std::size_t bytes) {
   constexpr std::size_t most = std::size_t{128} << 20U;
-  if ((spent_ += bytes) > most) {
+  spent_ += bytes;
+  if (spent_ > most) {
     throw Mistake(
         "the script's QPs, messages and packets need more than 128 MiB; make fewer or shorter ones");
   }
@@ -276,11 +277,11 @@ Value ScriptPacket::get(const Value& key) {
   return !value.is_nil() && is_flag(packet.bth.opcode, field) ? Value(value != Value(0)) : value;
 }
 
-Value ScriptPacket::changed(const Arguments& arguments) {
+Value ScriptPacket::changed(const Arguments& arguments) const {
   return std::make_shared<ScriptPacket>(with(arguments[0].table("the fields")));
 }
 
-Value ScriptPacket::bytes(const Arguments& /*arguments*/) {
+Value ScriptPacket::bytes(const Arguments& /*arguments*/) const {
   const Buffer frame = record != nullptr ? record->bytes : encoded();
   return std::string(frame.begin(), frame.end());
 }

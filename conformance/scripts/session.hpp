@@ -98,8 +98,8 @@ class ScriptPacket : public Object {
   std::int64_t output = 1;
 
  private:
-  Value changed(const Arguments& arguments);
-  Value bytes(const Arguments& arguments);
+  Value changed(const Arguments& arguments) const;
+  Value bytes(const Arguments& arguments) const;
 
   Session& session_;
 };

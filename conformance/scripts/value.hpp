@@ -110,10 +110,10 @@ class Object {
 };
 
 /// An entry of `Methods`. A function that returns nothing gives nil.
-template <class Kind, class Result>
-Methods::mapped_type method(Result (Kind::*function)(const Arguments&)) {
+template <class Function, class Kind>
+Methods::mapped_type method(Function Kind::* function) {
   return [function](Object& object, const Arguments& arguments) -> Value {
-    if constexpr (std::is_void_v<Result>) {
+    if constexpr (std::is_void_v<std::invoke_result_t<decltype(function), Kind&, const Arguments&>>) {
       (dynamic_cast<Kind&>(object).*function)(arguments);
       return {};
     } else {

@@ -15,6 +15,8 @@
 
 #define MRC_WIRESHARK (100 * WIRESHARK_VERSION_MAJOR + WIRESHARK_VERSION_MINOR)
 
+/* NOLINTBEGIN(readability-identifier-naming): these macros stand for functions. */
+
 /* mrc_bool_t is what a preference holds, and what a heuristic dissector returns. */
 #if MRC_WIRESHARK >= 404
 typedef bool mrc_bool_t;
@@ -36,6 +38,8 @@ typedef gboolean mrc_bool_t;
 #define mrc_uint_preference prefs_get_uint_value
 #define pntohu32            pntoh32
 #endif
+
+/* NOLINTEND(readability-identifier-naming) */
 
 #endif /* PACKET_MRC_COMPAT_H */
 

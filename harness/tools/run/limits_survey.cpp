@@ -95,10 +95,12 @@ void survey_windows(Bench& bench, DeviceFacts& facts, testbed::RigChecks& checks
 
 void survey_trim_nacks(Bench& bench, DeviceFacts& facts) {
   const Dscp mark = facts.profile.codepoints.trimmed;
-  const auto is_nacked = [&] { return try_dscps(bench, {mark}).at(mark).nack == wire::NackReason::trimmed; };
+  const auto is_nacked = [&](int /*try*/) {
+    return try_dscps(bench, {mark}).at(mark).nack == wire::NackReason::trimmed;
+  };
   // A second try, in case a frame is lost.
   if (bench.api_lacks(capability_flags) && !facts.profile.capabilities.contains(Capability::trim_nack) &&
-      !facts.device.has(Capability::trim_nack) && (is_nacked() || is_nacked())) {
+      !facts.device.has(Capability::trim_nack) && std::ranges::any_of(std::array{1, 2}, is_nacked)) {
     facts.device.capabilities.push_back(Capability::trim_nack);
   }
 }
