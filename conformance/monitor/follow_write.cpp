@@ -121,9 +121,7 @@ void note_arrival(const ObservedPacket& seen, Slot* slot, Flow& flow) {
     slot->arrived = true;
     slot->udp_length = length;
   }
-  if (seen.trimmed && length != slot->trimmed_udp_length) {
-    slot->former_trimmed_udp_length = std::exchange(slot->trimmed_udp_length, length);
-  }
+  slot->trimmed_udp_length = seen.trimmed ? length : slot->trimmed_udp_length;
   slot->shortened_length = seen.trimmed ? seen.shortened_length : slot->shortened_length;
   slot->maybe_trimmed = slot->maybe_trimmed || seen.trimmed || seen.trim_in_doubt;
   slot->asked_for_ack =

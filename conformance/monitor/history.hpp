@@ -50,8 +50,6 @@ struct Slot {
   std::uint8_t count = 0;
   std::uint16_t udp_length = 0;
   std::uint16_t trimmed_udp_length = 0;
-  /// An earlier trim's, if that was another. A NACK for it may come late.
-  std::uint16_t former_trimmed_udp_length = 0;
 
   /// When and in which frame the first whole copy came, and whether that was a retransmission.
   Instant arrived_at;

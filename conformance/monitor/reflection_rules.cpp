@@ -167,9 +167,6 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, RuleResu
 
 void check_nack_length(const ObservedPacket& nack, const Slot& slot, RuleResults& results) {
   const std::uint16_t length = udp_length(nack.packet());
-  if (length != 0 && length == slot.former_trimmed_udp_length) {
-    return;
-  }
   // Had the switch shortened the trim's length, the NACK would repeat that.
   if (length != slot.trimmed_udp_length && (slot.shortened_length || nack.rewrote_headers)) {
     constexpr std::string_view reason =

@@ -75,10 +75,12 @@ void nack_across_planes(Bench& bench) {
     }
     const FrameNumber nack = peer.send_nack(*peer.copies(write.bth().psn).back(), sparing_nack);
     const bool resent = peer.await([](const Record& r) { return r.as<Write>() != nullptr; }, nack) != nullptr;
+    // The poll stops the case if the device has run out of retries that it keeps to itself.
+    const std::string ending = peer.completions().empty() ? "" : "; " + to_string(peer.completions());
     bench.require(across ? RequirementId("MRC-9.3.2-2") : RequirementId("MRC-7.5.3-6"), resent,
                   {fmt::format("Answer to NACK {}{}", to_string(sparing_nack),
                                across ? " on another plane than its request's" : ""),
-                   "a retransmission", peer.heard_since(nack), nack});
+                   "a retransmission", peer.heard_since(nack) + ending, nack});
   }
 }
 
