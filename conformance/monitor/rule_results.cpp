@@ -146,8 +146,6 @@ std::vector<RuleResult> RuleResults::conclude() const {
 void enter(const RuleResult& rule_result, Ledger& ledger) {
   const RequirementId requirement = rule_result.rule->requirement;
   const Needs& needs = rule_result.rule->needs;
-  // A trim has no checksum, so the path may have damaged the frame that its NACK answers.
-  const bool is_conclusive = !needs.no_repeats && !needs.fair_peer && requirement->when != "trim_nack";
   if (rule_result.verdict == Verdict::pass && rule_result.rule->passes == Rule::Passes::always) {
     ledger.add_pass(requirement);
   } else if (rule_result.is_doubt) {
@@ -155,7 +153,8 @@ void enter(const RuleResult& rule_result, Ledger& ledger) {
   }
   for (const Finding& finding :
        is_violation(rule_result.verdict) ? rule_result.findings : std::vector<Finding>()) {
-    ledger.add({requirement, finding.verdict, conclusive(finding.claim, is_conclusive), finding.repeats});
+    ledger.add({requirement, finding.verdict, conclusive(finding.claim, !needs.true_path && !needs.fair_peer),
+                finding.repeats});
   }
 }
 

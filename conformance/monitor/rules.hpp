@@ -24,8 +24,9 @@ struct Needs {
   /// The other end keeps the rules too. In a run, the rule rests on a connection once the tester has broken
   /// them.
   bool fair_peer = false;
-  /// In a run, a path that repeats frames could explain a violation.
-  bool no_repeats = false;
+  /// In a run, the path could explain a violation: it may repeat a frame, or damage a trim, which has no
+  /// checksum.
+  bool true_path = false;
   /// The connection's attributes, which only its host knows.
   bool terms = false;
 };
@@ -113,8 +114,8 @@ inline constexpr auto all_rules = [] {
       {"sack-rtx", "MRC-7.5.2.3-2", in_captures, complete},
       {"mark-reflected", "MRC-7.5.2.3-3", in_captures, all_arrived},
       {"mark-founded", "MRC-7.5.2.3-3", never, all_arrived},
-      {"nack-rtx", "MRC-7.5.3-5", never, complete},
-      {"nack-length", "MRC-7.5.5.6-1", in_captures},
+      {"nack-rtx", "MRC-7.5.3-5", never, {.complete = true, .true_path = true}},
+      {"nack-length", "MRC-7.5.5.6-1", in_captures, {.true_path = true}},
       {"nack-timestamp", "MRC-7.5.5.6-2", in_captures, complete},
       // reception_rules.cpp
       {"ack-msn", "MRC-6.3.1-7", always, all_arrived},
@@ -126,7 +127,7 @@ inline constexpr auto all_rules = [] {
       {"rcvd-bytes",
        "MRC-7.5.5.4-1",
        in_captures,
-       {.complete = true, .vantage = Vantage::responder, .no_repeats = true}},
+       {.complete = true, .vantage = Vantage::responder, .true_path = true}},
       // silence_rules.cpp
       {"stops-after-nak", "MRC-6.2.4-1", never, fairly_sent},
       {"request-acked", "MRC-6.3.1-4", in_captures, fairly_arrived, receiver},

@@ -85,6 +85,12 @@ Psn ScriptQp::psn_of(const Value& number) {
   return peer().psn(number.number<std::int32_t>("the packet's number", 1, Psn::modulus) - 1);
 }
 
+void ScriptQp::need_immediates(std::uint16_t allowed) {
+  if (allowed == 0) {
+    throw tester::Stop(Verdict::not_applicable, "The script needs WriteIMMs, and the QP has none");
+  }
+}
+
 std::uint32_t ScriptQp::length_in(const Value& value) const {
   // The agent takes a message's bytes in one line.
   constexpr std::int64_t longest = 4 << 20;

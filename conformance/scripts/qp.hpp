@@ -29,6 +29,8 @@ class ScriptQp : public Object {
   Session& session() const { return session_; }
   tester::Bench& bench() const { return bench_; }
   Psn psn_of(const Value& number);
+  /// Ends as NOT_APPLICABLE if the QP allows none in flight.
+  static void need_immediates(std::uint16_t allowed);
   /// It counts against the script's memory.
   std::uint32_t length_in(const Value& value) const;
   Value seen(const tester::Record& record) const {

@@ -359,8 +359,8 @@ class PostedRequest : public Object {
 };
 
 Value RequestorQp::post(const Arguments& arguments, bool immediate) {
-  if (immediate && peer_.connection().max_wimm == 0) {
-    throw tester::Stop(Verdict::not_applicable, "The script needs WriteIMMs, and the QP has none");
+  if (immediate) {
+    need_immediates(peer_.connection().max_wimm);
   }
   tester::Work work = peer_.prepare(length_in(arguments[0]), immediate);
   peer_.post(work);

@@ -3,6 +3,7 @@
 
 #include "conformance/scripts/qp.hpp"
 #include "conformance/tester/requestor_peer.hpp"
+#include "reference/wire/fields.hpp"
 
 namespace mrc::scripts {
 namespace {
@@ -137,13 +138,15 @@ class ResponderQp : public ScriptQp {
     }
   }
 
-  /// Whether a responder must treat both alike.
-  static bool is_as_made(const wire::Packet& sent, const wire::Packet& made) {
+  /// Those that decide what a responder does with a write.
+  static auto decisive_fields(const wire::Packet& write) {
     constexpr auto decisive = std::to_array<std::string_view>(
         {"bth.opcode", "bth.p_key", "bth.tver", "meth.msn", "meth.rqmsn", "reth.va", "reth.r_key",
          "reth.dmalen", "immdt.value", "payload.length", "udp.dport", "ip.src", "ip.dst"});
-    return std::ranges::all_of(
-        decisive, [&](std::string_view name) { return field_of(sent, name) == field_of(made, name); });
+    auto kept = fields(write);
+    std::erase_if(kept,
+                  [&](const wire::Field& field) { return std::ranges::count(decisive, field.name) == 0; });
+    return kept;
   }
 
   void note_sent(const wire::Packet& write) {
@@ -153,7 +156,8 @@ class ResponderQp : public ScriptQp {
       return;
     }
     is_disordered_ = is_disordered_ || position != in_order_;
-    if (position < std::ssize(packets_) && !is_as_made(write, packets_[static_cast<std::size_t>(position)])) {
+    if (position < std::ssize(packets_) &&
+        decisive_fields(write) != decisive_fields(packets_[static_cast<std::size_t>(position)])) {
       faults_.emplace(position, "was sent with other fields");
     }
     if (has_immediate(write.bth.opcode) &&
@@ -173,8 +177,8 @@ class ResponderQp : public ScriptQp {
     const Value receive = options.take("receive");
     options.expect_no_more({"receive"});
     const std::uint32_t length = length_in(arguments[0]);
-    if (immediate && peer_.connection().max_wimm_dest == 0) {
-      throw tester::Stop(Verdict::not_applicable, "The script needs WriteIMMs, and the QP has none");
+    if (immediate) {
+      need_immediates(peer_.connection().max_wimm_dest);
     }
     if (!peer_.has_room_for(length)) {
       throw Mistake(
