@@ -120,6 +120,7 @@ Finding* RuleResults::add_finding(RuleId rule, const ObservedPacket& seen) {
   if (!findings.empty() && findings.back().claim.frame == seen.origin.frame) {
     return nullptr;
   }
+  const std::optional<wire::Srv6>& outer = seen.packet().outer;
   const std::string who = named_host ? to_string(host) : "further hosts";
   return &findings.emplace_back(
       Finding{.requirement = rule->requirement,
@@ -129,7 +130,9 @@ Finding* RuleResults::add_finding(RuleId rule, const ObservedPacket& seen) {
                          .frame_summary = summarise(seen),
                          .file_index = seen.origin.file,
                          .file_frame = seen.origin.in_file,
-                         .sighting = Source::Sighting{seen.time, ip.src, ip.dst, seen.bth().dqp}}});
+                         .sighting = Source::Sighting{seen.time, ip.src, ip.dst, seen.bth().dqp,
+                                                      seen.interface, seen.packet().udp.sport, ip.flow_label,
+                                                      outer ? std::optional(outer->ip.dst) : std::nullopt}}});
 }
 
 RuleResult RuleResults::conclude(const Rule& rule, const Count& count) const {

@@ -54,6 +54,7 @@ inline Claim conclusive(Claim claim, bool is_so = true) {
 
 /// Something that happened near the frame at fault.
 struct NearbyEvent {
+  /// In a capture, the sender of the frame at fault stands in the tester's place.
   enum class Kind : std::uint8_t { from_tester, from_device, of_tester, on_host };
 
   Kind kind;
@@ -81,15 +82,33 @@ struct Source {
   std::string options;
   /// The reason of the profile's waiver, if one covers it.
   std::string waiver;
+  /// Where a capture has the frame.
+  struct Place {
+    double time_s = 0;  ///< Since the capture's first frame.
+    std::string from;
+    std::string to;
+    std::string interface;
+    std::uint16_t udp_port = 0;
+    std::optional<std::uint32_t> flow_label;
+    std::string srv6;  ///< The outer destination.
+  };
+  std::optional<Place> place;
+  /// The file in the report's folder that has the frames around it.
+  std::string extract;
+  /// Only a capture's are stored.
+  std::vector<NearbyEvent> nearby;
   /// The rest is not stored.
   std::string sender;
-  std::vector<NearbyEvent> nearby;
   /// Of a rule's finding: when its frame was seen, and where that was going.
   struct Sighting {
     Instant time;
     IpAddress from;
     IpAddress to;
     Qpn qpn;
+    std::uint16_t interface;
+    std::uint16_t udp_port;
+    std::uint32_t flow_label;
+    std::optional<IpAddress> outer_destination;
   };
   std::optional<Sighting> sighting;
 };

@@ -75,10 +75,13 @@ std::vector<RequirementId> Ledger::requirements() const {
 
 std::string to_string(Duration duration) {
   const double ms = std::chrono::duration<double, std::milli>(duration).count();
-  if (ms >= 1000) {
+  if (std::abs(ms) >= 1e6) {
+    return fmt::format("{:.0f} s", ms / 1000);
+  }
+  if (std::abs(ms) >= 1000) {
     return fmt::format("{:.4g} s", ms / 1000);
   }
-  return ms >= 1 ? fmt::format("{:.4g} ms", ms) : fmt::format("{:.4g} us", ms * 1000);
+  return std::abs(ms) >= 1 ? fmt::format("{:.4g} ms", ms) : fmt::format("{:.4g} us", ms * 1000);
 }
 
 }  // namespace mrc

@@ -13,6 +13,7 @@
 #include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
 #include "harness/tools/check/report.hpp"
+#include "harness/tools/check/surroundings.hpp"
 
 #include "harness/io/ports/host_memory.hpp"
 #include "harness/report/units.hpp"
@@ -75,7 +76,9 @@ std::optional<std::uint64_t> total_size(const std::vector<std::string>& paths) {
   return std::max<std::uint64_t>(total, 1);
 }
 
-check::Analysis check_with_progress(const Arguments& arguments, check::Request& request) {
+using Extracts = std::vector<std::pair<std::string, std::string>>;
+
+check::Analysis check_with_progress(const Arguments& arguments, check::Request& request, Extracts& extracts) {
   constexpr Duration between_summaries = std::chrono::seconds(3);
   std::uint64_t bytes_read = 0;
   const std::optional<std::uint64_t> total = total_size(arguments.operands);
@@ -97,14 +100,25 @@ check::Analysis check_with_progress(const Arguments& arguments, check::Request& 
     }
   });
   request.selection = selection_given(arguments, inputs);
-  return check::check(inputs, request, observer);
+  check::Analysis analysis = check::check(inputs, request, observer);
+  if (arguments.has("out")) {
+    line.show("Extracting the frames around each finding");
+    extracts = check::add_surroundings(analysis, inputs, [] { return !ports::interrupted(); });
+  }
+  return analysis;
 }
 
-void write_check(const check::Analysis& analysis, const fs::path& folder, report::Earlier earlier) {
+void write_check(const check::Analysis& analysis, const Extracts& extracts, const fs::path& folder,
+                 report::Earlier earlier) {
   const FolderLock lock(folder);
   std::vector<std::string> names = report::report_files;
-  names.insert(names.end(), {"connections.csv", "paths.csv", check::connections_folder});
+  names.insert(names.end(),
+               {"connections.csv", "paths.csv", check::connections_folder, check::extracts_folder});
   make_room(folder, names, earlier);
+  for (const auto& [path, content] : extracts) {
+    fs::create_directories((folder / path).parent_path());
+    report::write_file(folder / path, content);
+  }
   for (const auto& [name, write] : {std::pair{"report.json", &check::write_json},
                                     std::pair{"connections.csv", &check::write_connections_csv},
                                     std::pair{"paths.csv", &check::write_paths_csv}}) {
@@ -128,7 +142,8 @@ int check_captures(const Arguments& arguments) {
   }
   request.invocation = describe_capture(arguments);
   const Instant start = ports::wall_now();
-  check::Analysis analysis = check_with_progress(arguments, request);
+  Extracts extracts;
+  check::Analysis analysis = check_with_progress(arguments, request, extracts);
   analysis.result.wall_s = report::seconds(ports::wall_now() - start);
   analysis.peak_memory = ports::peak_memory();
 
@@ -145,7 +160,9 @@ int check_captures(const Arguments& arguments) {
       }
     }
   };
-  deliver(folder, [&](const fs::path& into) { write_check(analysis, into, earlier_given(arguments)); }, show);
+  deliver(
+      folder, [&](const fs::path& into) { write_check(analysis, extracts, into, earlier_given(arguments)); },
+      show);
   return raw(analysis.result.exit_code);
 }
 
@@ -165,7 +182,8 @@ Command check_command() {
            {"device", "IP", "Judge only this host"},
            port_option(),
            {"fleet", "FILE", "A fleet's file, as for mrc health, which gives switches and hosts their names"},
-           {"out", "DIR", "Write report.html, report.json, junit.xml, connections.csv and paths.csv there"},
+           {"out", "DIR",
+            "Write report.html, report.json, junit.xml, CSV files and an extract of each finding there"},
            overwrite_option(),
            {"json", "", "Print one JSON object and nothing else"}}),
       {"mrc check mirror.pcap",

@@ -144,8 +144,12 @@ std::string cause_of(const PairResult& pair) {
   if (!worst.cause) {
     return {};
   }
-  return worst.open_points.empty() ? fmt::format(" (cause: {})", name(*worst.cause))
-                                   : fmt::format(" (open point {})", worst.open_points.front());
+  const bool has_moved = std::ranges::all_of(
+      pair.scenarios, [](const ScenarioResult& one) { return one.judgement.data_moved.value_or(true); });
+  return worst.open_points.empty()
+             ? fmt::format(" (cause: {}){}{}", name(*worst.cause), has_moved ? ", but the data moved" : "",
+                           pair.waiver().empty() ? "" : " (waived)")
+             : fmt::format(" (open point {})", worst.open_points.front());
 }
 
 void run_pairs(const Arguments& arguments, Plan plan, Matrix& matrix) {
@@ -171,6 +175,7 @@ void run_pairs(const Arguments& arguments, Plan plan, Matrix& matrix) {
     };
     PairResult& pair = matrix.pairs.emplace_back(PairResult{places});
     run_pair(make_pair_testbed, plan, pair);
+    apply_waivers(pair, members, matrix.invocation.started);
     if (!arguments.has("json")) {
       line.clear();
       print_verdict(pair.verdict(), title + cause_of(pair));

@@ -17,8 +17,8 @@
 #include "harness/report/escape.hpp"
 #include "harness/report/json_parts.hpp"
 #include "harness/testbed/lockstep.hpp"
+#include "harness/testbed/waivers.hpp"
 #include "harness/tools/run/run_folder.hpp"
-#include "harness/tools/run/waivers.hpp"
 
 namespace mrc::cli {
 namespace {
@@ -54,14 +54,17 @@ runner::RunResult run_with_progress(testbed::Testbed& testbed, const tester::Pro
   const auto starting = [&](const tester::Case& spec, std::size_t index, std::size_t total) {
     line.show(index, total, spec.id);
   };
+  const auto fails = [&](const runner::RunResult& run, const runner::CaseResult& result) {
+    return testbed::Waivers(run.facts.profile, run.facts.device.firmware, started)
+        .fails(result.findings(), result.spec->id);
+  };
   const auto finished = [&](const runner::RunResult& run, const runner::CaseResult& result) {
     if (files) {
       files->add(run, result);
     }
     if (!quiet && (!output_is_terminal() || result.verdict() != Verdict::pass)) {
       line.clear();
-      const bool is_waived =
-          result.verdict() == Verdict::fail && !runner::Waivers(run, started).fails(result);
+      const bool is_waived = result.verdict() == Verdict::fail && !fails(run, result);
       print_verdict(result.verdict(), fmt::format("{}{}{}", result.spec->id, is_waived ? " (waived)" : "",
                                                   result.runs > 1 ? fmt::format(" (failed {} of {})",
                                                                                 result.failures, result.runs)
@@ -69,7 +72,7 @@ runner::RunResult run_with_progress(testbed::Testbed& testbed, const tester::Pro
     }
   };
   const auto is_last = [&](const runner::RunResult& run, const runner::CaseResult& result) {
-    return schedule.fails_fast && runner::Waivers(run, started).fails(result);
+    return schedule.fails_fast && fails(run, result);
   };
   return runner::run_suite(testbed, profile, cases, schedule.seed,
                            {starting, finished, schedule.repeats, is_last}, random);

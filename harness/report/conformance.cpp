@@ -4,8 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "harness/report/open_points.hpp"
 #include "harness/report/units.hpp"
-#include "reference/wire/readings.hpp"
 
 namespace mrc::report {
 namespace {
@@ -41,23 +42,6 @@ std::vector<const Row*> rows_with_findings(const Result& result, Verdict least) 
   });
 }
 
-Ladder ladder_of(const Finding& finding) {
-  using enum NearbyEvent::Kind;
-  const Claim& claim = finding.claim;
-  Ladder ladder{"tester", "device"};
-  for (const NearbyEvent& event : finding.source.nearby) {
-    const bool is_blamed = event.number && event.number == claim.frame;
-    const Ladder::Rung::Look of_frame = event.is_lost ? Ladder::Rung::Look::lost : Ladder::Rung::Look::arrow;
-    ladder.rungs.push_back(
-        {fmt::format("{}{:.4f}\u00a0ms", event.number ? fmt::format("#{} ", raw(*event.number)) : "",
-                     in_us(event.time) / 1e3),
-         event.kind == from_tester || event.kind == of_tester, event.summary,
-         event.remark + (is_blamed ? (event.remark.empty() ? "" : " ") + finding.message() : ""), is_blamed,
-         event.kind <= from_device ? of_frame : Ladder::Rung::Look::aside});
-  }
-  return ladder;
-}
-
 void add_finding(Document& document, const Result& result, const std::vector<const Finding*>& group,
                  const Folder& folder) {
   const Finding& first = *group.front();
@@ -76,6 +60,10 @@ void add_finding(Document& document, const Result& result, const std::vector<con
     facts.emplace_back(group.size() == 1 ? "Frame" : "Frames", frames_of(group));
   }
   facts.emplace_back("", (source.sender.empty() ? "" : source.sender + ": ") + source.frame_summary);
+  std::ranges::copy(place_of(first), std::back_inserter(facts));
+  if (folder && !source.extract.empty()) {
+    facts.emplace_back("Extract", Text(Style::download, (*folder / source.extract).string(), source.extract));
+  }
   if (from != nullptr && folder) {
     facts.emplace_back("Script",
                        link(from->script, from->script.empty() ? "" : (*folder / from->script).string()));
@@ -85,7 +73,7 @@ void add_finding(Document& document, const Result& result, const std::vector<con
   facts.emplace_back("Rate", from != nullptr && from->runs > 1 ? rate_of_failure(*from) : "");
   facts.emplace_back("Rerun", code(from != nullptr ? source.rerun : ""));
   document << Detail{first.claim.what, facts};
-  if (const Ladder ladder = ladder_of(first); !ladder.rungs.empty()) {
+  if (const Ladder ladder = ladder_of(first, from != nullptr ? from->frames : 0); !ladder.rungs.empty()) {
     document << ladder;
   }
 }
@@ -135,35 +123,13 @@ Table case_table(const Result& result) {
   return table;
 }
 
-Table reading_table(const Result& result) {
-  Table table{{"Open point", "Reading seen"}};
-  for (const auto& [point, names] : result.readings) {
-    Text seen;
-    bool concerns_switches = false;
-    bool concerns_endpoints = false;
-    for (const ReadingInfo& reading : all_readings()) {
-      if (number_of(reading.point) == point) {
-        const bool is_a_switchs =
-            reading.point >= OpenPoint::trimmed_length && reading.point <= OpenPoint::last_hop_ecn;
-        (is_a_switchs ? concerns_switches : concerns_endpoints) = true;
-        seen += std::ranges::count(names, reading.name) == 0 ? Text()
-                                                             : code(reading.name) + note(reading.meaning);
-      }
-    }
-    if (result.is_of_a_switch() ? concerns_switches : concerns_endpoints) {
-      table.add({fmt::format("A{}", point), seen.empty() ? note("not seen") : seen});
-    }
-  }
-  return table;
-}
-
 std::string describe_scale(const Result& result) {
   double total_s = 0;
   for (const Result::Case& each : result.cases) {
     total_s += each.elapsed_s;
   }
-  return result.scale_us ? fmt::format("{:g} us; the cases took {:.1f} ms of the device's time",
-                                       *result.scale_us, total_s * 1e3)
+  return result.scale_us ? fmt::format("{} us; the cases took {:.1f} ms of the device's time",
+                                       decimal(*result.scale_us), total_s * 1e3)
                          : "";
 }
 
@@ -184,8 +150,8 @@ Facts run_facts(const Result& result) {
        {"Time scale", describe_scale(result)},
        {"Filter", code(result.filter.value_or(""))},
        {"Shard", result.shard ? fmt::format("{} of {}", result.shard->index, result.shard->count) : ""},
-       {"Run", fmt::format("{}, seed {}, suite version {}, {:.3g} s", result.started, result.seed,
-                           result.suite_version, result.wall_s)}});
+       {"Run", fmt::format("{}, seed {}, suite version {}, {} s", result.started, result.seed,
+                           result.suite_version, decimal(result.wall_s, 3))}});
   return facts;
 }
 
@@ -222,8 +188,8 @@ std::string describe_subject(const Result& result) {
 }
 
 std::string rate_of_failure(const Result::Case& each) {
-  return fmt::format("It failed in {} of {} runs ({:.3g} %).", each.failures, each.runs,
-                     100.0 * each.failures / each.runs);
+  return fmt::format("It failed in {} of {} runs ({} %).", each.failures, each.runs,
+                     decimal(100.0 * each.failures / each.runs, 3));
 }
 
 std::string citation(const Row& row) {
@@ -239,6 +205,41 @@ Headline headline_of(const Result& result) {
   const std::array tones{result.count(Verdict::fail) > 0 ? Verdict::warn : Verdict::pass, Verdict::fail,
                          Verdict::error, is_undecided ? Verdict::inconclusive : Verdict::not_tested};
   return {name(tones.at(raw(result.exit_code))), result.headline};
+}
+
+Facts place_of(const Finding& finding) {
+  const std::optional<Source::Place>& place = finding.source.place;
+  if (!place) {
+    return {};
+  }
+  return {{"Time", fmt::format("{:.9f} s after the capture's first frame", place->time_s)},
+          {"Path", fmt::format("{} > {}{}, UDP source port {}{}{}", place->from, place->to,
+                               place->interface.empty() ? "" : " on " + place->interface, place->udp_port,
+                               place->flow_label ? fmt::format(", flow label {:#x}", *place->flow_label) : "",
+                               place->srv6.empty() ? "" : ", over SRv6 to " + place->srv6)}};
+}
+
+Ladder ladder_of(const Finding& finding, std::size_t frames) {
+  using enum NearbyEvent::Kind;
+  const std::optional<Source::Place>& place = finding.source.place;
+  Ladder ladder{place ? place->from : "tester", place ? place->to : "device"};
+  std::uint32_t latest = 0;
+  for (const NearbyEvent& event : finding.source.nearby) {
+    if (event.number) {
+      ladder.skip(latest, raw(*event.number));
+      latest = std::max(latest, raw(*event.number));
+    }
+    const bool is_blamed = event.number && event.number == finding.claim.frame;
+    const Ladder::Rung::Look of_frame = event.is_lost ? Ladder::Rung::Look::lost : Ladder::Rung::Look::arrow;
+    ladder.rungs.push_back(
+        {fmt::format("{}{:.4f}\u00a0ms", event.number ? fmt::format("#{} ", raw(*event.number)) : "",
+                     in_us(event.time) / 1e3),
+         event.kind == from_tester || event.kind == of_tester, event.summary,
+         event.remark + (is_blamed ? (event.remark.empty() ? "" : " ") + finding.message() : ""), is_blamed,
+         event.kind <= from_device ? of_frame : Ladder::Rung::Look::aside});
+  }
+  ladder.skip(latest, latest == 0 ? 0 : frames + 1);
+  return ladder;
 }
 
 std::vector<std::vector<const Finding*>> groups_of(const Row& row) {
@@ -271,7 +272,6 @@ std::string frames_of(const std::vector<const Finding*>& group) {
 }
 
 Document problems(const Result& result, Verdict least, const Folder& folder) {
-  constexpr std::size_t most_shown = 3;
   Document document;
   bool policy_applies = false;
   for (const Row* row : rows_with_findings(result, least)) {
@@ -289,7 +289,7 @@ Document problems(const Result& result, Verdict least, const Folder& folder) {
     std::size_t shown = 0;
     std::size_t hidden = 0;
     for (const std::vector<const Finding*>& group : groups_of(*row)) {
-      const bool is_shown = ++shown <= most_shown;
+      const bool is_shown = ++shown <= most_groups_shown;
       if (is_shown) {
         add_finding(body, result, group, folder);
       }
@@ -322,6 +322,7 @@ Table requirement_table(const Result& result, const std::function<bool(Verdict)>
     }
     const Text verdict =
         (mark ? mark(*row) : badge(row->verdict)) + (row->excuse().empty() ? "" : " ") + row->excuse();
+    says += note(row->waiver.empty() ? "" : "Waived: " + row->waiver);
     table.rows.push_back({{key(row->id) + note(verdict), says}, row->id});
   }
   return table;
@@ -342,8 +343,11 @@ Document run_summary(const Result& result, const Folder& folder) {
                           fmt::format(" {} in {}: {}", row->id, first.source.case_id, first.message())};
   }
   if (undecided.size() > most_undecided) {
-    document << Paragraph{fmt::format("And {} more requirements are undecided; the reports say why.",
-                                      undecided.size() - most_undecided)};
+    document << Paragraph{
+        fmt::format("And {} undecided; the reports say why.",
+                    undecided.size() == most_undecided + 1
+                        ? "1 more requirement is"
+                        : fmt::format("{} more requirements are", undecided.size() - most_undecided))};
   }
   document << problems(result, Verdict::warn, folder);
   Table rates{{"Case", "Failed", "Runs"}, Table::Look::numbers};
@@ -383,7 +387,8 @@ Document report_page(const Result& result, Facts facts, const Document& traffic)
                                      "and have not been compared with a capture from MRC hardware.",
                                      is_capture ? "A PASS says that the requirement held wherever this "
                                                   "capture shows it, and nothing about other traffic. "
-                                                : ""))};
+                                                : ""))}
+       << Contents{};
   if (const Document found = problems(result, is_capture ? Verdict::warn : Verdict::inconclusive, "");
       !found.blocks.empty()) {
     page << Heading{"Findings"} << found;
@@ -394,7 +399,8 @@ Document report_page(const Result& result, Facts facts, const Document& traffic)
   if (!is_capture) {
     page << Heading{"Open points"}
          << Paragraph{"Where the specification can be read in two ways, both pass unless the profile pins one."}
-         << reading_table(result);
+         << readings_table({{"Reading seen", readings_in(result)}})
+         << Facts{{"Not seen", points_not_seen(result)}};
   }
   return page << Heading{"Requirements not tested", 2, "not-tested"}
               << Paragraph{"This report says nothing about these."}

@@ -21,6 +21,12 @@ std::string rate_of_failure(const Result::Case& each);
 std::string citation(const Result::Row& row);
 Headline headline_of(const Result& result);
 
+/// When and on which path a capture has the finding's frame. Nothing for a run's.
+Facts place_of(const Finding& finding);
+/// `frames` is how many its capture has, or 0 if that is not known.
+Ladder ladder_of(const Finding& finding, std::size_t frames);
+
+inline constexpr std::size_t most_groups_shown = 3;
 /// A row's findings of its own verdict, in groups that say the same.
 std::vector<std::vector<const Finding*>> groups_of(const Result::Row& row);
 /// For example "13, 16 and 4 more". Merged files add where the first is in its own.

@@ -8,6 +8,7 @@
 
 #include "conformance/result/finding.hpp"
 #include "harness/report/plot.hpp"
+#include "harness/report/wording.hpp"
 
 namespace mrc::report {
 
@@ -24,6 +25,10 @@ enum class Style : std::uint8_t {
   link,
   download,
 };
+
+constexpr bool has_own_line(Style style) {
+  return style >= Style::small && style <= Style::listing;
+}
 
 /// A run of text, some parts of which have a style.
 class Text {
@@ -56,6 +61,17 @@ class Text {
   friend Text operator+(Text text, const Text& more) { return text += more; }
   bool empty() const { return pieces_.empty(); }
   const std::vector<Piece>& pieces() const { return pieces_; }
+  /// Its words, up to the first part that has a line of its own.
+  std::string first_line() const {
+    std::string line;
+    for (const Piece& piece : pieces_) {
+      if (has_own_line(piece.style)) {
+        break;
+      }
+      line += piece.kind == Piece::Kind::words ? piece.value : "";
+    }
+    return line;
+  }
 
  private:
   std::vector<Piece> pieces_;
@@ -82,6 +98,8 @@ struct Heading {
   int level = 2;
   std::string id = {};
 };
+/// On a page, a link to each heading of level 2.
+struct Contents {};
 struct Headline {
   std::string_view tone;  ///< The name of a verdict or a state.
   Text text;
@@ -106,7 +124,8 @@ struct Table {
     std::string id = {};
     std::vector<std::string_view> tones = {};  ///< Of a matrix's cells.
   };
-  enum class Look : std::uint8_t { text, numbers, matrix };
+  /// With `verdicts`, two columns say what a row is about, and each further one is a device's.
+  enum class Look : std::uint8_t { text, numbers, matrix, verdicts };
 
   std::vector<Text> headings;
   Look look = Look::text;
@@ -117,8 +136,9 @@ struct Table {
 /// Two parties, and an arrow for each frame between them.
 struct Ladder {
   struct Rung {
-    /// An aside is no frame, but something that the party at the arrow's start does.
-    enum class Look : std::uint8_t { arrow, lost, aside };
+    /// An aside is no frame, but something that the party at the arrow's start does. A gap stands for frames
+    /// that are left out.
+    enum class Look : std::uint8_t { arrow, lost, aside, gap };
 
     std::string margin;  ///< Such as the frame's number and time.
     bool rightward = true;
@@ -131,6 +151,13 @@ struct Ladder {
   std::string left;
   std::string right;
   std::vector<Rung> rungs = {};
+
+  /// Marks the frames between these two, if there are any, as left out.
+  void skip(std::uint64_t after, std::uint64_t before) {
+    if (before > after + 1) {
+      rungs.push_back({.text = counted(before - after - 1, "frame") + " not shown", .look = Rung::Look::gap});
+    }
+  }
 };
 /// The blocks from here to the matching `End` belong together.
 struct Group {
@@ -142,8 +169,8 @@ struct End {
 };
 
 struct Document {
-  using Block = std::variant<Heading, Headline, Paragraph, Command, Facts, Detail, Table, Ladder, LineChart,
-                             BarChart, HeatMap, Group, End>;
+  using Block = std::variant<Heading, Contents, Headline, Paragraph, Command, Facts, Detail, Table, Ladder,
+                             LineChart, BarChart, HeatMap, Group, End>;
 
   std::string title;
   std::vector<Block> blocks = {};
@@ -169,7 +196,7 @@ inline Document titled(const Text& title, const Table& table) {
 enum class Colour : bool { off, on };
 /// Lines are broken between words, but for commands and tables. Charts and ladders are left out.
 std::string to_terminal(const Document& document, Colour colour = Colour::off, std::size_t width = SIZE_MAX);
-/// One file, with no script and nothing to fetch.
+/// One file, with no script and nothing to fetch. It ends with the meaning of each term that it uses.
 std::string to_html(const Document& document);
 /// Charts and ladders are left out.
 std::string to_markdown(const Document& document);

@@ -1,10 +1,13 @@
 // The HTML back end.
 #include <ranges>
-
+#include <set>
 #include <utility>
+
 #include "harness/report/document.hpp"
+#include "harness/report/glossary.hpp"
 #include "harness/report/html_style.hpp"
 #include "harness/report/markup.hpp"
+#include "harness/report/table_width.hpp"
 
 namespace mrc::report {
 namespace {
@@ -77,21 +80,50 @@ Markup html(const Detail& detail) {
   return Markup("<div class=\"finding\">{}{}</div>\n", html(Paragraph{detail.title}), html(detail.facts));
 }
 
+/// On a desk, figures are better compared in a table that scrolls than on cards.
+bool may_scroll(const Table& table) {
+  return table.look == Table::Look::numbers || table.look == Table::Look::matrix;
+}
+
+/// In a narrower window, each of its rows becomes a card.
+int narrowest_window(const Table& table) {
+  constexpr int any_phone = 20;
+  constexpr int desk = 60;
+  constexpr int whole_page = 78;
+  constexpr int any_window = 9999;
+  const int width = width_of(table);
+  if (may_scroll(table)) {
+    return width <= any_phone ? 0 : std::min(width, desk);
+  }
+  return width <= any_phone ? 0 : (width > whole_page ? any_window : width);
+}
+
 Markup html(const Table& table) {
-  Markup rows("<tr>");
+  if (table.rows.empty()) {
+    return {};
+  }
+  const int window = narrowest_window(table);
+  Markup head;
+  std::vector<Markup> labels;
   for (const Text& heading : table.headings) {
-    rows += Markup("<th>{}</th>", html(heading));
+    head += Markup("<th>{}</th>", html(heading));
+    labels.push_back(attribute("data-label", window == 0 ? "" : heading.first_line()));
   }
+  Markup rows;
   for (const Table::Row& row : table.rows) {
-    rows += Markup("</tr>\n<tr{}>", attribute("id", row.id));
+    rows += Markup("<tr{}>", attribute("id", row.id));
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      rows += Markup("<{0}{1}>{2}</{0}>", i == 0 && table.look == Table::Look::matrix ? "th" : "td",
-                     attribute("class", i < row.tones.size() ? row.tones[i] : ""), html(row.cells[i]));
+      rows += Markup("<{0}{1}{2}>{3}</{0}>", i == 0 && table.look == Table::Look::matrix ? "th" : "td",
+                     attribute("class", i < row.tones.size() ? row.tones[i] : ""), labels.at(i),
+                     html(row.cells[i]));
     }
+    rows += Markup("</tr>\n");
   }
-  return table.rows.empty() ? Markup()
-                            : Markup("<div class=\"scroll\"><table class=\"{}\">\n{}</tr>\n</table></div>\n",
-                                     std::array{"", "numbers", "matrix"}.at(raw(table.look)), rows);
+  return Markup(R"(<div class="{}"><table class="{} w{}"><thead><tr>{}</tr></thead>{}</table></div>)"
+                "\n",
+                may_scroll(table) ? "rows scroll" : "rows",
+                std::array{"prose", "numbers", "matrix", "prose verdicts"}.at(raw(table.look)), window, head,
+                rows);
 }
 
 /// It is text and no picture, so its labels wrap on a phone.
@@ -101,7 +133,7 @@ Markup html(const Ladder& ladder) {
     rungs += Markup(R"(<div class="margin">{}</div><div class="rung {}{}"><div class="{}">{}</div>{}</div>)"
                     "\n",
                     rung.margin, rung.rightward ? "right" : "left", rung.is_marked ? " blamed" : "",
-                    std::array{"arrow", "arrow lost", "aside"}.at(raw(rung.look)), rung.text,
+                    std::array{"arrow", "arrow lost", "aside", "gap"}.at(raw(rung.look)), rung.text,
                     html(note(rung.remark)));
   }
   return Markup(R"(<div class="ladder"><div></div><div class="ends"><b>{}</b><b>{}</b></div>{}</div>)"
@@ -131,12 +163,69 @@ Markup html(const End& end) {
   return Markup("</{}>\n", end.kind == Group::Kind::folded ? "details" : "div");
 }
 
+/// What a reader sees of it.
+std::string without_tags(std::string_view source) {
+  std::string words;
+  for (bool is_in_tag = false; const char c : source) {
+    is_in_tag = is_in_tag || c == '<';
+    if (!is_in_tag || c == '>') {
+      words += is_in_tag ? ' ' : c;
+    }
+    is_in_tag = is_in_tag && c != '>';
+  }
+  return words;
+}
+
+class Page {
+ public:
+  void add(const auto& block) { (has_contents_ ? rest_ : top_) += html(block); }
+  void add(const Contents& /*place*/) { has_contents_ = true; }
+  void add(const Table& table) {
+    windows_.insert(narrowest_window(table));
+    add<Table>(table);
+  }
+  void add(Heading heading) {
+    if (heading.level == 2 && has_contents_) {
+      heading.id = heading.id.empty() ? fmt::format("part-{}", ++parts_) : heading.id;
+      contents_ += Markup("<li>{}</li>\n", html(link("#" + heading.id, heading.text.first_line())));
+    }
+    add<Heading>(heading);
+  }
+
+  Markup body() const {
+    return Markup(
+        "{}{}{}", top_,
+        has_contents_ ? Markup("<nav aria-label=\"Contents\"><ul>\n{}</ul></nav>\n", contents_) : Markup(),
+        rest_);
+  }
+  std::string style() const {
+    std::string all(html_style);
+    for (const int window : windows_) {
+      all += window == 0 ? "" : fmt::format(html_cards, window);
+    }
+    return all;
+  }
+
+ private:
+  /// Before the contents, and after.
+  Markup top_;
+  Markup rest_;
+  bool has_contents_ = false;
+  Markup contents_;
+  int parts_ = 0;
+  std::set<int> windows_;
+};
+
 }  // namespace
 
 std::string to_html(const Document& document) {
-  Markup body;
+  Page page;
   for (const Document::Block& block : document.blocks) {
-    body += std::visit([](const auto& each) { return html(each); }, block);
+    std::visit([&](const auto& each) { page.add(each); }, block);
+  }
+  if (const Facts terms = terms_in(without_tags(page.body().source())); !terms.empty()) {
+    page.add(Heading{"Terms on this page", 2, "terms"});
+    page.add(terms);
   }
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
@@ -150,7 +239,8 @@ std::string to_html(const Document& document) {
 {}</body>
 </html>
 )",
-                     Markup("<title>{}</title>", document.title).source(), html_style, body.source());
+                     Markup("<title>{}</title>", document.title).source(), page.style(),
+                     page.body().source());
 }
 
 }  // namespace mrc::report

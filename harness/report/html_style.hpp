@@ -10,21 +10,30 @@ inline constexpr std::string_view html_style = R"css(
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2128; max-width: 76rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { font-size: 1.6rem; margin: 0 0 .8rem; }
 h2 { font-size: 1.2rem; margin: 2.2rem 0 .6rem; }
-h3 { font-size: 1rem; margin: 0; }
+h3 { font-size: 1rem; margin: 1.6rem 0 .4rem; }
+.problem > h3 { margin: 0; }
+nav { background: var(--wash); border-radius: 6px; padding: .6rem 1rem; margin: 1rem 0; overflow-wrap: anywhere; }
+nav ul { margin: 0; padding-left: 1rem; columns: 22rem; column-gap: 2.5rem; }
+nav li { break-inside: avoid; }
 a { color: #0b5cad; }
 code, pre { font: 13px/1.45 ui-monospace, monospace; }
-code, dd { overflow-wrap: anywhere; }
+code, dd, dt, .text, .problem, summary { overflow-wrap: anywhere; }
 table { border-collapse: collapse; width: 100%; }
 th, td { text-align: left; vertical-align: top; padding: .3rem .6rem; border-bottom: 1px solid var(--line); }
 th { background: var(--wash); }
 .scroll { overflow-x: auto; }
-.scroll + .scroll { margin-top: 1.2rem; }
+.rows { margin: .8rem 0; }
+.prose thead th { position: sticky; top: 0; }
+tr[id] { scroll-margin-top: 9rem; }
+tr:target { background: #fffbe6; outline: 2px solid #e6b800; }
+details { margin: .6rem 0; }
+summary { cursor: pointer; }
 .key { white-space: nowrap; }
 .note { color: var(--muted); font-size: .9em; }
-dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .15rem 1rem; margin: .6rem 0; }
+dl { display: grid; grid-template-columns: fit-content(16rem) minmax(0, 1fr); gap: .15rem 1rem; margin: .6rem 0; }
 dt { color: var(--muted); }
 dd { margin: 0; }
-.headline { font-size: 1.15rem; font-weight: 600; padding: .7rem 1rem; border-radius: 6px; margin: 0; }
+.headline { font-size: 1.05rem; font-weight: 600; padding: .7rem 1rem; border-radius: 6px; margin: 0; }
 .headline + .headline { margin-top: .5rem; }
 .verdict { font-size: .8rem; font-weight: 600; padding: .1rem .45rem; border-radius: 4px; white-space: nowrap; }
 .PASS, .BASELINE { background: #d9f2df; color: #11552a; }
@@ -39,9 +48,14 @@ pre { max-height: 12rem; overflow: auto; white-space: pre-wrap; }
 .finding { border-top: 1px solid var(--line); margin-top: .6rem; }
 .rung.blamed { background: #fff3c4; font-weight: 600; }
 .numbers { width: auto; font-variant-numeric: tabular-nums; }
-.numbers td:not(:first-child), .numbers th:not(:first-child) { text-align: right; white-space: nowrap; }
-.numbers td:first-child { overflow-wrap: anywhere; min-width: 8rem; }
-.plot { display: block; width: 100%; min-width: 36rem; max-width: 60rem; font-size: 13px; }
+.numbers tr > :not(:first-child) { text-align: right; }
+.numbers td:not(:first-child) { white-space: nowrap; }
+.numbers th { vertical-align: bottom; }
+.numbers td:first-child { overflow-wrap: break-word; }
+figure { margin: 1.4rem 0; }
+figcaption { font-weight: 600; overflow-wrap: anywhere; }
+.plot { display: block; width: 100%; max-width: 60rem; font-size: 13px; }
+.plot.narrow { display: none; max-width: 32rem; }
 .plot text { fill: var(--muted); }
 .legend span { margin-right: 1.2rem; display: inline-block; overflow-wrap: anywhere; }
 .legend i { display: inline-block; width: .8em; height: .8em; margin-right: .35em; border-radius: 2px; }
@@ -50,11 +64,18 @@ h1, h2, .headline, .matrix th { overflow-wrap: anywhere; }
 .VIRTUAL, .MODEL { border-style: dashed; color: #59636e; }
 .SOFTWARE, .MIXED, .CAPTURE, .UNIDENTIFIED { color: #0b5cad; }
 .HARDWARE { background: #1c2128; border-color: #1c2128; color: #fff; }
-.matrix { table-layout: fixed; }
-.matrix th, .matrix td { border: 1px solid var(--line); text-align: center; vertical-align: middle; width: 7.5rem; }
+.matrix, .verdicts { table-layout: fixed; }
+.verdicts tr > * { box-sizing: border-box; overflow-wrap: anywhere; }
+.verdicts th:first-child { width: 10rem; }
+.verdicts th:nth-child(n+3) { width: 7.5rem; }
+.verdicts tr > :nth-child(n+3) { padding-inline: .2rem; font-size: .85rem; }
+.verdicts .verdict { font-size: .7rem; padding-inline: .3rem; }
+.matrix th, .matrix td { border: 1px solid var(--line); text-align: center; vertical-align: middle; width: 8rem; padding-inline: .2rem; }
 .matrix tr > :first-child { position: sticky; left: 0; }
-.matrix td { padding: 0; }
-.matrix td a { display: block; padding: .7rem .3rem; color: inherit; font-weight: 600; }
+.matrix td { padding: .5rem .3rem; overflow-wrap: anywhere; }
+.matrix td a { display: block; color: inherit; font-weight: 600; text-decoration: none; }
+.matrix td a > b { text-decoration: underline; }
+.FAIL.moved { background: #fff; box-shadow: inset 0 0 0 4px #fbdcdc; }
 small { display: block; font-weight: 400; }
 .ladder { display: grid; grid-template-columns: min-content minmax(0, 1fr); max-width: 58rem; font: 13px/1.35 ui-monospace, monospace; }
 .abreast { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 1.5rem; }
@@ -73,13 +94,37 @@ small { display: block; font-weight: 400; }
 .right .lost::after, .left .lost::after { content: "\2715"; border: 0; bottom: -.75em; color: #b3261e; font-weight: 700; }
 .aside { padding: 0 .5rem; color: var(--muted); font-style: italic; overflow-wrap: anywhere; }
 .left .aside { text-align: right; }
+.rung:has(.gap) { border-style: dotted; }
+.gap { color: var(--muted); text-align: center; }
+@media (max-width: 46rem) {
+  .plot.wide { display: none; }
+  .plot.narrow { display: block; }
+}
 @media (max-width: 40rem) {
   dl { display: block; }
   dd { margin-bottom: .4rem; }
-  .matrix { font-size: 12px; }
-  .matrix th, .matrix td { width: 4.2rem; padding-inline: .1rem; }
-  .matrix .origin { font-size: 9px; padding: 0 .1rem; }
+  .key { white-space: normal; }
+  td .key { white-space: nowrap; }
 }
+)css";
+
+/// Turns the rows of a table that needs {0} rem into cards, in which each cell has its column's name.
+inline constexpr std::string_view html_cards = R"css(@media (max-width: {0}rem) {{
+  .w{0}, .w{0} tbody {{ display: block; }}
+  .w{0} thead {{ display: none; }}
+  .w{0} tr {{ display: flex; flex-wrap: wrap; gap: .3rem 1rem; padding: .6rem 0; border-top: 1px solid var(--line); scroll-margin-top: 1rem; }}
+  table.w{0} tbody tr > :nth-child(n) {{ border: 0; padding: 0; min-width: 0; text-align: left; white-space: normal; overflow-wrap: anywhere; }}
+  .w{0} td .key {{ white-space: normal; }}
+  .w{0} td:empty {{ display: none; }}
+  .w{0} td[data-label]::before {{ content: attr(data-label); display: block; color: var(--muted); font-size: .8rem; }}
+  .verdicts.w{0} td {{ flex: 0 0 10rem; }}
+  .verdicts.w{0} td:nth-child(-n+2) {{ flex-basis: 100%; }}
+  .verdicts.w{0} td:nth-child(-n+2)::before {{ content: none; }}
+  .matrix.w{0} tr {{ gap: .3rem; border: 0; }}
+  table.matrix.w{0} tbody tr > :nth-child(n) {{ flex: 1 1 45%; box-sizing: border-box; padding: .4rem .6rem; position: static; }}
+  table.matrix.w{0} tbody tr > th:first-child {{ flex-basis: 100%; }}
+  .matrix.w{0} td[data-label]::before {{ content: "to " attr(data-label); color: inherit; }}
+}}
 )css";
 
 }  // namespace mrc::report

@@ -1,6 +1,8 @@
 // report.json. Its keys are public (docs/reports.md), and each is listed once, for writing and for reading.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "harness/report/json_parts.hpp"
 #include "reference/wire/readings.hpp"
 
@@ -32,6 +34,22 @@ void each_key(Is<Result::RigCheck> auto& check, auto visit) {
         "mend", Nullable{check.mend});
 }
 
+void each_key(Is<Source::Place> auto& place, auto visit) {
+  visit("time_s", place.time_s, "from", place.from, "to", place.to, "interface", Nullable{place.interface},
+        "udp_port", place.udp_port, "flow_label", place.flow_label, "srv6", Nullable{place.srv6});
+}
+
+void each_key(Is<NearbyEvent> auto& event, auto visit) {
+  double time_s = seconds(event.time);
+  bool is_reverse = event.kind == NearbyEvent::Kind::from_device;
+  visit("frame", event.number, "time_s", time_s, "reverse", is_reverse, "frame_summary", event.summary);
+  if constexpr (!std::is_const_v<std::remove_reference_t<decltype(event)>>) {
+    constexpr double most_s = 4e9;
+    event.time = Duration(std::llround(std::clamp(time_s, -most_s, most_s) * 1e9));
+    event.kind = is_reverse ? NearbyEvent::Kind::from_device : NearbyEvent::Kind::from_tester;
+  }
+}
+
 /// `what` and the requirement are not stored as they are.
 void each_key(Is<Finding> auto& finding, auto visit) {
   auto& source = finding.source;
@@ -41,7 +59,8 @@ void each_key(Is<Finding> auto& finding, auto visit) {
         "rerun", source.rerun);
   if (visit.is_of_a_capture) {
     visit("rule", source.rule, "by", Nullable{source.by}, "file", Nullable{source.file}, "file_frame",
-          source.file_frame, "options", Nullable{source.options});
+          source.file_frame, "options", Nullable{source.options}, "place", source.place, "capture",
+          Nullable{source.extract}, "nearby", source.nearby);
   } else {
     visit("waiver", Nullable{source.waiver});
   }
@@ -155,6 +174,8 @@ struct Reader {
         value.claim.expected = message.ends_with(tail) ? value.claim.expected : "";
         value.claim.what = message.substr(0, message.size() - (message.ends_with(tail) ? tail.size() : 0));
       }
+    } else if constexpr (std::same_as<T, std::uint16_t>) {
+      value = whole<T>(json);
     } else if constexpr (std::is_enum_v<T> || (std::unsigned_integral<T> && !std::same_as<T, bool>)) {
       value = T{whole(json)};
     } else {

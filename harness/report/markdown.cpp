@@ -28,7 +28,7 @@ std::string markdown(const Text& text) {
     if (kind == Text::Piece::Kind::words) {
       out += escaped(value);
     } else {
-      out += style == Style::strong ? "**" : (style >= Style::small && style <= Style::listing ? " " : "");
+      out += style == Style::strong ? "**" : (has_own_line(style) ? " " : "");
     }
   }
   return out;

@@ -6,9 +6,10 @@ namespace mrc::wire {
 namespace {
 
 std::string details(const Write& write) {
-  return fmt::format("msn={} va={:#x} len={} dmalen={}{}", raw(write.meth.msn), write.reth.va,
-                     write.payload.size(), write.reth.dmalen,
-                     write.immdt ? fmt::format(" imm={:#x}", write.immdt->value) : "");
+  return fmt::format(
+      "msn={} va={:#x} len={} dmalen={}{}", raw(write.meth.msn), write.reth.va, write.payload.size(),
+      write.reth.dmalen,
+      write.immdt ? fmt::format(" imm={:#x} rqmsn={}", write.immdt->value, raw(write.meth.rqmsn)) : "");
 }
 
 std::string details(const Trimmed& /*trimmed*/) {

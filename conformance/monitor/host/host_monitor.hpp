@@ -1,5 +1,5 @@
-// The monitor of a device whose host can be seen too (docs/monitor.md). To the rules on frames it adds models
-// of what the calls show: each QP's two roles, its state, and memory.
+// The monitor of a device whose host can be seen too (docs/verdicts.md#the-monitor). To the rules on frames
+// it adds models of what the calls show: each QP's two roles, its state, and memory.
 //
 // It sends nothing and asks nothing. Read `HostMonitor` first, then `ResponderModel` and `RequestorModel`.
 #pragma once

@@ -4,7 +4,7 @@ mrc_test(cli BLACK_BOX SOURCES check_test.cpp ci_test.cpp cli_test.cpp compare_t
   LINK nlohmann_json::nlohmann_json
   SLOW Publishing.MergedShards* *.AMissingShard* *.ShardsOfAnotherFirmware* *.ADiffExits* *.APrediction* *.AReportWithout*
     *.AnUndecidedMust* *.AResultClaims* *.AMatrixCell* *.HealthNames* Cli.Selftest* *.EverythingListed* Cli.TheSameSeed*
-    *.AMutantFails* *.AWarningIsReported* *.ANewRunLeaves* *.EachSampleGives* *RunsSixScenarios* *.TheLargestFabric*
+    *.AMutantFails* *.AWarningIsReported* *.ANewRunLeaves* *.EachSample* *RunsSixScenarios* *.TheLargestFabric*
     *FullDisk*/4 *FullDisk*/5 *.AFilePastALimit* Scripts.EveryExample* Scripts.AMistake* Pipeline.Repeats* Measuring.*
     SlowJob.TheShared* SlowJob.TheFilter* SlowJob.ADiff*)
 add_dependencies(cli_test make_pcaps mrc)
@@ -31,7 +31,7 @@ add_dependencies(packaging_test manual)
 
 # Debian's Python is the one that has Debian's modules.
 find_program(MRC_PYTHON python3 HINTS /usr/bin)
-foreach(test IN ITEMS Browser Schema)
+foreach(test IN ITEMS Matrix Site Schema)
   add_test(NAME site.${test} COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/site_test.py ${test})
   set_tests_properties(site.${test} PROPERTIES TIMEOUT 600 ENVIRONMENT MRC=$<TARGET_FILE:mrc> LABELS slow)
 endforeach()

@@ -1,4 +1,6 @@
 // mrc check and mrc decode, as a user runs them.
+#include <fmt/format.h>
+
 #include <regex>
 
 #include "harness/dev/e2e/testing.hpp"
@@ -62,6 +64,47 @@ TEST_F(Captures, EachSampleGivesWhatTheManifestSays) {
     EXPECT_TRUE(found(bare).verdicts.empty() || found(bare).verdicts == entry["violations"]);
     EXPECT_TRUE(!entry["rule"].is_null() || bare["capture"]["trimmed"] == entry["trimmed"]);
   }
+}
+
+TEST_F(Captures, EachSamplesFindingHasItsPlaceItsLadderAndAnExtractThatShowsItAgain) {
+  ASSERT_EQ(sh("cp '" + pcaps + "'*.toml .").code, 0);
+  const json manifest = json::parse(std::ifstream(pcaps + "manifest.json"));
+  for (const json& entry : manifest["captures"]) {
+    std::string options = " --json";
+    for (const json& word : entry["options"]) {
+      options += " " + word.get<std::string>();
+    }
+    const std::string file = entry["file"];
+    if (entry["violations"].empty()) {
+      continue;
+    }
+    const json report =
+        sh(fmt::format("mrc check '{}{}' --out out --overwrite{}", pcaps, file, options)).json();
+    for (const json& row : report["requirements"]) {
+      if (!entry["violations"].contains(row["id"])) {
+        continue;
+      }
+      const json& finding = row["findings"][0];
+      SCOPED_TRACE(file);
+      const auto rung = std::ranges::find(finding["nearby"], finding["frame"],
+                                          [](const json& one) { return one["frame"]; });
+      ASSERT_NE(rung, finding["nearby"].end());
+      EXPECT_EQ((*rung)["time_s"], finding["place"]["time_s"]);
+      const json again = sh("mrc check out/" + finding["capture"].get<std::string>() + options).json();
+      EXPECT_EQ(found(again).verdicts, entry["violations"]);
+    }
+  }
+}
+
+TEST_F(Captures, AnExtractHasNoOtherPayloadAndAPipeSaysWhyItHasNone) {
+  const std::string sample = "'" + pcaps + "violations/ack-credit.pcapng'";
+  EXPECT_EQ(sh("mrc check " + sample + " --out out; mrc report out --out site").code, 1);
+  const std::string whole_writes = " | grep -E 'Write.* len=[1-9]' | grep -vF '(cut)'";
+  EXPECT_NE(sh("mrc decode " + sample + whole_writes).out, "");
+  EXPECT_THAT(sh("mrc decode site/mrc-runs/1/extracts/1.pcapng").out, HasSubstr("Write"));
+  EXPECT_EQ(sh("mrc decode site/mrc-runs/1/extracts/1.pcapng" + whole_writes).out, "");
+  EXPECT_THAT(sh("cat " + sample + " | mrc check - --out piped").out, HasSubstr("Save it as a file"));
+  EXPECT_FALSE(exists("piped/extracts"));
 }
 
 TEST_F(Captures, TheSamplesAreWhatTheirGeneratorMakes) {

@@ -138,7 +138,7 @@ matrix = json.load(open("matrix/interop.json"))
 next(s for s in matrix["pairs"][0]["scenarios"] if s["verdict"] == "FAIL")["open_points"] = ["A11"]
 json.dump(matrix, open("matrix/interop.json", "w"))'; mrc report matrix --out site)");
   EXPECT_THAT(read("site/index.html"),
-              ::testing::ContainsRegex("open point A7 in [0-9]+; open point A11 in 1<"));
+              ::testing::ContainsRegex("open point A7: [^(]* .in [0-9]+.; open point A11 .in 1.<"));
 }
 
 TEST_F(Publishing, AReportWithoutTheLaterKeysOpensWhole) {

@@ -4,6 +4,7 @@
 
 #include "harness/tools/check/decode.hpp"
 #include "harness/tools/check/report.hpp"
+#include "harness/tools/check/surroundings.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -18,7 +19,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     request.courses = diagnosis::Courses::kept;
     check::Observer observer{[](std::uint64_t frames) { return frames < 10'000; }};
-    const check::Analysis result = check::check(inputs(), request, observer);
+    check::Analysis result = check::check(inputs(), request, observer);
+    check::add_surroundings(result, inputs(), [frames = 0]() mutable { return ++frames < 10'000; });
     std::string text = to_terminal(summary(result, {}));
     if (size % 64 == 0) {
       for (const auto write : {check::write_json, check::write_connections_csv, check::write_paths_csv}) {

@@ -14,14 +14,14 @@ Annotated read_annotated(const std::string& path) {
   }
   Annotated file;
   for (Record record; reader->next(record);) {
-    if (record.link != LinkType::ethernet || record.interface >= notes.interfaces.size()) {
-      throw Unreadable("it has a frame that is not Ethernet");
+    if (record.interface >= notes.interfaces.size()) {
+      throw Unreadable("it has a frame of no interface");
     }
     using enum PcapngWriter::Direction;
     file.frames.push_back({record.time, record.interface,
                            (notes.flags & 3U) == raw(outbound) ? outbound : inbound,
                            Buffer(record.bytes.begin(), record.bytes.end()), record.length,
-                           std::exchange(notes.frame_comment, {})});
+                           std::exchange(notes.frame_comment, {}), record.link});
   }
   file.comment = std::move(notes.comment);
   file.interfaces = std::move(notes.interfaces);
@@ -30,8 +30,12 @@ Annotated read_annotated(const std::string& path) {
 
 std::string to_pcapng(const Annotated& file) {
   PcapngWriter writer(file.comment);
-  for (const std::string& name : file.interfaces) {
-    writer.add_interface(name);
+  std::vector<LinkType> links(file.interfaces.size(), LinkType::ethernet);
+  for (const AnnotatedFrame& frame : file.frames) {
+    links.at(frame.interface) = frame.link;
+  }
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    writer.add_interface(file.interfaces[i], links[i]);
   }
   for (const AnnotatedFrame& frame : file.frames) {
     writer.add(frame.time, PcapngWriter::Interface{frame.interface}, frame.direction, frame.bytes,

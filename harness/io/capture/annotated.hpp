@@ -12,11 +12,12 @@ struct AnnotatedFrame {
   Buffer bytes;
   std::uint32_t length = 0;  ///< On the wire.
   std::string comment;
+  LinkType link = LinkType::ethernet;
 };
 
 struct Annotated {
   std::string comment;
-  std::vector<std::string> interfaces;  ///< All are Ethernet.
+  std::vector<std::string> interfaces;
   std::vector<AnnotatedFrame> frames;
 };
 

@@ -129,7 +129,7 @@ std::vector<std::string> Frames::warnings() const {
   }
   if (const std::optional<Duration> offset = order_.clock_offset()) {
     list.push_back(
-        fmt::format("The two directions seem to be stamped by two clocks, {:.6g} s apart. Capture both "
+        fmt::format("The two directions seem to be stamped by two clocks, {:.6f} s apart. Capture both "
                     "with one clock: tcpdump -j host.",
                     std::chrono::duration<double>(*offset).count()));
   } else {

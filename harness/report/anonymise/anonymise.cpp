@@ -123,6 +123,7 @@ const std::map<std::string_view, Treatment>& safe_keys() {
                  "writes"});
     add(figure, {"bits", "corrected_bits", "fec", "from_s", "goes_on", "left_after_s", "limits",
                  "retired_connections", "selected_frames", "share", "uncorrectable_blocks", "until_s"});
+    add(figure, {"data_moved", "flow_label", "nearby", "place", "reverse", "time_s", "udp_port"});
     add(figure, {"ack_timeout",   "bridged",     "bytes_checked", "fault_s",  "least",
                  "messages",      "missed_rows", "most",          "mpr",      "partial",
                  "pmtu",          "rows",        "sender_gbps",   "settings", "simulated",
@@ -174,9 +175,9 @@ const std::map<std::string_view, Treatment>& safe_keys() {
                 "vantage",
                 "verdict",
                 "when"});
-    add(message,
-        {"at", "by", "device", "effect", "ev", "expected", "filter", "frame_summary", "headline", "message",
-         "note", "notes", "observed", "reason", "simulated_topology", "subject", "topology", "warnings"});
+    add(message, {"at", "by", "device", "effect", "ev", "expected", "filter", "frame_summary", "headline",
+                  "message", "note", "notes", "observed", "reason", "simulated_topology", "srv6", "subject",
+                  "topology", "warnings"});
     add(table, {"capabilities", "captures", "other_frames", "readings", "states"});
     add(digits, {"seed", "started", "suite_version", "time"});
     add(withhold, {"counters", "error", "hosts", "known_deviation", "mend", "waiver"});
@@ -374,7 +375,8 @@ void Anonymiser::apply(Stored& document) {
 
 void Anonymiser::apply(capture::Annotated& file) {
   for (capture::AnnotatedFrame& frame : file.frames) {
-    FrameAnonymiser::Frame safe = frames_.apply({frame.bytes, frame.length});
+    FrameAnonymiser::Frame safe = frames_.apply(
+        {frame.bytes, frame.length, frame.time, std::exchange(frame.link, capture::LinkType::ethernet)});
     frame.bytes = std::move(safe.bytes);
     frame.length = safe.length;
     frame.comment =

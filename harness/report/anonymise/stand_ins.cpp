@@ -7,13 +7,6 @@
 
 namespace mrc::site {
 
-std::string lowered(std::string_view text) {
-  std::string out(text);
-  std::ranges::transform(out, out.begin(),
-                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return out;
-}
-
 void StandIns::name_device(const std::string& name, const std::string& chosen) {
   tables_["device"].emplace(name, chosen);
   names_.emplace(lowered(name), chosen);

@@ -38,6 +38,4 @@ class StandIns {
   std::map<std::array<std::uint8_t, 6>, MacAddress> macs_;
 };
 
-std::string lowered(std::string_view text);
-
 }  // namespace mrc::site

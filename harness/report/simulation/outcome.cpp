@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "harness/report/wording.hpp"
+
 namespace mrc::simulation {
 namespace {
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many = {}) {
-  return fmt::format("{} {}{}", count, count == 1 || many.empty() ? one : many,
-                     count != 1 && many.empty() ? "s" : "");
-}
+using report::counted;
+using report::decimal;
 
 std::string why_not(const Outcome& outcome) {
   const fabric::Result& result = outcome.result;
@@ -26,7 +26,7 @@ std::string why_not(const Outcome& outcome) {
         by_trims ? ". Each trim uses up a retry; endpoint.exponential_retries = 25 never gives up" : "");
   }
   if (result.ending == fabric::Ending::time_limit) {
-    return fmt::format("the run reached time_limit_us = {:.10g}", in_us(outcome.scenario.time_limit));
+    return fmt::format("the run reached time_limit_us = {}", decimal(in_us(outcome.scenario.time_limit)));
   }
   return result.ending == fabric::Ending::stalled ? "nothing was left to happen" : "data was damaged";
 }
@@ -59,12 +59,13 @@ std::string describe(const fabric::Topology& topology) {
                   8 * bytes_per_ns(topology.host_rate), counted(topology.leaves, "leaf", "leaves"));
   text += topology.cores == 0
               ? fmt::format(" and {} in each plane", counted(topology.spines, "spine"))
-              : fmt::format(" and {} in {} pods, and {}, in each plane", counted(topology.spines, "spine"),
-                            topology.pods, counted(topology.cores, "core"));
+              : fmt::format(" and {} in {}, and {}, in each plane", counted(topology.spines, "spine"),
+                            counted(topology.pods, "pod"), counted(topology.cores, "core"));
   for (const auto& [layer, word] :
        {std::pair{fabric::Layer::leaf, "leaves"}, {fabric::Layer::spine, "spines"}}) {
     if (topology.up_ports(layer) > 0 && topology.leaves > 1 && topology.oversubscription(layer) > 1.005) {
-      text += fmt::format("; the {} are oversubscribed {:.3g}:1", word, topology.oversubscription(layer));
+      text +=
+          fmt::format("; the {} are oversubscribed {}:1", word, decimal(topology.oversubscription(layer), 3));
     }
   }
   return text + fmt::format("; {} and {} in all, and at most {} on a path",
@@ -116,10 +117,11 @@ std::string Outcome::fault(std::size_t index) const {
   std::vector<std::string> places(fault.places.size());
   std::ranges::transform(fault.places, places.begin(),
                          [](const fabric::Place& place) { return to_string(place); });
-  return fmt::format("{}{} on {}, from {:.10g} us{}", name(impairment.action),
-                     impairment.probability < 1 ? fmt::format(" {:g} %", 100 * impairment.probability) : "",
-                     fmt::join(places, ", "), in_us(impairment.from),
-                     impairment.until ? fmt::format(" to {:.10g} us", in_us(*impairment.until)) : "");
+  return fmt::format(
+      "{}{} on {}, from {:.10g} us{}", name(impairment.action),
+      impairment.probability < 1 ? fmt::format(" {} %", decimal(100 * impairment.probability)) : "",
+      fmt::join(places, ", "), in_us(impairment.from),
+      impairment.until ? fmt::format(" to {:.10g} us", in_us(*impairment.until)) : "");
 }
 
 std::string Outcome::effect(std::size_t fault) const {

@@ -228,7 +228,7 @@ BarChart goodput_plot(const Json& scenario, Scope scope) {
     values.resize(std::max<std::size_t>(entrant.runs().size(), 1));
     groups.push_back({std::string(title_of(entrant.protocol)), values});
   }
-  return {{"A bar for each intact run", "Goodput (Gb/s)"}, groups};
+  return {{"Transport (a bar for each intact run)", "Goodput (Gb/s)"}, groups};
 }
 
 Document scenario_section(const Json& study, const Json& scenario, Plots plots) {
@@ -382,7 +382,7 @@ Document study_summary(const Json& study) {
 
 Document study_page(const Json& study) {
   Document out;
-  out << incomplete(study) << Headline{"WARN", notice} << Paragraph{legend_of(study)}
+  out << incomplete(study) << Headline{"WARN", notice} << Paragraph{legend_of(study)} << Contents{}
       << overview_of_several(study) << sections(study, Plots::with);
   if (const Json& events = items(study, "events"); !events.empty()) {
     out << Heading{"Frame by frame"}

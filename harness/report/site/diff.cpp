@@ -7,6 +7,7 @@
 
 #include "harness/report/site/failures.hpp"
 #include "harness/report/site/figures.hpp"
+#include "harness/report/site/pairs.hpp"
 
 #include "conformance/result/exit_code.hpp"
 
@@ -47,11 +48,17 @@ std::map<std::string, const Json*> sheets_of(const Stored& sweep) {
   return sheets;
 }
 
+/// Only a bit error rate is written with an exponent.
+std::string signal_text(std::string_view name, double value) {
+  return name == "ber" ? fmt::format("{:.2g}", value) : decimal(value, 4);
+}
+
 std::string signals_of(const Json& sheet) {
   std::vector<std::string> crossed;
   for (const Json& signal : sheet.at("signals")) {
     if (is_violation(verdict_of_state(text(signal, "state")))) {
-      crossed.push_back(fmt::format("{} is {:.3g}.", text(signal, "name"), signal.at("value").get<double>()));
+      crossed.push_back(fmt::format("{} is {}.", text(signal, "name"),
+                                    signal_text(text(signal, "name"), signal.at("value"))));
     }
   }
   return fmt::to_string(fmt::join(crossed, " "));
@@ -101,8 +108,9 @@ void compare_signals(const Stored& before, const Stored& after, Diff& result) {
   const auto old = before.reading([&] { return values_of(before); });
   for (const auto& [key, value] : after.reading([&] { return values_of(after); })) {
     if (old.contains(key) && factors.contains(key.second) && value > factors.at(key.second) * old.at(key)) {
-      result.warnings.push_back(
-          fmt::format("On {}, {} rose from {:.6g} to {:.6g}.", key.first, key.second, old.at(key), value));
+      result.warnings.push_back(fmt::format("On {}, {} rose from {} to {}.", key.first, key.second,
+                                            signal_text(key.second, old.at(key)),
+                                            signal_text(key.second, value)));
     }
   }
 }

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <ranges>
 #include "harness/report/conformance.hpp"
+#include "harness/report/site/pairs.hpp"
 
 namespace mrc::site {
 namespace {
@@ -20,25 +20,53 @@ Failure requirement_failure(const Stored& document, const Result& result, const 
         fmt::format("{} is damaged: {} fails with no finding", document.sources.front().string(), row.id));
   }
   const Finding& first = row.findings.front();
-  const std::optional<std::uint32_t> frame =
-      first.claim.frame ? std::optional(raw(*first.claim.frame)) : std::nullopt;
+  const std::vector<std::uint32_t> frames(first.claim.frame ? 1 : 0,
+                                          raw(first.claim.frame.value_or(FrameNumber{})));
+  const Facts place = place_of(first);
   failure.facts = {
       {"Level", citation(row)},
       {"Found", first.message()},
       {"Case", first.source.case_id},
-      {"Frame", frame ? fmt::format("{}: {}", *frame, first.source.frame_summary) : ""},
-      {"Other findings",
-       row.findings.size() > 1 ? fmt::format("{}, in report.json", row.findings.size() - 1) : ""},
-      {"Known deviation", row.known_deviation},
-      {"Waived", row.waiver},
-      {"Policy", row.level == name(Level::format) ? text(document.json, "policy") : ""},
-      {"Device", device_text(document.json)}};
+      {"By", first.source.by},
+      {"Frame", frames.empty() ? "" : fmt::format("{}: {}", frames[0], first.source.frame_summary)}};
+  failure.facts.insert(failure.facts.end(), place.begin(), place.end());
+  failure.facts.insert(
+      failure.facts.end(),
+      {{"Other findings",
+        row.findings.size() > 1 ? fmt::format("{}, in report.json", row.findings.size() - 1) : ""},
+       {"Known deviation", row.known_deviation},
+       {"Waived", row.waiver},
+       {"Policy", row.level == name(Level::format) ? text(document.json, "policy") : ""},
+       {"Device", device_text(document.json)}});
   failure.rerun = first.source.rerun;
+  failure.waiver = row.waiver;
+  failure.devices = {&document.json};
+  failure.requirements = row.section.empty() ? std::set<std::string>() : std::set{row.id};
   if (const Result::Case* from = result.find_case(first.source.case_id);
       from != nullptr && !from->capture.empty()) {
-    failure.evidence.push_back({from->capture, "at the tester", "tester", "device", false, frame});
+    failure.evidence.push_back({from->capture, "at the tester", "tester", "device", false, frames});
+  } else if (!first.source.extract.empty()) {
+    failure.evidence.push_back(
+        {.capture = first.source.extract,
+         .label = "around the finding",
+         .ladder = ladder_of(first, whole<std::size_t>(document.json.at("capture").at("frames")))});
   }
   return failure;
+}
+
+/// Those that a frame's summary lacks.
+std::vector<std::string_view> fields_at_issue(const Json& scenario) {
+  const std::multimap<std::string_view, std::string_view> all{{"A1", "udp.dport"},   {"A2", "seth.spdcid"},
+                                                              {"A2", "seth.dpdcid"}, {"A2", "neth.spdcid"},
+                                                              {"A2", "neth.dpdcid"}, {"A12", "bth.p_key"}};
+  const auto points = scenario.at("open_points").get<std::set<std::string, std::less<>>>();
+  std::vector<std::string_view> fields;
+  for (const auto& [point, field] : all) {
+    if (points.contains(point)) {
+      fields.push_back(field);
+    }
+  }
+  return fields;
 }
 
 Failure scenario_failure(const Stored& document, const Roster& roster, const Json& pair,
@@ -48,7 +76,13 @@ Failure scenario_failure(const Stored& document, const Roster& roster, const Jso
   Failure failure{title_of(pair, scenario), verdict_in(scenario),
                   origin_of(document, {requestor.at("device"), responder.at("device")}),
                   text(scenario, "reason")};
-  failure.facts = {{"Scenario", text(scenario, "summary")}, {"Cause", cause_text(scenario)}};
+  failure.facts = {{"Scenario", text(scenario, "summary")},
+                   {"Data", data_text(scenario)},
+                   {"Rules", rules_text(document, scenario)},
+                   {"Cause", cause_text(pair, scenario)}};
+  failure.waiver = text(scenario, "waiver");
+  failure.pair = &pair;
+  failure.devices = {&requestor, &responder};
   const Json& findings = scenario.at("findings");
   for (const Json& finding : findings) {
     const std::string requirement = text(finding, "requirement");
@@ -57,27 +91,32 @@ Failure scenario_failure(const Stored& document, const Roster& roster, const Jso
         fmt::format(
             "Frame {}: {}.{}", frame_in(finding).value_or(0), text(finding, "message"),
             requirement.empty() ? "" : fmt::format(" {}: {}", requirement, text(finding, "statement"))));
+    failure.facts.insert(failure.facts.end(), {{"Waived", text(finding, "waiver")},
+                                               {"Known deviation", text(finding, "known_deviation")}});
+    failure.requirements.insert(requirement);
   }
+  failure.requirements.erase("");
   failure.facts.insert(failure.facts.end(), {{"Requestor", device_text(requestor)},
                                              {"Responder", device_text(responder)},
-                                             {"Joined by", text(document.json, "join")}});
+                                             {"Joined", join_text(document)}});
   failure.rerun = text(scenario, "rerun");
   for (const auto& [side, capture] : scenario.at("captures").items()) {
-    const bool has_frame = !findings.empty() && findings.front().at("side") == side;
-    failure.evidence.insert(has_frame ? failure.evidence.begin() : failure.evidence.end(),
-                            {capture, "at the " + side, "requestor " + text(pair, "requestor"),
-                             "responder " + text(pair, "responder"), side == "requestor",
-                             has_frame ? frame_in(findings.front()) : std::nullopt});
+    Evidence evidence{capture,
+                      "at the " + side,
+                      "requestor " + text(pair, "requestor"),
+                      "responder " + text(pair, "responder"),
+                      side == "requestor",
+                      {},
+                      fields_at_issue(scenario)};
+    for (const Json& finding : findings) {
+      if (finding.at("side") == side && frame_in(finding)) {
+        evidence.frames.push_back(*frame_in(finding));
+      }
+    }
+    const bool is_first = !findings.empty() && findings.front().at("side") == side;
+    failure.evidence.insert(is_first ? failure.evidence.begin() : failure.evidence.end(), evidence);
   }
   return failure;
-}
-
-std::string one_cause(const Json& result) {
-  const std::string cause = text(result, "cause");
-  return cause == "open_point"
-             ? fmt::format("open point {}",
-                           fmt::join(result.at("open_points").get<std::set<std::string>>(), ", "))
-             : cause;
 }
 
 }  // namespace
@@ -175,25 +214,12 @@ const Json& Roster::at(const std::string& name) const {
   return devices.at(found == places_.end() ? devices.size() : found->second);
 }
 
-std::string cause_text(const Json& result) {
-  std::map<std::string, int> counts;
-  for (const Json& scenario : items(result, "scenarios")) {
-    if (verdict_in(scenario) == verdict_in(result) && !text(scenario, "cause").empty()) {
-      ++counts[one_cause(scenario)];
-    }
-  }
-  if (counts.size() < 2) {
-    return one_cause(result);
-  }
-  std::multimap<int, std::string, std::greater<>> ranked;
-  for (const auto& [cause, count] : counts) {
-    ranked.emplace(count, fmt::format("{} in {}", cause, count));
-  }
-  return fmt::to_string(fmt::join(ranked | std::views::values, "; "));
-}
-
-std::string title_of(const Json& pair, const Json& scenario) {
-  return fmt::format("{} to {}: {}", text(pair, "requestor"), text(pair, "responder"), text(scenario, "id"));
+std::string join_text(const Stored& matrix) {
+  const std::map<std::string_view, std::string_view> words{{"model", "through the tester's switch model"},
+                                                           {"direct", "by a cable"},
+                                                           {"switch", "through a real switch"}};
+  const std::string join = text(matrix.json, "join");
+  return words.contains(join) ? std::string(words.at(join)) : join;
 }
 
 std::string links_text(const Json& suspect) {

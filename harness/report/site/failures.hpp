@@ -36,10 +36,8 @@ class Roster {
   std::map<std::string, std::size_t> places_;
 };
 
-/// For example "open point A7" or "requestor". `result` is a pair or a scenario.
-std::string cause_text(const Json& result);
-/// For example "a to b: one-write".
-std::string title_of(const Json& pair, const Json& scenario);
+/// For example "by a cable".
+std::string join_text(const Stored& matrix);
 /// For example "a or b".
 std::string links_text(const Json& suspect);
 
@@ -50,7 +48,12 @@ struct Evidence {
   std::string left;
   std::string right;
   bool is_taken_on_the_left = false;  ///< Frames that the capture calls inbound come from the left.
-  std::optional<std::uint32_t> frame = {};
+  /// Those that findings point to.
+  std::vector<std::uint32_t> frames = {};
+  /// The header fields that its ladder must show, such as "udp.dport".
+  std::vector<std::string_view> fields = {};
+  /// A capture's finding brings its own, since only the check knew what the capture did to each frame.
+  std::optional<Ladder> ladder = {};
 };
 
 struct Failure {
@@ -63,6 +66,13 @@ struct Failure {
   Facts facts = {};
   std::vector<Evidence> evidence = {};  ///< The first has the frame at fault.
   std::string rerun = {};
+  /// Why it is expected.
+  std::string waiver = {};
+
+  /// What it is about. The pair and the devices point into its document; a device is as for device_text().
+  const Json* pair = nullptr;
+  std::vector<const Json*> devices = {};
+  std::set<std::string> requirements = {};
 };
 
 /// Each FAIL and WARN.

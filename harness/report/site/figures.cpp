@@ -15,7 +15,7 @@ std::string limits_text(const Json& threshold) {
   std::vector<std::string> parts;
   for (const char* key : {"least", "most"}) {
     if (!threshold.at(key).is_null()) {
-      parts.push_back(fmt::format("at {} {}", key, threshold.at(key).get<double>()));
+      parts.push_back(fmt::format("at {} {}", key, decimal(threshold.at(key))));
     }
   }
   return fmt::to_string(fmt::join(parts, " and "));
@@ -54,13 +54,6 @@ const Json* find_row(const Stored& document, std::string_view test, const Json& 
 
 }  // namespace
 
-std::string figure(double value) {
-  const double size = std::abs(value);
-  return size == 0 ? "0"
-                   : fmt::format("{:.{}f}", value,
-                                 std::clamp(2 - static_cast<int>(std::floor(std::log10(size))), 0, 9));
-}
-
 std::string key_text(const Json& row, std::string_view key) {
   const Json& value = row.value(key, Json(""));
   if (value.is_string()) {
@@ -72,7 +65,7 @@ std::string key_text(const Json& row, std::string_view key) {
       return fmt::format("{} {}", number / unit, word);
     }
   }
-  return fmt::to_string(number);
+  return decimal(number);
 }
 
 std::string row_title(const Json& row) {
@@ -161,7 +154,7 @@ std::vector<std::string> misses_of(const Json& test) {
     const std::string measure = text(threshold, "measure");
     for (const Json& place : threshold.at("missed_rows")) {
       const Json& row = test.at("rows").at(whole(place));
-      lines.push_back(fmt::format("{} is {}, and should be {} ({}).", measure, row.at(measure).get<double>(),
+      lines.push_back(fmt::format("{} is {}, and should be {} ({}).", measure, decimal(row.at(measure)),
                                   limits_text(threshold), row_title(row)));
     }
     if (verdict_in(threshold) == Verdict::inconclusive) {

@@ -7,8 +7,6 @@
 
 namespace mrc::site {
 
-/// To three digits, or to a whole number, and never with an exponent.
-std::string figure(double value);
 /// For example "32 KiB".
 std::string key_text(const Json& row, std::string_view key);
 /// For example "from a, to b, one-way, QPs 1, size 32 KiB".

@@ -1,13 +1,13 @@
-// The frames of a capture, as the rungs of a ladder.
+// The frames of a failure's capture, as a ladder.
 #pragma once
 
 #include "harness/io/capture/annotated.hpp"
-#include "harness/report/document.hpp"
+#include "harness/report/site/failures.hpp"
 
 namespace mrc::site {
 
-/// A few of each direction that lead up to `frame`, and a few after it. With no frame, the last ones.
-std::vector<report::Ladder::Rung> rungs_around(const capture::Annotated& file,
-                                               std::optional<std::uint32_t> frame, bool inbound_is_rightward);
+/// The frames of the findings and those around them or, with no finding, the last ones. Every header field of
+/// the findings' frames follows.
+Document frames_of(const capture::Annotated& file, const Evidence& evidence);
 
 }  // namespace mrc::site

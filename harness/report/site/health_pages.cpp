@@ -17,7 +17,7 @@ Text state_badge(std::string_view state) {
 }
 
 std::string number(const Json& value) {
-  return value.is_null() ? "" : fmt::format("{:.6g}", std::round(value.get<double>() * 100) / 100);
+  return value.is_null() ? "" : decimal(std::round(value.get<double>() * 100) / 100, 6);
 }
 
 Document bad_paths(const Json& sheet) {
@@ -74,14 +74,15 @@ Document sheet_page(const Json& survey, const Json& sheet) {
                items(port, "fec").empty() ? "" : number(port.at("fec").at("uncorrectable_blocks"))});
   }
   Facts facts{{"Time", text(sheet, "time")},
-              {"Test", fmt::format("{}: {} paths, at least {} probes each", text(sheet, "test"),
-                                   number(sheet.at("paths")), number(survey.at("probes")))},
+              {"Test", fmt::format("{}: {}, at least {} each", text(sheet, "test"),
+                                   counted(whole(sheet.at("paths")), "path"),
+                                   counted(whole(survey.at("probes")), "probe"))},
               {"Occasion", text(sheet, "occasion")},
               {"Device", device_text(sheet)},
               {"Error", text(sheet, "error")}};
   for (const Json& suspect : sheet.at("suspects")) {
-    facts.emplace_back("Shared link", fmt::format("{}, on {} bad paths", links_text(suspect),
-                                                  number(suspect.at("bad_paths"))));
+    facts.emplace_back("Shared link", fmt::format("{}, on {}", links_text(suspect),
+                                                  counted(whole(suspect.at("bad_paths")), "bad path")));
   }
   for (const Json& remark : sheet.at("notes")) {
     facts.emplace_back("Note", remark.get<std::string>());
@@ -113,7 +114,7 @@ Document add_survey(Chapter& chapter) {
   for (const Json& sheet : json.at("sheets")) {
     const std::string node = text(sheet, "node");
     const std::string page = fmt::format("{}-node-{}", chapter.name, rows.size() + 1);
-    chapter.site.add_page(page, "Health of " + node, origin_of(chapter.stored, {sheet.at("device")}),
+    chapter.site.add_page(page, "Health of " + node, {origin_of(chapter.stored, {sheet.at("device")})},
                           sheet_page(json, sheet));
     measured.insert(node);
     constexpr std::array worst_first{"ALERT", "not measured", "WARNING"};
@@ -134,7 +135,8 @@ Document add_survey(Chapter& chapter) {
   }
   return Document() << Heading{"Health of " + text(json, "fleet")}
                     << chapter.preamble(
-                           {{"Occasion", text(json, "occasion")}, {"Fabric", fabric_state(json)}})
+                           {{"Occasion", text(json, "occasion")}, {"Fabric", fabric_state(json)}},
+                           report::link(chapter.data + "health.prom", "Metrics for Prometheus"))
                     << Paragraph{text(json, "notice")} << suspects << nodes;
 }
 

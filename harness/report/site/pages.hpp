@@ -3,35 +3,63 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
+#include "harness/report/open_points.hpp"
 #include "harness/report/site/failures.hpp"
 #include "harness/report/site/site.hpp"
 
 namespace mrc::site {
 
+/// What all of a site's results say of one device, or of one capture.
+struct Device {
+  /// A conformance report.
+  struct Run {
+    Result result;
+    std::string missing;  ///< As missing_text() gives it.
+    /// On the device's page, a requirement's anchor is this and its id.
+    std::string anchor;
+    /// The page of each failure, by its requirement.
+    std::map<std::string, std::string> failures;
+  };
+
+  std::string name;   ///< Short, for the head of a column.
+  std::string title;  ///< As device_text() gives it.
+  Origin origin{};
+  std::string page;
+  std::vector<Run> runs = {};
+  ReadingsSeen readings = {};
+  Document sections = {};
+};
+
 /// A site that is being made. Every page but the index is in one folder. The names of files hold no user's
 /// text.
 class Site {
  public:
-  void add_page(const std::string& name, std::string_view title, Origin origin, const Document& body);
-  /// The name of the device's page, to which `section` is added. `owner` is as for device_text().
-  std::string add_to_device(const Json& owner, Origin origin, const Document& section);
+  void add_page(const std::string& name, std::string_view title, const std::set<Origin>& origins,
+                const Document& body);
+  /// It is added if it is new. `owner` is as for device_text().
+  Device& device(const Json& owner, Origin origin);
+  const std::deque<Device>& devices() const { return devices_; }
 
-  static Text link(std::string_view page, const Text& text) {
-    return report::link(fmt::format("{}.html", page), text);
+  static Text link(std::string_view page, const Text& text, std::string_view anchor = {}) {
+    return report::link(fmt::format("{}.html{}{}", page, anchor.empty() ? "" : "#", anchor), text);
   }
   /// The same from the index.
-  static Text index_link(std::string_view page, const Text& text) {
-    return link(fmt::format("{}/{}", pages_folder, page), text);
+  static Text index_link(std::string_view page, const Text& text, std::string_view anchor = {}) {
+    return link(fmt::format("{}/{}", pages_folder, page), text, anchor);
   }
 
+  /// In the index, the `sections` follow the requirements and the devices.
   Files finish(const Document& sections);
 
   static constexpr const char* pages_folder = "mrc-pages";
+  static constexpr const char* requirements_page = "requirements";
   Files files;
 
  private:
-  std::vector<std::pair<Document, Origin>> devices_;
-  std::map<std::pair<std::string, Origin>, std::size_t> places_;  ///< In `devices_`.
+  std::deque<Device> devices_;
+  std::map<std::pair<std::string, Origin>, Device*> by_title_;
 };
 
 /// One stored result's part in a site.
@@ -47,13 +75,20 @@ struct Chapter {
 
   /// A badge, which is a link if a failure of that title has a page.
   Text verdict_of(const std::string& title, Verdict verdict) const;
-  /// The origin, what is missing, and how it was run.
-  Document preamble(const Facts& more = {}) const;
+  /// The origin, what is missing, how it was run, and links to its JSON and to one more `file`.
+  Document preamble(const Facts& more = {}, const Text& file = {}) const;
+  /// `pair` is an entry of its matrix.
+  std::string page_of(const Json& pair) const;
+  /// `member` is the document itself, or one of its `devices`.
+  Device& device(const Json& member) const;
 };
 
 inline Text stamp(Origin origin) {
   return {Style::stamp, name(origin), name(origin)};
 }
+
+/// Such as "conformance: 150 PASS, 1 FAIL" on a line for each run, or that it had none.
+Text conformance_of(const Device& device);
 
 /// Each adds the result's pages, and returns its section of the index.
 Document add_run(Chapter& chapter);
@@ -61,5 +96,7 @@ Document add_matrix(Chapter& chapter);
 Document add_survey(Chapter& chapter);
 Document add_measurement(Chapter& chapter);
 Document add_study(Chapter& chapter);
+/// The same for the tables of requirements and of open points against all devices.
+Document add_requirements(Site& site);
 
 }  // namespace mrc::site

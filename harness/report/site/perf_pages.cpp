@@ -65,8 +65,10 @@ Series timeline_of(const Json& row, double x_factor, std::string name) {
 }
 
 LineChart latency_chart(const std::vector<Json>& rows) {
-  LineChart chart{
-      {"Share of the writes", "Round trip, us"}, {}, {}, {"least", "50 %", "95 %", "99 %", "99.9 %", "most"}};
+  LineChart chart{{"Share of the writes", "Round trip (us)"},
+                  {},
+                  {},
+                  {"least", "50 %", "95 %", "99 %", "99.9 %", "most"}};
   for (const Json& row : rows) {
     Series& series = chart.series.emplace_back(Series{text(row, "load")});
     for (const char* measure : {"min_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"}) {
@@ -87,11 +89,11 @@ Document plots_of(PerfTest id, const Json& test) {
   Document out;
   for (const Json& row : all) {
     if (const Json& fault = items(row, "fault_s"); !fault.empty()) {
-      out << LineChart{{"Time, ms", "Gb/s"},
+      out << LineChart{{"Time (ms)", "Bandwidth (Gb/s)"},
                        {timeline_of(row, 1e3, "fault: " + text(row, "fault"))},
                        {{"the fault", fault.at(0).get<double>() * 1e3, fault.at(1).get<double>() * 1e3}}};
     } else if (row.contains("timeline")) {
-      out << LineChart{{"Time, s", "Gb/s a device"}, {timeline_of(row, 1, "each stretch")}};
+      out << LineChart{{"Time (s)", "Bandwidth of a device (Gb/s)"}, {timeline_of(row, 1, "each stretch")}};
     }
   }
   if (rows.empty()) {
@@ -103,7 +105,8 @@ Document plots_of(PerfTest id, const Json& test) {
       std::ranges::copy_if(rows, std::back_inserter(alike),
                            [&](const Json& row) { return row.at("direction") == direction; });
       if (!alike.empty()) {
-        out << chart_by(alike, "size", "qps", "gbps", {"Size of a write", "Gb/s, " + direction});
+        out << chart_by(alike, "size", "qps", "gbps",
+                        {"Size of a write", "Bandwidth (" + direction + ", Gb/s)"});
       }
     }
   } else if (id == PerfTest::latency) {
@@ -111,9 +114,9 @@ Document plots_of(PerfTest id, const Json& test) {
   } else if (id == PerfTest::message_rate) {
     out << chart_by(rows, "qps", nullptr, "million_per_s", {"QPs", "Million messages/s"});
   } else if (id == PerfTest::loss) {
-    out << chart_by(rows, "loss_percent", nullptr, "gbps", {"Loss, %", "Gb/s"});
+    out << chart_by(rows, "loss_percent", nullptr, "gbps", {"Loss (%)", "Bandwidth (Gb/s)"});
   } else if (id == PerfTest::incast) {
-    BarChart shares{{"Each sender, by the number of senders", "Gb/s"}};
+    BarChart shares{{"Number of senders", "Each sender's bandwidth (Gb/s)"}};
     for (const Json& row : rows) {
       shares.groups.push_back({key_text(row, "senders"), row.at("sender_gbps").get<std::vector<double>>()});
     }
@@ -205,7 +208,7 @@ Document perf_page(const Chapter& chapter) {
   Table hosts{{"Host", "Kernel, driver and link"}};
   for (const Json& device : json.at("devices")) {
     const std::string number = fmt::to_string(devices.rows.size() + 1);
-    devices.add({number, text(device, "name"), device_text(device)});
+    devices.add({number, text(device, "name"), Site::link(chapter.device(device).page, device_text(device))});
     if (!text(device, "host").empty()) {
       hosts.add({number, text(device, "host")});
     }
@@ -229,7 +232,7 @@ Document perf_page(const Chapter& chapter) {
   }
   return page << Paragraph{contents + ". " +
                            Text(Style::download, "All figures as CSV", "../" + chapter.data + "perf.csv")}
-              << Heading{"1. Devices"} << devices << Heading{"2. Topology"}
+              << Contents{} << Heading{"1. Devices"} << devices << Heading{"2. Topology"}
               << Facts{{"Measured", text(json, "topology")},
                        {"Simulated beside it, with the reference", text(json, "simulated_topology")}}
               << Heading{"3. Configuration"}
@@ -241,10 +244,11 @@ Document perf_page(const Chapter& chapter) {
                                  chapter.stored)
               << Heading{"4. Hosts"} << hosts
               << Paragraph{hosts.rows.empty() ? "No agent describes its host." : ""} << Heading{"5. Results"}
-              << Paragraph{note("A figure is the mean of its repeats, or for a longest or latest one the "
-                                "worst, with their range below it, and with "
-                                "\"sim.\" that of the simulated reference. PASS means "
-                                "that the test came to its end, the data was right, and any threshold held.")}
+              << Paragraph{note(
+                     "PASS means that the test came to its end, the data was right, and any threshold held. "
+                     "A figure is the mean of its repeats; a longest or latest time is their worst. Below it "
+                     "stand the range of the repeats and, "
+                     "after \"sim.\", the simulated reference's figure.")}
               << results << Heading{"6. Anomalies"} << anomalies_of(chapter.stored)
               << Heading{"7. Repeatability"}
               << Paragraph{note(
@@ -257,7 +261,7 @@ Document perf_page(const Chapter& chapter) {
 Document add_measurement(Chapter& chapter) {
   const Stored& stored = chapter.stored;
   const std::string page = chapter.name + "-perf";
-  chapter.site.add_page(page, "Performance", origin_of(stored), perf_page(chapter));
+  chapter.site.add_page(page, "Performance", {origin_of(stored)}, perf_page(chapter));
   chapter.site.files.emplace_back(chapter.data + "perf.csv", to_csv(stored));
 
   Table table{{"Test", "Verdict", "Main figure", "Lowest", "Highest"}, Table::Look::numbers};
@@ -270,22 +274,21 @@ Document add_measurement(Chapter& chapter) {
       }
     }
     const std::string anchor = named<PerfTest>(text(test, "id")) ? text(test, "id") : "";
-    table.add({report::link(fmt::format("{}/{}.html#{}", Site::pages_folder, page, anchor), text(test, "id")),
-               badge(verdict_in(test)), values.empty() ? "" : measures.front().title,
-               values.empty() ? "" : figure(*values.begin()),
+    table.add({Site::index_link(page, text(test, "id"), anchor), badge(verdict_in(test)),
+               values.empty() ? "" : measures.front().title, values.empty() ? "" : figure(*values.begin()),
                values.empty() ? "" : figure(*values.rbegin())});
   }
   std::set<std::string> listed;
   for (const Json& device : stored.json.at("devices")) {
     if (listed.insert(device_text(device)).second) {
-      chapter.site.add_to_device(
-          device, origin_of(stored, {device.at("device")}),
-          Document() << Heading{"Performance"}
-                     << Paragraph{Site::link(page, "Measured on " + text(stored.json, "started"))});
+      chapter.device(device).sections
+          << Heading{"Performance"}
+          << Paragraph{Site::link(page, "Measured on " + text(stored.json, "started"))};
     }
   }
   Document out;
-  out << Heading{"Performance"} << chapter.preamble();
+  out << Heading{"Performance of " + counted(stored.json.at("devices").size(), "device")}
+      << chapter.preamble({}, Text(Style::download, "CSV", chapter.data + "perf.csv"));
   for (const std::string& caveat : caveats_of(stored)) {
     out << Paragraph{caveat};
   }

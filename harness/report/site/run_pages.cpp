@@ -1,45 +1,70 @@
 // A conformance report in a site.
-#include <fmt/ranges.h>
-
 #include "harness/report/conformance.hpp"
 #include "harness/report/site/pages.hpp"
 
 namespace mrc::site {
+namespace {
+
+/// What slows a capture's traffic. An anonymised one has only their kinds and times.
+Document slow_paths(const Json& report) {
+  constexpr std::size_t most = 20;
+  const Json& suspects = items(report, "suspects");
+  Table table{{"Suspect", "Evidence"}};
+  for (std::size_t i = 0; i < std::min(suspects.size(), most); ++i) {
+    const Json& one = suspects.at(i);
+    table.add({one.contains("title") ? text(one, "title")
+                                     : fmt::format("{}, from {} s to {} s", text(one, "kind"),
+                                                   decimal(one.at("from_s")), decimal(one.at("until_s"))),
+               text(one, "evidence") + note(code(text(one, "wireshark_filter")))});
+  }
+  return titled("Why its traffic is slow", table) << Paragraph{note(
+             suspects.size() > most ? fmt::format("The JSON has {} more.", suspects.size() - most) : "")};
+}
+
+}  // namespace
 
 Document add_run(Chapter& chapter) {
   const Json& json = chapter.stored.json;
-  const Result result = report::result_in(json);
+  Device& device = chapter.device(json);
+  const bool is_first = device.runs.empty();
+  Device::Run& run =
+      device.runs.emplace_back(Device::Run{report::result_in(json), missing_text(chapter.stored),
+                                           is_first ? "" : chapter.name + "-", chapter.failures});
+  Result& result = run.result;
+  result.exit_code = chapter.stored.exit_code();
+  device.readings.merge(readings_in(result));
+
   const auto rows = [&](const std::function<bool(Verdict)>& wanted) {
-    return report::requirement_table(
+    Table table = report::requirement_table(
         result, wanted, [&](const Result::Row& row) { return chapter.verdict_of(row.id, row.verdict); });
-  };
-  std::vector<std::string> readings;
-  for (const auto& [point, seen] : result.readings) {
-    if (!seen.empty()) {
-      readings.push_back(fmt::format("A{} {}", point, fmt::join(seen, "/")));
+    for (Table::Row& row : table.rows) {
+      row.id = run.anchor + row.id;
     }
-  }
-  Result believed = result;
-  believed.exit_code = chapter.stored.exit_code();
-  const Headline headline = report::headline_of(believed);
-  Document section;
-  section << Heading{"Conformance"} << headline
-          << with_provenance({{"Requirements", report::requirement_counts(result)},
-                              {"Missing", missing_text(chapter.stored)},
-                              {"Cause", result.error},
-                              {"Open points", fmt::to_string(fmt::join(readings, ", "))}},
-                             chapter.stored)
-          << rows([](Verdict verdict) { return verdict > Verdict::pass; });
+    return table;
+  };
+  const Headline headline = report::headline_of(result);
+  device.sections << Heading{is_first ? "Conformance"
+                                      : fmt::format("Conformance, run {}", device.runs.size())}
+                  << headline
+                  << with_provenance({{"Requirements", report::requirement_counts(result)},
+                                      {"Missing", run.missing},
+                                      {"Cause", result.error}},
+                                     chapter.stored)
+                  << rows([](Verdict verdict) { return verdict > Verdict::pass; });
   for (const auto& [title, table] :
        {std::pair{"Passed", rows([](Verdict verdict) { return verdict == Verdict::pass; })},
         {"Not applicable or not tested", rows([](Verdict verdict) { return verdict < Verdict::pass; })}}) {
     if (!table.rows.empty()) {
-      section.add({Group::Kind::folded, title}, Document() << table);
+      device.sections.add({Group::Kind::folded, title}, Document() << table);
     }
   }
-  const std::string page = chapter.site.add_to_device(json, origin_of(chapter.stored), section);
-  return Document() << Heading{"Conformance: " + Site::index_link(page, device_text(json))}
-                    << chapter.preamble() << headline;
+  device.sections << slow_paths(json);
+  const std::size_t suspects = items(json, "suspects").size();
+  return Document() << Heading{"Conformance: " + Site::index_link(device.page, device.title)}
+                    << chapter.preamble() << headline
+                    << Paragraph{suspects == 0 ? ""
+                                               : fmt::format("Its traffic is slow, with {}.",
+                                                             counted(suspects, "suspect"))};
 }
 
 }  // namespace mrc::site

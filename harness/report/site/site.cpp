@@ -1,6 +1,7 @@
 #include "harness/report/output_file.hpp"
 #include "harness/report/site/frames.hpp"
 #include "harness/report/site/pages.hpp"
+#include "harness/report/site/pairs.hpp"
 #include "harness/report/stored/capture_finder.hpp"
 #include "harness/report/stored/paths.hpp"
 
@@ -26,6 +27,7 @@ class Captures {
         anonymiser_->apply(file);
       }
       file.comment = without_folders(file.comment);
+      std::ranges::transform(file.interfaces, file.interfaces.begin(), without_folders);
       for (capture::AnnotatedFrame& frame : file.frames) {
         frame.comment = without_folders(frame.comment);
       }
@@ -45,9 +47,36 @@ class Captures {
   std::set<std::string> copied_;
 };
 
+/// Its pair, its devices, and its requirements on every device.
+Facts links_of(const Chapter& chapter, const Failure& failure) {
+  Facts links;
+  if (failure.pair != nullptr) {
+    links.emplace_back("Pair", Site::link(chapter.page_of(*failure.pair), title_of(*failure.pair)));
+  }
+  for (const Json* member : failure.devices) {
+    const Device& device = chapter.device(*member);
+    const char* side = links.size() == 1 ? "Requestor" : "Responder";
+    links.emplace_back(failure.pair != nullptr ? side : "Device", Site::link(device.page, device.title));
+  }
+  // Only a conformance run puts a requirement into that table, and the runs come first.
+  const auto is_listed = [&](const std::string& id) {
+    return failure.pair == nullptr || std::ranges::any_of(chapter.site.devices(), [&](const Device& device) {
+             return std::ranges::any_of(device.runs, [&](const Device::Run& run) {
+               return !run.result.is_of_a_switch() &&
+                      std::ranges::count(run.result.requirements, id, &Result::Row::id) != 0;
+             });
+           });
+  };
+  for (const std::string& id : failure.requirements) {
+    links.emplace_back("On every device",
+                       is_listed(id) ? Site::link(Site::requirements_page, key(id), id) : Text());
+  }
+  return links;
+}
+
 Document failure_page(const Chapter& chapter, const Failure& failure, Captures& captures) {
   Document downloads;
-  Document diagram;
+  Document ladders;
   for (const Evidence& evidence : failure.evidence) {
     const std::optional<capture::Annotated> file = captures.read(evidence.capture);
     if (!file) {
@@ -55,18 +84,21 @@ Document failure_page(const Chapter& chapter, const Failure& failure, Captures& 
     }
     downloads << Paragraph{
         Text(Style::download, "The capture " + evidence.label, "../" + chapter.data + evidence.capture) +
-        fmt::format(" ({} frames)", file->frames.size())};
-    if (diagram.blocks.empty()) {
-      diagram << Heading{"Frames, " + evidence.label}
-              << Ladder{evidence.left, evidence.right,
-                        rungs_around(*file, evidence.frame, evidence.is_taken_on_the_left)};
+        fmt::format(" ({})", counted(file->frames.size(), "frame"))};
+    if (ladders.blocks.empty() || !evidence.frames.empty()) {
+      ladders << Heading{"Frames " + evidence.label} << frames_of(*file, evidence);
     }
   }
+  Facts facts = links_of(chapter, failure);
+  std::ranges::copy_if(failure.facts, std::back_inserter(facts), [linked = facts](const auto& fact) {
+    return std::ranges::count(linked, fact.first, &Facts::value_type::first) == 0;
+  });
   return Document() << Headline{name(failure.verdict),
-                                fmt::format("{}: {}", name(failure.verdict), failure.reason)}
-                    << failure.facts << Heading{"To reproduce it"} << Command{failure.rerun} << downloads
+                                fmt::format("{}{}: {}", name(failure.verdict),
+                                            failure.waiver.empty() ? "" : ", waived", failure.reason)}
+                    << facts << Heading{"To reproduce it"} << Command{failure.rerun} << downloads
                     << Paragraph{note(downloads.blocks.empty() ? "No capture came with this result." : "")}
-                    << diagram;
+                    << ladders;
 }
 
 Document add_chapter(Chapter& chapter, Anonymiser* anonymiser) {
@@ -75,7 +107,7 @@ Document add_chapter(Chapter& chapter, Anonymiser* anonymiser) {
   for (const Failure& failure : failures_of(document)) {
     const std::string page = fmt::format("{}-failure-{}", chapter.name, chapter.failures.size() + 1);
     chapter.failures[failure.title] = page;
-    chapter.site.add_page(page, failure.title, failure.origin, failure_page(chapter, failure, captures));
+    chapter.site.add_page(page, failure.title, {failure.origin}, failure_page(chapter, failure, captures));
   }
   if (!chapter.data.empty()) {
     chapter.site.files.emplace_back(chapter.data + std::string(name(document.kind)),
@@ -102,19 +134,26 @@ Files make_site(std::vector<Stored> documents, Anonymiser* anonymiser) {
   }
   Site site;
   site.files.emplace_back("ticket.md", to_markdown(ticket(documents)));
+  // The runs come first, since the other pages say of each device whether it had one.
   std::map<Kind, Document> sections;
-  for (std::size_t i = 0; i < documents.size(); ++i) {
-    Chapter chapter{site, documents[i], fmt::format("run-{}", i + 1),
-                    fmt::format("{}/{}/", runs_folder, i + 1), documents};
-    sections[documents[i].kind] << documents[i].reading([&] { return add_chapter(chapter, anonymiser); });
+  for (const bool is_run : {true, false}) {
+    for (std::size_t i = 0; i < documents.size(); ++i) {
+      Chapter chapter{site, documents[i], fmt::format("run-{}", i + 1),
+                      fmt::format("{}/{}/", runs_folder, i + 1), documents};
+      if ((documents[i].kind == Kind::run) == is_run) {
+        sections[documents[i].kind] << documents[i].reading([&] { return add_chapter(chapter, anonymiser); });
+      }
+    }
   }
+  // A fleet's nodes may fill many screens, so they come last.
   return site.finish(sections[Kind::interop] << sections[Kind::run] << sections[Kind::perf]
-                                             << sections[Kind::health] << sections[Kind::compare]
-                                             << sections[Kind::sim]);
+                                             << sections[Kind::compare] << sections[Kind::sim]
+                                             << sections[Kind::health]);
 }
 
 Files make_pages(const Stored& document) {
   Site site;
+  site.files.emplace_back("ticket.md", to_markdown(ticket({document})));
   const std::vector<Stored> none;
   Chapter chapter{site, document, "run", "", none};
   return site.finish(add_chapter(chapter, nullptr));

@@ -5,6 +5,7 @@
 #include "harness/report/simulation/study_pages.hpp"
 #include "harness/report/site/failures.hpp"
 #include "harness/report/site/figures.hpp"
+#include "harness/report/site/pairs.hpp"
 #include "harness/report/site/site.hpp"
 
 namespace mrc::site {
@@ -15,10 +16,10 @@ std::string heading_of(const Stored& document) {
     case Kind::run:
       return "Conformance of " + device_text(document.json);
     case Kind::interop:
-      return fmt::format("Interop of {} devices, joined by {}", document.json.at("devices").size(),
-                         text(document.json, "join"));
+      return fmt::format("Interop of {}, joined {}", counted(document.json.at("devices").size(), "device"),
+                         join_text(document));
     case Kind::perf:
-      return fmt::format("Performance of {} devices", document.json.at("devices").size());
+      return "Performance of " + counted(document.json.at("devices").size(), "device");
     case Kind::sim:
     case Kind::compare:
       return simulation::title_of_study(simulation::as_study(document.json));
@@ -39,6 +40,15 @@ std::vector<std::string> sentences_of(const Stored& document) {
     std::ranges::transform(pairs, verdicts.begin(), [](const Json& pair) { return verdict_in(pair); });
     lines.push_back(pairs.empty() ? "No pair was run."
                                   : fmt::format("Pairs: {}.", describe_counts(verdicts)));
+    const auto moved = std::ranges::count_if(pairs, [](const Json& pair) {
+      return verdict_in(pair) == Verdict::fail && data_moved(pair) == true;
+    });
+    const auto waived = std::ranges::count_if(pairs, [](const Json& pair) {
+      return verdict_in(pair) == Verdict::fail && !text(pair, "waiver").empty();
+    });
+    lines.push_back(moved == 0 ? ""
+                               : fmt::format("Of those that fail, {} moved all data and only broke a rule{}.",
+                                             moved, waived == 0 ? "" : fmt::format("; {} waived", waived)));
     for (const Json& pair : pairs) {
       lines.push_back(text(pair, "error").empty()
                           ? ""
@@ -141,13 +151,15 @@ Document first_failures(const Stored& matrix) {
     const Verdict verdict = verdict_in(pair);
     const auto first = std::ranges::find(scenarios, verdict, [](const Json& one) { return verdict_in(one); });
     if (verdict > Verdict::pass && first != scenarios.end() &&
-        (text(pair, "cause") != "open_point" || explained.insert(cause_text(pair)).second)) {
+        (text(pair, "cause") != "open_point" || explained.insert(cause_text(pair, pair)).second)) {
       const Json& findings = first->at("findings");
       out << Paragraph{}
           << Paragraph{badge(verdict) + fmt::format(" {} to {}, in {}", text(pair, "requestor"),
                                                     text(pair, "responder"), text(*first, "id"))}
           << Detail{"",
                     {{"Why", text(*first, "reason")},
+                     {"Overall", data_text(pair)},
+                     {"Waived", text(*first, "waiver")},
                      {"Frame",
                       findings.empty()
                           ? ""

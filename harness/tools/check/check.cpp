@@ -6,6 +6,7 @@
 
 #include "conformance/result/exit_code.hpp"
 #include "harness/config/shell_word.hpp"
+#include "harness/report/units.hpp"
 #include "harness/tools/check/pass.hpp"
 
 namespace mrc::check {
@@ -19,6 +20,16 @@ std::string explain(const monitor::Rule& rule, const Finding& finding) {
          (options.empty()
               ? ""
               : fmt::format(" {}, add {}.", is_claim ? "If the capture is such" : "To decide it", options));
+}
+
+Source::Place place_of(const Source::Sighting& frame, const Diagnosis& diagnosis) {
+  return {report::seconds(frame.time - diagnosis.capture_start),
+          to_string(frame.from),
+          to_string(frame.to),
+          diagnosis.interfaces.size() > 1 ? diagnosis.interfaces.at(frame.interface).name : "",
+          frame.udp_port,
+          frame.from.is_v4() ? std::nullopt : std::optional(frame.flow_label),
+          frame.outer_destination ? to_string(*frame.outer_destination) : ""};
 }
 
 Result::Row row_of(RequirementId requirement, std::vector<monitor::RuleResult> rules,
@@ -36,6 +47,7 @@ Result::Row row_of(RequirementId requirement, std::vector<monitor::RuleResult> r
       finding.source.rerun = analysis.rerun;
       if (is_violation(finding.verdict)) {
         finding.source.file = analysis.files.at(finding.source.file_index);
+        finding.source.place = place_of(finding.source.sighting.value(), analysis.diagnosis);
       } else {
         finding.claim.what = explain(*each.rule, finding);
       }

@@ -54,6 +54,13 @@ struct Connection {
   const monitor::Statistics* operator->() const { return statistics.get(); }
 };
 
+/// Whether that frame goes to one of the two ends.
+inline bool is_of(const Source::Sighting& frame, const monitor::Ends& ends) {
+  const auto way = std::tie(frame.from, frame.to, frame.qpn);
+  return way == std::tie(ends.requestor, ends.responder, ends.responder_qpn) ||
+         way == std::tie(ends.responder, ends.requestor, ends.requestor_qpn);
+}
+
 struct Interface {
   std::string name;
   /// What selects it in Wireshark. Empty if its file has no other.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "harness/report/open_points.hpp"
 #include "harness/report/units.hpp"
 #include "reference/wire/text.hpp"
 
@@ -49,15 +50,6 @@ std::vector<const Connection*> slowest_of(const Analysis& analysis, std::size_t 
   return slowest;
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string figure(double value) {
-  const int decimals = value > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 9) : 0;
-  return fmt::format("{:.{}f}", value, decimals);
-}
-
 std::string describe(const IpAddress& host, const Diagnosis& diagnosis) {
   const config::Node* node = diagnosis.hops.node_of(host);
   return node != nullptr ? node->name : to_string(host);
@@ -83,9 +75,10 @@ std::string describe_limits(const Connection& connection) {
 std::string describe_readings(const Connection& connection) {
   std::vector<std::string> parts;
   for (const auto& [point, reading] : readings_seen(connection)) {
-    parts.push_back(fmt::format("{} {}", point, reading));
+    parts.push_back(fmt::format(
+        "{} ({})", point == "A1" ? "the UDP port is " + reading : report::meaning_of(point, reading), point));
   }
-  return fmt::to_string(fmt::join(parts, ", "));
+  return fmt::to_string(fmt::join(parts, "; "));
 }
 
 report::Facts facts_of(const Connection& connection) {
@@ -94,27 +87,27 @@ report::Facts facts_of(const Connection& connection) {
   report::Facts facts;
   if (each.writes > 0) {
     const auto [fewest, most] = each.by_ev.spread();
-    facts = {
-        {"Limits", describe_limits(connection)},
-        {"Writes",
-         fmt::format("{} with {} bytes{}; {} resent, {} trimmed, {} marked CE", each.writes,
-                     each.payload_bytes, goodput ? fmt::format(" at {} Gb/s", figure(*goodput)) : "",
-                     each.retransmissions, trims_of(each, connection.setbacks), diagnosis::marks_of(each))},
-        {"Paths", fmt::format("{} with {} to {} writes each, on {}; up to {} PSNs out of order",
-                              counted(each.by_ev.size(), "EV"), fewest, most,
-                              counted(each.by_interface.size(), "interface"), each.reordering)}};
+    facts = {{"Limits", describe_limits(connection)},
+             {"Writes",
+              fmt::format("{} with {}{}; {} resent, {} trimmed, {} marked CE", each.writes,
+                          counted(each.payload_bytes, "byte"),
+                          goodput ? fmt::format(" at {} Gb/s", figure(*goodput)) : "", each.retransmissions,
+                          trims_of(each, connection.setbacks), diagnosis::marks_of(each))},
+             {"Paths", fmt::format("{} with {} to {} each, on {}; up to {} out of order",
+                                   counted(each.by_ev.size(), "EV"), fewest, counted(most, "write"),
+                                   counted(each.by_interface.size(), "interface"),
+                                   counted(static_cast<std::uint64_t>(each.reordering), "PSN"))}};
   }
   const std::string trips =
       each.trips == 0 ? ""
                       : fmt::format("; write to SACK {} us on average", figure(mean_trip_us(connection)));
-  facts.insert(facts.end(),
-               {{"Replies", fmt::format("{} SACK, {} NACK, {} ACK, {} NAK{}", each.sacks, each.nacks,
-                                        each.acks, each.naks, trips)},
-                {"Copies", each.mirror_duplicates > 0
-                               ? fmt::format("{} frames are in the capture twice, as from a mirror",
-                                             each.mirror_duplicates)
-                               : ""},
-                {"Readings", describe_readings(connection)}});
+  facts.insert(facts.end(), {{"Replies", fmt::format("{} SACK, {} NACK, {} ACK, {} NAK{}", each.sacks,
+                                                     each.nacks, each.acks, each.naks, trips)},
+                             {"Copies", each.mirror_duplicates > 0
+                                            ? fmt::format("the capture has {} twice, as from a mirror",
+                                                          counted(each.mirror_duplicates, "frame"))
+                                            : ""},
+                             {"Readings", describe_readings(connection)}});
   return facts;
 }
 

@@ -6,6 +6,9 @@
 
 namespace mrc::check {
 
+using report::counted;
+using report::figure;
+
 /// Empty if the connection took no time.
 std::optional<double> goodput_gbps(const Connection& connection);
 /// From a write to its SACK. The connection has at least one such trip.
@@ -16,10 +19,6 @@ std::vector<std::pair<std::string, std::string>> readings_seen(const Connection&
 /// The lowest goodput first. Those with too few writes to have one come last.
 std::vector<const Connection*> slowest_of(const Analysis& analysis, std::size_t most);
 
-/// Such as "1 path" and "2 paths".
-std::string counted(std::uint64_t count, std::string_view noun);
-/// With three digits, and never with an exponent.
-std::string figure(double value);
 /// Its name in the fleet, or else its address.
 std::string describe(const IpAddress& host, const Diagnosis& diagnosis);
 std::string describe(const monitor::Ends& ends, const Diagnosis& diagnosis);

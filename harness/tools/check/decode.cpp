@@ -36,17 +36,6 @@ std::string problem_of(const Frame& frame) {
   }
 }
 
-std::string summary_of(const Frame& frame) {
-  const monitor::ObservedPacket& seen = frame.seen;
-  const wire::Packet& packet = seen.packet();
-  const std::string problem = problem_of(frame);
-  const bool only_bth = seen.error || frame.frame_class == FrameClass::stub;
-  return fmt::format("{}{}{}{}", only_bth ? to_string(packet.bth.opcode) : wire::summarise(packet),
-                     icrc_of(frame) == "invalid" ? " BAD-ICRC" : "",
-                     seen.cut && problem.empty() ? " (cut)" : "",
-                     problem.empty() ? "" : " (" + problem + ")");
-}
-
 void add_fields(report::Json& json, const Frame& frame) {
   const monitor::ObservedPacket& seen = frame.seen;
   json.update({{"trimmed", seen.trimmed}, {"cut", seen.cut}, {"icrc", icrc_of(frame)}});
@@ -118,6 +107,17 @@ report::Json decoded(const Frame& frame, Instant start, const std::string* file)
 }
 
 }  // namespace
+
+std::string summary_of(const Frame& frame) {
+  const monitor::ObservedPacket& seen = frame.seen;
+  const wire::Packet& packet = seen.packet();
+  const std::string problem = problem_of(frame);
+  const bool only_bth = seen.error || frame.frame_class == FrameClass::stub;
+  return fmt::format("{}{}{}{}", only_bth ? to_string(packet.bth.opcode) : wire::summarise(packet),
+                     icrc_of(frame) == "invalid" ? " BAD-ICRC" : "",
+                     seen.cut && problem.empty() ? " (cut)" : "",
+                     problem.empty() ? "" : " (" + problem + ")");
+}
 
 std::string decode_as_text(const Frame& frame, Instant start) {
   const monitor::ObservedPacket& seen = frame.seen;

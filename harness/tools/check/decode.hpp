@@ -7,6 +7,9 @@ namespace mrc::check {
 
 using namespace frames;
 
+/// Of an MRC frame, with what the capture did to it, but with no time or address.
+std::string summary_of(const Frame& frame);
+
 /// Times count from `start`.
 std::string decode_as_text(const Frame& frame, Instant start);
 /// `file` is its name, if several are merged.

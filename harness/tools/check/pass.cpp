@@ -243,8 +243,8 @@ std::vector<monitor::RuleResult> Pass::conclude(Analysis& analysis) {
   analysis.warnings = frames_.warnings();
   if (uncovered_ > 0) {
     analysis.warnings.push_back(fmt::format(
-        "{} frames are from a time when not all files ran. Rules that need --complete left them out.",
-        uncovered_));
+        "{} frame{} from a time when not all files ran. Rules that need --complete left them out.",
+        uncovered_, uncovered_ == 1 ? " is" : "s are"));
   }
   if (analysis.retired_connections > 0) {
     analysis.warnings.push_back(

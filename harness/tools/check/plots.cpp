@@ -87,13 +87,13 @@ Document time_plots(const Analysis& analysis, const std::vector<Band>& bands) {
                                  .bands = bands,
                                  .x_from = x(Duration())}
                     << Heading{"Congestion and loss"}
-                    << LineChart{
-                           .axes = {x.label(), fmt::format("Writes in {:g} {}", x.span(interval), x.unit())},
-                           .series = {series("marked CE", &Counts::ecn_marks, 1),
-                                      series("trimmed", &Counts::trims, 1),
-                                      series("resent", &Counts::retransmissions, 1)},
-                           .bands = bands,
-                           .x_from = x(Duration())};
+                    << LineChart{.axes = {x.label(), fmt::format("Writes in {} {}", decimal(x.span(interval)),
+                                                                 x.unit())},
+                                 .series = {series("marked CE", &Counts::ecn_marks, 1),
+                                            series("trimmed", &Counts::trims, 1),
+                                            series("resent", &Counts::retransmissions, 1)},
+                                 .bands = bands,
+                                 .x_from = x(Duration())};
 }
 
 /// The hops of a path or, if it shows none, its EV.
@@ -184,18 +184,19 @@ Document path_map(const Diagnosis& diagnosis, const monitor::Ends* ends, const s
 
 Document spread(const Diagnosis& diagnosis, const monitor::Ends& ends) {
   constexpr std::ptrdiff_t most_bars = 64;
-  BarChart chart{{fmt::format("Paths from {} to {}, the fullest first", describe(ends.requestor, diagnosis),
-                              describe(ends.responder, diagnosis)),
-                  "Writes"}};
+  BarChart chart{{"Path", "Writes"}};
+  std::string remark = fmt::format("The paths from {} to {}, the fullest first.",
+                                   describe(ends.requestor, diagnosis), describe(ends.responder, diagnosis));
   for (const auto& [label, paths] : ways_of(diagnosis, &ends)) {
     chart.groups.push_back({label, {static_cast<double>(sum_of(diagnosis.log, paths).writes)}});
   }
   std::ranges::stable_sort(chart.groups, std::greater(), &BarGroup::values);
   if (std::ssize(chart.groups) > most_bars) {
-    chart.axes.x += fmt::format(". The middle {} are left out", std::ssize(chart.groups) - most_bars);
+    remark += fmt::format(" Left out in the middle: {}.", std::ssize(chart.groups) - most_bars);
     chart.groups.erase(chart.groups.begin() + most_bars / 2, chart.groups.end() - most_bars / 2);
   }
-  return chart.groups.empty() ? Document() : Document() << Heading{"Spread"} << chart;
+  return chart.groups.empty() ? Document()
+                              : Document() << Heading{"Spread"} << Paragraph{note(remark)} << chart;
 }
 
 Document by_interface(const Analysis& analysis) {
@@ -216,11 +217,7 @@ Document by_interface(const Analysis& analysis) {
 std::vector<const Finding*> findings_of(const Analysis& analysis, const Connection& connection) {
   std::vector<const Finding*> own = violations_of(analysis);
   const monitor::Ends& ends = connection->ends;
-  std::erase_if(own, [&](const Finding* finding) {
-    const auto& [time, from, to, qpn] = *finding->source.sighting;
-    return std::tie(from, to, qpn) != std::tie(ends.requestor, ends.responder, ends.responder_qpn) &&
-           std::tie(from, to, qpn) != std::tie(ends.responder, ends.requestor, ends.requestor_qpn);
-  });
+  std::erase_if(own, [&](const Finding* finding) { return !is_of(*finding->source.sighting, ends); });
   return own;
 }
 

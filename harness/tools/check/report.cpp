@@ -202,7 +202,7 @@ Document summary(const Analysis& analysis, const std::optional<std::string>& fol
         Document() << Paragraph{reason});
   }
   const bool has_mrc = analysis.counts.mrc_frames > 0;
-  document << problems(result, Verdict::warn, {}) << Paragraph{} << remarks_on(analysis)
+  document << problems(result, Verdict::warn, folder) << Paragraph{} << remarks_on(analysis)
            << Facts{{"Slow", diagnosis.suspects.empty()
                                  ? ""
                                  : title_of(diagnosis.suspects.front(), diagnosis) +

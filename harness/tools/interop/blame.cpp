@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/tester/monitor_trace.hpp"
+#include "harness/tools/interop/clash.hpp"
 #include "harness/tools/interop/diagnosis.hpp"
 
 namespace mrc::interop {
@@ -120,7 +121,8 @@ Judgement judge(const Exercise& exercise, const Members& members,
                              });
   Judgement judgement{.verdict = Verdict::pass,
                       .findings = fair_breaches(exercise, members, misunderstood),
-                      .reason = exercise.symptom ? exercise.symptom->what + ". " : ""};
+                      .reason = exercise.symptom ? exercise.symptom->what + ". " : "",
+                      .data_moved = !exercise.symptom};
   if (std::ranges::any_of(judgement.findings, [](const Finding& one) { return one.requirement->binds(); })) {
     blame_breaches(judgement, judgement.findings, Verdict::fail);
     return judgement;
@@ -141,8 +143,13 @@ Judgement judge(const Exercise& exercise, const Members& members,
     judgement.cause = Cause::open_point;
     for (const Difference* difference : suspects) {
       judgement.open_points.push_back(to_string(difference->point));
-      judgement.reason +=
-          fmt::format("The two differ on open point {}. {} ", difference->summary(), difference->effect);
+      judgement.reason += fmt::format(
+          "The two differ on open point {} ({}). For the requestor, {}; for the responder, {}. {} ",
+          to_string(difference->point), subject_of(difference->point), difference->meaning(Side::requestor),
+          difference->meaning(Side::responder), difference->effect);
+      if (const std::optional<Finding> shown = show_clash(*difference, exercise, finding)) {
+        judgement.findings.insert(judgement.findings.begin(), *shown);
+      }
     }
     judgement.reason += "No rule shows either at fault.";
   } else if (culprit) {

@@ -30,6 +30,11 @@ struct Judgement {
   std::vector<Finding> findings = {};
   /// For any verdict but PASS: why, in a sentence or two.
   std::string reason = {};
+  /// All data arrived intact, with the right completions, whatever rule a frame broke. Empty if nothing was
+  /// judged.
+  std::optional<bool> data_moved = {};
+  /// Why its verdict is expected, if the data moved and the profiles waive each rule that leads to it.
+  std::string waiver = {};
 };
 
 /// The requestor is the exercise's sender. `differences` are those that the frames of the pair have shown,

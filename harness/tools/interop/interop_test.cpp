@@ -78,6 +78,26 @@ TEST(Interop, ProfilesWithOtherDscpsAreAnErrorAndNoFailure) {
   EXPECT_THAT(pair.error.value_or(""), HasSubstr("different DSCPs"));
 }
 
+TEST(Interop, AWaiverCoversOnlyItsOwnDevicesRuleAndOnlyIfTheDataMoved) {
+  const auto waiver_of = [](const std::string& model, Side holder, const std::string& expires) {
+    Members members{{built_in("reference"), built_in(model)}};
+    members[holder].profile.waivers.push_back({.cases = "*", .reason = "ticket 7", .expires = expires});
+    PairResult pair{};
+    run_pair([&] { return make_virtual_pair(members, config::Join::model); }, {{&all_scenarios().front()}},
+             pair);
+    apply_waivers(pair, members, "2027-01-01T00:00:00Z");
+    EXPECT_EQ(pair.verdict(), Verdict::fail);
+    EXPECT_EQ(pair.worst().judgement.data_moved, model == "mutant:ack-credit-zero");
+    EXPECT_EQ(Matrix{.pairs = {pair}}.exit_code(),
+              pair.waiver().empty() ? ExitCode::failed : ExitCode::passed);
+    return pair.waiver();
+  };
+  EXPECT_EQ(waiver_of("mutant:ack-credit-zero", Side::responder, ""), "ticket 7");
+  EXPECT_EQ(waiver_of("mutant:ack-credit-zero", Side::responder, "2026-12-31"), "");
+  EXPECT_EQ(waiver_of("mutant:ack-credit-zero", Side::requestor, ""), "");
+  EXPECT_EQ(waiver_of("variant:a1-4791", Side::responder, ""), "");
+}
+
 TEST(InteropSweep, NoVariantIsBlamedAndItsClashesAreThoseThatItsReportPredicts) {
   const ReadingsSeen reference = reported_by("reference");
   EXPECT_THAT(predict({{reference, reference}}), IsEmpty());

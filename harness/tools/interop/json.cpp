@@ -29,16 +29,22 @@ Json describe(const Matrix& matrix, const PairResult& pair, const ScenarioResult
       captures[name(side)] = capture_path(pair, *result.scenario, side);
     }
   }
-  const auto entry = [](const Finding& finding) -> Json {
+  const auto entry = [&](const Finding& finding) -> Json {
+    const auto& deviations = matrix.lab.members[pair.members[side_of(finding)]].profile.known_deviations;
+    const auto deviation = finding.requirement ? deviations.find(finding.requirement) : deviations.end();
     return {{"side", name(side_of(finding))},
             {"requirement", finding.requirement ? Json(finding.requirement->id) : Json()},
             {"statement", finding.requirement ? Json(finding.requirement->statement) : Json()},
             {"message", finding.claim.what},
+            {"waiver", or_null(finding.source.waiver)},
+            {"known_deviation", deviation != deviations.end() ? Json(deviation->second) : Json()},
             {"frame", finding.claim.frame ? Json(raw(*finding.claim.frame)) : Json()}};
   };
   return {{"id", result.scenario->id},
           {"verdict", name(judgement.verdict)},
           {"summary", result.scenario->summary},
+          {"data_moved", or_null(judgement.data_moved)},
+          {"waiver", or_null(judgement.waiver)},
           {"reason", or_null(judgement.reason)},
           {"cause", cause_of(judgement)},
           {"open_points", judgement.open_points},
@@ -54,6 +60,7 @@ Json describe(const Matrix& matrix, const PairResult& pair) {
   return {{"requestor", matrix.lab.members[pair.members.front()].name},
           {"responder", matrix.lab.members[pair.members.back()].name},
           {"verdict", name(pair.verdict())},
+          {"waiver", or_null(pair.waiver())},
           {"cause", cause_of(worst)},
           {"open_points", worst.open_points},
           {"error", or_null(pair.error)},

@@ -5,6 +5,7 @@
 #include "conformance/result/exit_code.hpp"
 #include "harness/config/shell_word.hpp"
 #include "harness/testbed/trace_capture.hpp"
+#include "harness/testbed/waivers.hpp"
 
 namespace mrc::interop {
 namespace {
@@ -186,6 +187,29 @@ Verdict PairResult::verdict() const {
   return verdict == Verdict::pass && unfinished ? Verdict::inconclusive : verdict;
 }
 
+std::string PairResult::waiver() const {
+  const bool is_covered = std::ranges::all_of(scenarios, [&](const ScenarioResult& one) {
+    return one.judgement.verdict != verdict() || !one.judgement.waiver.empty();
+  });
+  return is_covered && worst().judgement.verdict == verdict() ? worst().judgement.waiver : "";
+}
+
+void apply_waivers(PairResult& pair, const Members& members, std::string_view started) {
+  for (ScenarioResult& result : pair.scenarios) {
+    Judgement& judgement = result.judgement;
+    bool is_covered = judgement.data_moved.value_or(false);
+    for (Finding& finding : judgement.findings) {
+      const Side side = side_of(finding);
+      const testbed::Waivers waivers(members[side].profile, pair.devices[side].firmware, started);
+      finding.source.waiver = finding.requirement ? waivers.reason_for(finding, result.scenario->id) : "";
+      if (finding.verdict == judgement.verdict) {
+        is_covered = is_covered && !finding.source.waiver.empty();
+        judgement.waiver = is_covered ? finding.source.waiver : "";
+      }
+    }
+  }
+}
+
 void run_pair(const std::function<std::unique_ptr<Pair>()>& make_pair_testbed, const Plan& plan,
               PairResult& result) {
   result.scenarios.resize(plan.scenarios.size());
@@ -208,9 +232,14 @@ ExitCode Matrix::exit_code() const {
              });
     });
   };
-  return mrc::exit_code_of({.failed = any(Verdict::fail),
-                            .broke = interrupted || any(Verdict::error),
-                            .passed = any(Verdict::pass) || any(Verdict::warn)});
+  const bool fails = std::ranges::any_of(
+      pairs, [](const PairResult& pair) { return pair.verdict() == Verdict::fail && pair.waiver().empty(); });
+  // A pair that is waived may also have broken its rig.
+  const bool broke =
+      std::ranges::any_of(pairs, [](const PairResult& pair) { return pair.error.has_value(); });
+  return mrc::exit_code_of({.failed = fails,
+                            .broke = interrupted || broke || any(Verdict::error),
+                            .passed = any(Verdict::pass) || any(Verdict::warn) || any(Verdict::fail)});
 }
 
 std::string Matrix::rerun(const PairResult& pair, const Scenario& scenario) const {

@@ -29,7 +29,12 @@ struct PairResult {
   /// Among those with the greatest verdict, the first with the commonest cause.
   const ScenarioResult& worst() const;
   Verdict verdict() const;
+  /// Why that is expected, if every scenario that has it is waived.
+  std::string waiver() const;
 };
+
+/// Marks each broken rule that its device's profile waives. `started` is in ISO 8601, and in UTC.
+void apply_waivers(PairResult& pair, const Members& members, std::string_view started);
 
 struct Plan {
   std::vector<const Scenario*> scenarios;

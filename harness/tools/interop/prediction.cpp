@@ -64,20 +64,6 @@ void note_first_rqmsn(ReadingsSeen& seen, std::uint32_t rqmsn) {
 
 }  // namespace
 
-ReadingsSeen readings_in(const Result& result) {
-  ReadingsSeen seen;
-  for (const ReadingInfo& entry : all_readings()) {
-    const auto names = result.readings.find(number_of(entry.point));
-    if (names != result.readings.end() && std::ranges::count(names->second, entry.name) != 0) {
-      seen.insert(entry.reading);
-    }
-  }
-  if (result.first_rqmsn) {
-    note_first_rqmsn(seen, *result.first_rqmsn);
-  }
-  return seen;
-}
-
 void learn(const Exercise& exercise, const Members& members, BySide<ReadingsSeen>& readings_seen) {
   const Side sender = exercise.sender;
   const Side receiver = other(sender);
@@ -127,6 +113,10 @@ std::string Difference::summary() const {
                      shown(Side::responder));
 }
 
+std::string Difference::meaning(Side side) const {
+  return report::meaning_of(to_string(point), readings[side]);
+}
+
 std::vector<Difference> predict(const BySide<ReadingsSeen>& readings_seen) {
   std::vector<Difference> differences;
   for (const Hazard& hazard : hazards) {
@@ -147,10 +137,13 @@ std::vector<Difference> predict(const BySide<ReadingsSeen>& readings_seen) {
 report::Document summary(const BySide<std::string>& names, const std::vector<Difference>& prediction) {
   using report::Paragraph;
   report::Document out;
-  out << Paragraph{names.front()} << Paragraph{"against " + names.back()};
+  out << report::Facts{{"First", names.front()}, {"Second", names.back()}};
   for (const Difference& difference : prediction) {
     out << Paragraph{fmt::format("{:<8} {}", name(difference.outlook), difference.summary())}
-        << report::Detail{"", {{"Effect", difference.outlook == Outlook::unknown ? "" : difference.effect}}};
+        << report::Detail{"",
+                          {{"First", difference.meaning(Side::requestor)},
+                           {"Second", difference.meaning(Side::responder)},
+                           {"Effect", difference.outlook == Outlook::unknown ? "" : difference.effect}}};
   }
   const auto count = [&](Outlook outlook) {
     return std::ranges::count(prediction, outlook, &Difference::outlook);

@@ -1,16 +1,13 @@
 // How a device reads the open points, and where two such readings do not go together.
 #pragma once
 
-#include <set>
-
-#include "conformance/result/result.hpp"
-#include "harness/report/document.hpp"
+#include "harness/report/open_points.hpp"
 #include "harness/tools/interop/exercise.hpp"
 
 namespace mrc::interop {
 
-using ReadingsSeen = std::set<Reading>;
-ReadingsSeen readings_in(const Result& result);
+using report::readings_in;
+using report::ReadingsSeen;
 /// Adds to each side's readings what its frames show, and what its profile pins or sets.
 void learn(const Exercise& exercise, const Members& members, BySide<ReadingsSeen>& readings_seen);
 
@@ -32,6 +29,8 @@ struct Difference {
 
   /// For example "A1 (the UDP port): 4971 against 4791".
   std::string summary() const;
+  /// For example "the UDP port is 4971". Empty where no reading was seen.
+  std::string meaning(Side side) const;
 };
 
 /// The worst first. A point that a side has not shown is `unknown`.

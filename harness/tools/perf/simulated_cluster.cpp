@@ -6,6 +6,7 @@
 #include "conformance/devices/models.hpp"
 #include "conformance/load/load_agent.hpp"
 #include "harness/io/ports/interrupt.hpp"
+#include "harness/report/wording.hpp"
 #include "harness/tools/perf/cluster.hpp"
 #include "reference/fabric/clos.hpp"
 #include "reference/fabric/network.hpp"
@@ -38,10 +39,11 @@ class SimulatedCluster : public Cluster {
   std::string topology() const override {
     const fabric::Topology& fabric = scenario_.topology;
     return fmt::format(
-        "The simulated fabric of the scenario {}: {} x {:g} Gb/s to each host, {} leaves and {} spines in "
+        "The simulated fabric of the scenario {}: {} x {:g} Gb/s to each host, {} and {} in "
         "each plane, {} a link, forwarding by {}. The hosts are dealt to the leaves in turn.",
-        scenario_.name, fabric.planes, static_cast<double>(fabric.host_rate) / 1e9, fabric.leaves,
-        fabric.spines, to_string(fabric.latency), name(fabric.forwarding));
+        scenario_.name, fabric.planes, static_cast<double>(fabric.host_rate) / 1e9,
+        report::counted(fabric.leaves, "leaf", "leaves"), report::counted(fabric.spines, "spine"),
+        to_string(fabric.latency), name(fabric.forwarding));
   }
   Pace pace() const override {
     return {.length = 2ms, .soak = 2ms, .look = 200us, .patience = 200ms, .most_messages = 50'000};

@@ -7,8 +7,8 @@
 #include "conformance/scripts/steps.hpp"
 #include "harness/config/shell_word.hpp"
 #include "harness/report/json_parts.hpp"
+#include "harness/testbed/waivers.hpp"
 #include "harness/tools/run/nearby.hpp"
-#include "harness/tools/run/waivers.hpp"
 
 namespace mrc::runner {
 namespace {
@@ -168,7 +168,7 @@ Result to_result(const RunResult& run, const Invocation& how) {
   for (const CaseResult& each : run.cases) {
     result.cases.push_back(case_of(each, run, how));
   }
-  const Waivers waivers(run, how.started);
+  const testbed::Waivers waivers(run.facts.profile, run.facts.device.firmware, how.started);
   waivers.apply(result.cases);
   const auto add_row = [&](const Requirement& requirement) {
     Result::Row& row = result.requirements.emplace_back(row_of(RequirementId(requirement), run, result));

@@ -87,7 +87,8 @@ Document load_plots(const fabric::NetworkTotals& network) {
   }
   const bool grouped = spines.size() != network.spine_bytes.front().size() || !one_plane;
   Document plots =
-      Document() << BarChart{{grouped ? "Spines, by plane" : "Spine", "Data into the spine (MB)"}, spines};
+      Document() << BarChart{{grouped ? "Plane (a bar for each spine)" : "Spine", "Data into the spine (MB)"},
+                             spines};
   return one_plane ? plots : plots << BarChart{{"Plane", "Data from the NICs (MB)"}, planes};
 }
 

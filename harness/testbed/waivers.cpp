@@ -1,9 +1,11 @@
-#include "harness/tools/run/waivers.hpp"
+#include "harness/testbed/waivers.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-namespace mrc::runner {
+#include <algorithm>
+
+namespace mrc::testbed {
 namespace {
 
 bool fits_if_given(const std::string& pattern, std::string_view text) {
@@ -23,9 +25,9 @@ const tester::Waiver* find_waiver(const std::vector<tester::Waiver>& waivers, co
 
 }  // namespace
 
-Waivers::Waivers(const RunResult& run, std::string_view started) {
-  for (const tester::Waiver& waiver : run.facts.profile.waivers) {
-    if (fits_if_given(waiver.firmware, run.facts.device.firmware)) {
+Waivers::Waivers(const tester::Profile& profile, std::string_view firmware, std::string_view started) {
+  for (const tester::Waiver& waiver : profile.waivers) {
+    if (fits_if_given(waiver.firmware, firmware)) {
       const bool has_expired =
           !waiver.expires.empty() && waiver.expires < started.substr(0, waiver.expires.size());
       (has_expired ? expired_ : holding_).push_back(waiver);
@@ -41,9 +43,9 @@ std::string Waivers::reason_for(const Finding& finding, std::string_view case_id
   return waiver->reason + (waiver->expires.empty() ? "" : ", until " + waiver->expires);
 }
 
-bool Waivers::fails(const CaseResult& result) const {
-  return std::ranges::any_of(result.findings(), [&](const Finding* finding) {
-    return finding->verdict == Verdict::fail && reason_for(*finding, result.spec->id).empty();
+bool Waivers::fails(const std::vector<const Finding*>& findings, std::string_view case_id) const {
+  return std::ranges::any_of(findings, [&](const Finding* finding) {
+    return finding->verdict == Verdict::fail && reason_for(*finding, case_id).empty();
   });
 }
 
@@ -83,4 +85,4 @@ std::string Waivers::note_on(const Result::Row& row) const {
   return has_one && row.partial_verdict == Verdict::pass ? "The profile waives it, but it passed." : "";
 }
 
-}  // namespace mrc::runner
+}  // namespace mrc::testbed

@@ -1,19 +1,20 @@
 // Which of a profile's waivers hold for a run, and what they cover (docs/ci.md).
 #pragma once
 
-#include "harness/tools/run/results.hpp"
+#include "conformance/result/result.hpp"
+#include "conformance/tester/profile.hpp"
 
-namespace mrc::runner {
+namespace mrc::testbed {
 
 class Waivers {
  public:
   /// `started` is in ISO 8601, and in UTC.
-  Waivers(const RunResult& run, std::string_view started);
+  Waivers(const tester::Profile& profile, std::string_view firmware, std::string_view started);
 
   /// Empty if none holds. An ERROR is never waived.
   std::string reason_for(const Finding& finding, std::string_view case_id) const;
-  /// Whether it has a FAIL that is not waived.
-  bool fails(const CaseResult& result) const;
+  /// Whether a case has a FAIL that is not waived.
+  bool fails(const std::vector<const Finding*>& findings, std::string_view case_id) const;
   /// Marks each finding that is covered, and what stays undecided only because of those.
   void apply(std::vector<Result::Case>& cases) const;
   /// What the reader should know of a row's waiver: that it has expired, or was not needed. Else nothing.
@@ -24,4 +25,4 @@ class Waivers {
   std::vector<tester::Waiver> expired_;
 };
 
-}  // namespace mrc::runner
+}  // namespace mrc::testbed
