@@ -51,10 +51,15 @@ bool timestamp_fits(const Echo& echo, const Copy& copy, const MonitorConfig& con
          (may_add && added <= echo.seen.time - copy.time + (config.active ? coarse_clock : skew));
 }
 
-/// How well a copy explains the reply. The order is that of how little each could agree by chance.
-auto rank(const Echo& echo, const Copy& copy) {
-  return std::tuple(port_fits(echo, copy), copy.rtx == echo.seen.bth().rtx, has_its_entropy(echo, copy),
-                    -time_added(echo, copy), !copy.marked);
+/// How well a copy explains the reply. The fewer of its fields would be wrong the better, so that one defect
+/// is not blamed on several. The order of the rest is that of how little each could agree by chance.
+auto rank(const Echo& echo, const Copy& copy, const MonitorConfig& config) {
+  const bool same_kind = copy.rtx == echo.seen.bth().rtx;
+  const bool same_entropy = has_its_entropy(echo, copy);
+  return std::tuple(
+      port_fits(echo, copy),
+      std::ranges::count(std::array{same_kind, same_entropy, timestamp_fits(echo, copy, config)}, true),
+      same_entropy, same_kind, -time_added(echo, copy), !copy.marked);
 }
 
 /// A nearby PSN whose entropy the reply has, or null. One whose timestamp it has too comes first.
@@ -211,7 +216,8 @@ bool check_reflection(const ObservedPacket& seen, Flow& flow, RuleResults& resul
   const Slot* slot = flow.history.find(echo.index);
   const Copy* copy = nullptr;
   if (slot != nullptr) {
-    copy = &*std::ranges::max_element(slot->kept(), {}, [&](const Copy& each) { return rank(echo, each); });
+    copy = &*std::ranges::max_element(slot->kept(), {},
+                                      [&](const Copy& each) { return rank(echo, each, results.config()); });
     if (nack != nullptr && is_trim(nack->nack_reason) && slot->trimmed_udp_length != 0) {
       check_nack_length(seen, *slot, results);
     }

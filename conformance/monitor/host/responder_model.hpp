@@ -110,7 +110,7 @@ class ResponderModel {
   Index void_index_ = no_index;
   /// No probe has been answered since, so it is the likeliest cause of what nothing else explains.
   bool is_void_fresh_ = false;
-  /// Those that came beyond the window. Their NACK may come at any time (open point A4).
+  /// Those that came beyond the window. Their NACK may come at any time (open point A3).
   std::set<Index> once_beyond_;
   /// Duplicates that may be too far behind cack_psn for ack_psn_offset.
   std::set<Index> far_duplicates_;

@@ -86,6 +86,18 @@ TEST_F(Cli, TheRerunCommandOfARandomFailureHasItsShortSequence) {
   EXPECT_EQ(sh(failed["rerun"].get<std::string>() + " --json").json()["cases"][0], failed);
 }
 
+TEST_F(Cli, AWrongRtxBitIsNotBlamedOnTheFieldsOfAnotherCopy) {
+  for (const std::string steps : {"i1,c:rtx=flipped,i1,c:port=lowest:stamp=private,d0:port=lowest",
+                                  "w0:length=three_over,t,c:port=low,d1:port=low"}) {
+    const nlohmann::json report =
+        sh("mrc run --dut mutant:sack-rtx-clear --filter explore.responder-fields --json --sequence " + steps)
+            .json();
+    for (const nlohmann::json& row : report["requirements"]) {
+      EXPECT_EQ(row["verdict"] == "FAIL", row["id"] == "MRC-7.5.2.3-2") << row["id"] << " with " << steps;
+    }
+  }
+}
+
 TEST_F(Cli, AWarningIsReportedAndIsNoFailure) {
   const Output run = sh("mrc run --dut mutant:ce-as-bad-path");
   EXPECT_EQ(run.code, 0);
