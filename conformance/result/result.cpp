@@ -78,7 +78,7 @@ std::string good_headline(const Result& result, Scope scope) {
   const std::size_t warned = result.count(Verdict::warn);
   const std::size_t waived = result.count(Verdict::fail);
   return fmt::format("No failure{}{}. Requirements passed: {}{}; not tested or not decided: {}.", where,
-                     waived > 0 ? fmt::format(" but {} waived", waived) : "", result.count(Verdict::pass),
+                     waived > 0 ? fmt::format(", except {} waived", waived) : "", result.count(Verdict::pass),
                      warned > 0 ? fmt::format("; warned: {}", warned) : "", rest);
 }
 
@@ -102,6 +102,13 @@ std::string headline_of(const Result& result, Scope scope, bool lacks_a_shard) {
       is_capture ? 0 : std::ranges::count_if(result.requirements, &Result::Row::is_undecided);
   switch (result.exit_code) {
     case ExitCode::failed:
+      if (result.complete && failed == 1 &&
+          std::ranges::any_of(result.requirements, [](const Result::Row& row) {
+            return row.id == script_expectation.id && row.verdict == Verdict::fail;
+          })) {
+        return "FAIL: the device does not do what a script expects. No requirement of the specification "
+               "failed.";
+      }
       return fmt::format("FAIL: the {} {} {}requirement{}{}.{}",
                          is_capture ? "capture shows" : "device breaks", failed, is_capture ? "broken " : "",
                          failed == 1 ? "" : "s", excused,

@@ -131,8 +131,11 @@ void measure_all(const Arguments& arguments, const Fabric& fabric, std::vector<S
     if (const State state = overall_state(sheet);
         !arguments.has("json") && (state != State::baseline || !output_is_terminal())) {
       line.clear();
-      std::cout << fmt::format("{:<12} {}: {} of {} paths are bad", name(state), node, sheet.bad_paths.size(),
-                               sheet.paths)
+      std::cout << fmt::format("{:<12} {}: {} of {} paths are bad{}", name(state), node,
+                               sheet.bad_paths.size(), sheet.paths,
+                               state == State::baseline && !sheet.bad_paths.empty()
+                                   ? ", through no fault of its own cables"
+                                   : "")
                 << std::endl;
     }
     survey.sheets.push_back(std::move(sheet));

@@ -242,7 +242,7 @@ Command interop_command() {
        {"requestor", "NAME", "Only the pairs in which this device writes"},
        {"responder", "NAME", "Only the pairs in which this device is written to"},
        {"filter", "GLOB", "Only the scenarios whose ids match, and keep their captures even if they pass"},
-       {"seed", "N", "Decides PSNs, payloads and what the network harms (default 1)"},
+       {"seed", "N", "Decides PSNs, payloads and which frames the network impairs (default 1)"},
        shard_option("pairs"),
        {"predict", "",
         "Run nothing. From two conformance reports, list the open points on which the devices clash"},

@@ -169,9 +169,27 @@ std::string describe_counts(const std::vector<Verdict>& verdicts) {
 }
 
 std::string requirement_counts(const Result& result) {
-  std::vector<Verdict> verdicts(result.requirements.size());
-  std::ranges::transform(result.requirements, verdicts.begin(), &Row::verdict);
-  return describe_counts(verdicts);
+  const bool is_capture = result.environment == Environment::capture;
+  const bool is_switch = result.is_of_a_switch();
+  std::vector<Verdict> verdicts;
+  std::size_t for_others = 0;
+  std::size_t partly_run = 0;
+  for (const Row& row : result.requirements) {
+    if (!is_capture && row.verdict == Verdict::not_tested && (row.role == "switch") != is_switch) {
+      ++for_others;
+      continue;
+    }
+    verdicts.push_back(row.verdict);
+    partly_run += row.verdict == Verdict::inconclusive && row.partial_verdict == Verdict::pass ? 1 : 0;
+  }
+  return fmt::format(
+      "{}{}{}", describe_counts(verdicts),
+      for_others == 0
+          ? ""
+          : fmt::format("; not counted: {} for {}", for_others, is_switch ? "endpoints" : "switches"),
+      partly_run == 0
+          ? ""
+          : fmt::format("; INCONCLUSIVE only since part of the suite did not run: {}", partly_run));
 }
 
 std::string describe_subject(const Result& result) {
@@ -266,9 +284,10 @@ std::string frames_of(const std::vector<const Finding*>& group) {
                          (first.source.file_frame != first.claim.frame || first.source.file_index > 0);
   return fmt::format("{}{}{}", fmt::join(numbers, ", "),
                      group.back()->repeats > 0 ? fmt::format(" and {} more", group.back()->repeats) : "",
-                     is_merged ? fmt::format("; the first is frame {} of {}", raw(*first.source.file_frame),
-                                             first.source.file)
-                               : "");
+                     is_merged
+                         ? fmt::format("; {} is frame {} of {}", group.size() == 1 ? "that" : "the first",
+                                       raw(*first.source.file_frame), first.source.file)
+                         : "");
 }
 
 Document problems(const Result& result, Verdict least, const Folder& folder) {
@@ -399,7 +418,7 @@ Document report_page(const Result& result, Facts facts, const Document& traffic)
   if (!is_capture) {
     page << Heading{"Open points"}
          << Paragraph{"Where the specification can be read in two ways, both pass unless the profile pins one."}
-         << readings_table({{"Reading seen", readings_in(result)}})
+         << readings_table({{"", readings_in(result)}})
          << Facts{{"Not seen", points_not_seen(result)}};
   }
   return page << Heading{"Requirements not tested", 2, "not-tested"}

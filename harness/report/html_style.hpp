@@ -81,7 +81,7 @@ small { display: block; font-weight: 400; }
 .abreast { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 1.5rem; }
 .ends { display: flex; justify-content: space-between; gap: 1rem; padding-bottom: .3rem; overflow-wrap: anywhere; }
 .ends b:last-child { text-align: right; }
-.margin { color: var(--muted); text-align: right; padding: .4rem .6rem 0 0; min-width: 4.5rem; }
+.margin { color: var(--muted); text-align: right; padding: .4rem .6rem 0 0; min-width: 4.5rem; overflow-wrap: normal; }
 .rung { border: solid #49525c; border-width: 0 2px; padding: .4rem 0 .5rem; }
 .rung .note { padding: .3rem .9rem 0; }
 .arrow { position: relative; padding: 0 .9rem .1rem; border-bottom: 2px solid; overflow-wrap: anywhere; }
@@ -117,6 +117,9 @@ inline constexpr std::string_view html_cards = R"css(@media (max-width: {0}rem) 
   .w{0} td .key {{ white-space: normal; }}
   .w{0} td:empty {{ display: none; }}
   .w{0} td[data-label]::before {{ content: attr(data-label); display: block; color: var(--muted); font-size: .8rem; }}
+  .numbers.w{0} tr {{ display: grid; grid-template-columns: repeat(auto-fill, minmax(6.2rem, 1fr)); }}
+  .numbers.w{0} td:first-child {{ grid-column: 1 / -1; font-weight: 600; }}
+  .numbers.w{0} td::before, .numbers.w{0} .note {{ font-weight: 400; }}
   .verdicts.w{0} td {{ flex: 0 0 10rem; }}
   .verdicts.w{0} td:nth-child(-n+2) {{ flex-basis: 100%; }}
   .verdicts.w{0} td:nth-child(-n+2)::before {{ content: none; }}

@@ -56,24 +56,28 @@ ReadingsSeen readings_in(const Result& result) {
 }
 
 Table readings_table(const std::vector<std::pair<Text, ReadingsSeen>>& devices) {
-  Table table{{"Open point"}};
-  for (const auto& [title, seen] : devices) {
-    table.headings.push_back(title);
-  }
+  Table table{{"Open point", devices.size() == 1 && devices.front().first.empty()
+                                 ? "Reading"
+                                 : "Readings, and who has each"}};
   for (const OpenPoint point : all_points()) {
-    std::set<ReadingsSeen> kinds;
-    std::vector<Text> cells{Text(Style::strong, to_string(point)) + ": " + subject_of(point)};
-    for (const auto& [title, seen] : devices) {
-      Text& cell = cells.emplace_back();
-      for (const Reading reading : *kinds.insert(of_point(seen, point)).first) {
-        cell += code(info(reading).name) + note(info(reading).meaning);
+    Text readings;
+    int count = 0;
+    for (const Reading reading : readings_of(point)) {
+      Text holders;
+      bool is_held = false;
+      for (const auto& [title, seen] : devices) {
+        is_held = is_held || seen.contains(reading);
+        holders += seen.contains(reading) ? Text(holders.empty() ? "" : ", ") + title : Text();
       }
-      cell = cell.empty() ? note("not seen") : cell;
+      if (is_held) {
+        ++count;
+        readings += Text(info(reading).meaning) + " (" + code(info(reading).name) + ") " + note(holders);
+      }
     }
-    kinds.erase(ReadingsSeen());
-    cells.front() += note({Style::strong, kinds.size() > 1 ? "The devices differ." : ""});
-    if (!kinds.empty()) {
-      table.add(std::move(cells));
+    if (count > 0) {
+      table.add({Text(Style::strong, to_string(point)) + ": " + subject_of(point) +
+                     note({Style::strong, count > 1 && devices.size() > 1 ? "The devices differ." : ""}),
+                 readings});
     }
   }
   return table;

@@ -16,7 +16,7 @@ std::optional<Reading> find_reading(std::string_view point, std::string_view nam
 /// What it means, or else its name.
 std::string meaning_of(std::string_view point, std::string_view name);
 
-/// A column for each device, and a row for each point on which any has a reading.
+/// A row for each point on which any device has a reading. A single device needs no title.
 Table readings_table(const std::vector<std::pair<Text, ReadingsSeen>>& devices);
 /// Such as "A5 (a NACK's UDP length)", for each point of that kind of device that it has no reading of.
 std::string points_not_seen(const Result& result);

@@ -344,11 +344,11 @@ Drawing draw(const HeatMap& map, const Canvas& canvas) {
                           edge(end) - edge(first), row_height - 2, heat_colours.at(row.cells[first] - 1U));
       }
     }
+    for (const Band& mark : map.marks) {
+      content += Markup(R"(<path d="M{:.1f} {}v{}" stroke="#1c2128" stroke-dasharray="4 3"/>)", x(mark.from),
+                        y - 1, row_height);
+    }
     y += row_height;
-  }
-  for (const Band& mark : map.marks) {
-    content += Markup(R"(<path d="M{:.1f} {}V{}" stroke="#1c2128" stroke-dasharray="3 3"/>)", x(mark.from),
-                      top - 3, y);
   }
   content += Markup("{}{}{}", labels_above(map.marks, x, canvas, drawing.lines_above), ticks_below(x, y + 16),
                     label((left + canvas.right) / 2, y + 36, "middle", map.x));

@@ -43,6 +43,11 @@ std::string Waivers::reason_for(const Finding& finding, std::string_view case_id
   return waiver->reason + (waiver->expires.empty() ? "" : ", until " + waiver->expires);
 }
 
+std::string Waivers::expiry_for(const Finding& finding, std::string_view case_id) const {
+  const tester::Waiver* old = find_waiver(expired_, finding, case_id);
+  return old != nullptr ? old->expires : "";
+}
+
 bool Waivers::fails(const std::vector<const Finding*>& findings, std::string_view case_id) const {
   return std::ranges::any_of(findings, [&](const Finding* finding) {
     return finding->verdict == Verdict::fail && reason_for(*finding, case_id).empty();

@@ -13,6 +13,8 @@ class Waivers {
 
   /// Empty if none holds. An ERROR is never waived.
   std::string reason_for(const Finding& finding, std::string_view case_id) const;
+  /// The last day of a waiver that would have covered it. Empty if there is none.
+  std::string expiry_for(const Finding& finding, std::string_view case_id) const;
   /// Whether a case has a FAIL that is not waived.
   bool fails(const std::vector<const Finding*>& findings, std::string_view case_id) const;
   /// Marks each finding that is covered, and what stays undecided only because of those.

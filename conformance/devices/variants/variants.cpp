@@ -419,7 +419,8 @@ std::vector<Variant> altered_variants() {
        has_early_api(7, 0),
        "agent"},
       {"early-api-backing-off",
-       "Likewise, but it retries 3 times and then backs off for ever.",
+       "The API sets no retry counts and no capabilities. The device retries 3 times and then backs off for "
+       "ever.",
        {},
        has_early_api(3, RetryPolicy::forever),
        "agent"},

@@ -3,7 +3,7 @@ mrc_test(cli BLACK_BOX SOURCES check_test.cpp ci_test.cpp cli_test.cpp compare_t
   report_test.cpp script_test.cpp sim_test.cpp slow_job_test.cpp uet_decode_test.cpp
   LINK nlohmann_json::nlohmann_json
   SLOW Publishing.MergedShards* *.AMissingShard* *.ShardsOfAnotherFirmware* *.ADiffExits* *.APrediction* *.AReportWithout*
-    *.AnUndecidedMust* *.AResultClaims* *.AMatrixCell* *.HealthNames* Cli.Selftest* *.EverythingListed* Cli.TheSameSeed*
+    *.AnUndecidedMust* *.AResultClaims* *.AMatrixCell* *.AnAnonymisedCommand* *.HealthNames* Cli.Selftest* *.EverythingListed* Cli.TheSameSeed*
     *.AMutantFails* *.AWarningIsReported* *.ANewRunLeaves* *.EachSample* *RunsSixScenarios* *.TheLargestFabric*
     *FullDisk*/4 *FullDisk*/5 *.AFilePastALimit* Scripts.EveryExample* Scripts.AMistake* Pipeline.Repeats* Measuring.*
     SlowJob.TheShared* SlowJob.TheFilter* SlowJob.ADiff*)

@@ -294,6 +294,18 @@ TEST_F(Publishing, NoMarkerInAnyStoredTextReachesAnAnonymisedSite) {
   expect_refusal("mrc report in --out other --anonymise --key other/key", "inside --out");
 }
 
+TEST_F(Publishing, AnAnonymisedCommandStillReproducesAndTheSuitesOwnScenariosKeepTheirWords) {
+  run("mrc check '" MRC_SOURCE_DIR
+      "/pcaps/violations/cack.pcapng' --complete --vantage responder --dut reference --out check\n"
+      "mrc report check --anonymise --out site; mrc compare cold-start uec-one --seeds 1 --out versus");
+  const Output again =
+      sh("$(grep -o 'mrc check FILE.*' site/ticket.md | "
+         "sed 's|FILE|site/mrc-runs/1/extracts/1.pcapng|; s|PROFILE|reference|')");
+  EXPECT_THAT(again.out, HasSubstr("FAIL MRC-7.5-2"));
+  EXPECT_THAT(sh("mrc report versus --anonymise --out public >&2; cat public/mrc-pages/*").out,
+              ::testing::AllOf(HasSubstr("cold-start"), Not(HasSubstr("(withheld)"))));
+}
+
 TEST_F(Publishing, NoMarkerInAProfileOrAPayloadReachesAnAnonymisedSite) {
   write("qz7marker.toml",
         "schema = 'mrc-profile/1'\nname = 'Qz7marker'\nmodel = 'mutant:ack-credit-zero'\n"

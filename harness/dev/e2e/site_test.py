@@ -127,7 +127,7 @@ class Matrix(InBrowser):
                 skipped = sum(map(int, re.findall(r"(\d+) frames? not shown", ladder)))
                 self.assertEqual(skipped + ladder.count('class="arrow'), int(re.search(r"\((\d+) frames\)", source)[1]))
                 if point == "A7":
-                    lost = int(re.search(r"takes PSN (\d+)", ladder)[1])
+                    lost = int(re.search(r"believes that PSN (\d+)", ladder)[1])
                     cack, bitmap, offset = re.search(r"cack_psn=(\d+).*bitmap=(\w+) at (\S+)", " ".join(marked)).groups()
                     bit = (lost - int(cack) - int(offset)) % 2 ** 24
                     self.assertEqual(int(bitmap, 16) >> (63 - bit if "reads it msb-first" in ladder else bit) & 1, 1)
@@ -189,10 +189,11 @@ class Site(InBrowser):
             self.assertTrue(0 <= self.browser.execute_script("return arguments[0].getBoundingClientRect().top", target) < 450)
             row = self.row("MRC-6.4-1")
             self.assertIn("MUST", row["Requirement"])
+            self.assertIn("FAIL in interop: nic-w", row["Statement"])
             self.assertRegex(row["nic-w"], r"FAIL\s+waived: Ticket 4711")
             self.assertEqual(row["<img"], "FAIL")
             self.assertEqual(row["2"], "no conformance run")
-            target.find_element(By.LINK_TEXT, "FAIL").click()
+            target.find_element(By.CSS_SELECTOR, "td:nth-child(n+3) .FAIL").click()
             self.assertIn("Acknowledge", self.find(".rung.blamed").text)
 
     def test_each_kind_of_result_is_told_apart_and_explained(self):
@@ -203,7 +204,7 @@ class Site(InBrowser):
         heads = " ".join(self.browser.execute_script("return [...document.querySelectorAll('th')].map(th => th.textContent)"))
         self.assertIn("nic-h HARDWARE", heads)
         self.assertIn("variant:a1-4791 VIRTUALMISSING", heads)
-        self.assertRegex(self.texts("tbody")[-1], r"A1: the UDP port\s+The devices differ[^A]*the UDP port is 4791")
+        self.assertRegex(self.texts("tbody")[-1], r"A1: the UDP port\s+The devices differ.*\s+.* 4971.*\s+.*\s+.* is 4791.*\s+variant:a1-4791 VIRTUAL")
         self.assertLessEqual({"ERROR", "MISSING", "WARN", "FORMAT", "waived", "SACK"}, set(self.texts("#terms + dl dt")))
         self.open("site/index.html")
         self.assertIn("MISSING: shard 1 of 2.", self.texts(".headline.MISSING"))

@@ -44,10 +44,10 @@ TEST_F(SlowJob, TheSharedJobsTwoFaultsAreNamed) {
   EXPECT_EQ(run.code, 0);
   const json suspects = run.json()["suspects"];
   EXPECT_THAT(suspects.at(0)["title"].get<std::string>(),
-              StartsWith("Loss on plane2/leaf0/host0, hops 2005 > 1003,"));
+              StartsWith("Loss at hops 2005 > 1003, seen on plane2/leaf0/host0,"));
   EXPECT_NEAR(suspects.at(0)["from_s"], 900e-6, 100e-6);
   EXPECT_THAT(suspects.at(1)["title"].get<std::string>(),
-              StartsWith("Delay on plane1/leaf0/host0, hops 2001 > 1002,"));
+              StartsWith("Delay at hops 2001 > 1002, seen on plane1/leaf0/host0,"));
   EXPECT_NEAR(suspects.at(1)["from_s"], 1500e-6, 100e-6);
   EXPECT_EQ(suspects.at(2)["kind"], "congestion");
 }

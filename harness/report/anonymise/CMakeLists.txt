@@ -2,7 +2,7 @@
 set(patterns conformance/cases conformance/catalogue conformance/monitor conformance/result conformance/tester
   harness/io/capture harness/io/frames harness/testbed harness/tools/check harness/tools/health harness/tools/interop
   harness/tools/perf harness/tools/run harness/tools/traffic harness/tools/compare harness/report/simulation
-  reference/endpoint reference/fabric reference/wire)
+  reference/endpoint reference/fabric reference/single_path reference/uet reference/wire harness/config/scenarios)
 list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.*")
 file(GLOB_RECURSE wording ${patterns} ${PROJECT_SOURCE_DIR}/harness/config/*.hpp)
 file(GLOB report_wording ${PROJECT_SOURCE_DIR}/harness/report/*.*)

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/config/perf_terms.hpp"
+#include "harness/config/shell_word.hpp"
 #include "harness/report/anonymise/anonymise_text.hpp"
 
 namespace mrc::site {
@@ -175,9 +176,26 @@ const std::map<std::string_view, Treatment>& safe_keys() {
                 "vantage",
                 "verdict",
                 "when"});
-    add(message, {"at", "by", "device", "effect", "ev", "expected", "filter", "frame_summary", "headline",
-                  "message", "note", "notes", "observed", "reason", "simulated_topology", "srv6", "subject",
-                  "topology", "warnings"});
+    add(message, {"at",
+                  "by",
+                  "device",
+                  "effect",
+                  "ev",
+                  "evidence",
+                  "expected",
+                  "filter",
+                  "frame_summary",
+                  "headline",
+                  "message",
+                  "note",
+                  "notes",
+                  "observed",
+                  "reason",
+                  "simulated_topology",
+                  "srv6",
+                  "subject",
+                  "topology",
+                  "warnings"});
     add(table, {"capabilities", "captures", "other_frames", "readings", "states"});
     add(digits, {"seed", "started", "suite_version", "time"});
     add(withhold, {"counters", "error", "hosts", "known_deviation", "mend", "waiver"});
@@ -207,6 +225,7 @@ class Filter {
   /// `parent` is the key of `object`, and `owner` the object that has that key.
   // NOLINTNEXTLINE(misc-no-recursion): a document is at most 16 deep.
   Json of_object(const Json& object, std::string_view parent, const Json& owner) {
+    pair_ = parent == "pairs" ? &object : pair_;
     Json out = Json::object();
     for (const auto& [key, value] : object.items()) {
       if (key == "name" && (parent == "device" || parent == "devices")) {
@@ -263,21 +282,35 @@ class Filter {
     return out;
   }
 
+  /// The options without which a check may not find the same.
+  std::string claims_on_capture() {
+    const Json& capture = document_.json.at("capture");
+    std::string options = text(document_.json, "profile").empty() ? "" : " --dut PROFILE";
+    for (const char* key : {"vantage", "at", "device"}) {
+      if (const std::string value = text(capture, key); !value.empty() && value != "path") {
+        options += fmt::format(" --{} {}", key, safe_message(value, stand_ins_));
+      }
+    }
+    return options + (capture.value("complete", false) ? " --complete" : "");
+  }
+
   /// The command without its program's path, its files or its names.
   std::string rerun_of(const Json& object) {
     const std::string seed = of_text(text(document_.json, "seed"), Treatment::digits, object);
     const std::string id = safe_label(text(object, object.contains("case") ? "case" : "id"));
     if (text(document_.json, "environment") == "capture") {
-      return "mrc check FILE";
+      return "mrc check FILE" + claims_on_capture();
     }
     if (id == "replay") {
       return "mrc replay --rewrite FILE --dut PROFILE --seed " + seed;
     }
+    if (pair_ != nullptr) {
+      return config::shell_line(
+          {"mrc", "interop", "--lab", "LAB", "--requestor", stand_ins_.member(text(*pair_, "requestor")),
+           "--responder", stand_ins_.member(text(*pair_, "responder")), "--filter", id, "--seed", seed});
+    }
     return fmt::format("mrc {} --filter {} --seed {}",
-                       document_.kind == Kind::interop ? "interop --lab LAB"
-                       : document_.kind == Kind::perf  ? "perf --lab LAB"
-                                                       : "run --dut PROFILE",
-                       id, seed);
+                       document_.kind == Kind::perf ? "perf --lab LAB" : "run --dut PROFILE", id, seed);
   }
 
   std::string of_text(const std::string& value, Treatment treatment, const Json& object) {
@@ -319,6 +352,7 @@ class Filter {
 
   const Stored& document_;
   StandIns& stand_ins_;
+  const Json* pair_ = nullptr;  ///< The one that is being filtered.
 };
 
 std::set<std::string> devices_in(const std::vector<Stored>& documents) {

@@ -28,6 +28,9 @@ Failure requirement_failure(const Stored& document, const Result& result, const 
       {"Found", first.message()},
       {"Case", first.source.case_id},
       {"By", first.source.by},
+      {"In its file", first.source.file_frame && first.source.file_frame != first.claim.frame
+                          ? fmt::format("frame {} of {}", raw(*first.source.file_frame), first.source.file)
+                          : ""},
       {"Frame", frames.empty() ? "" : fmt::format("{}: {}", frames[0], first.source.frame_summary)}};
   failure.facts.insert(failure.facts.end(), place.begin(), place.end());
   failure.facts.insert(

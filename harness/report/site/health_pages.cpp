@@ -52,12 +52,13 @@ Document sheet_page(const Json& survey, const Json& sheet) {
         {part, state_badge(state) +
                    note(part != "network" && state != "not measured" ? "Supplied by the operator." : "")});
   }
-  if (const std::string fabric = text(sheet, "fabric"); !fabric.empty()) {
+  const std::string fabric = text(sheet, "fabric");
+  if (!fabric.empty()) {
     states.add({"fabric",
                 state_badge(fabric) +
                     note("What its probes met beyond its own cables. It does not count against the node.")});
   }
-  Table signals{{"Signal", "Worst port", "Warning at", "Alert at"}};
+  Table signals{{"Signal", "Value on the worst port", "Warning at", "Alert at"}};
   for (const Json& signal : sheet.at("signals")) {
     const auto level = [&](const char* key) {
       const Json& value = signal.at(key);
@@ -88,8 +89,13 @@ Document sheet_page(const Json& survey, const Json& sheet) {
     facts.emplace_back("Note", remark.get<std::string>());
   }
   const std::string overall = text(sheet, "overall");
-  return Document() << Headline{tone_of(overall), overall} << Paragraph{text(survey, "notice")} << facts
-                    << titled("States", states) << titled("Signals", signals)
+  const Document beyond =
+      fabric == "ALERT" || fabric == "WARNING"
+          ? Document() << Headline{tone_of(fabric), "The fabric beyond its own cables: " + fabric}
+          : Document();
+  return Document() << Headline{tone_of(overall), "This node: " + overall} << beyond
+                    << Paragraph{text(survey, "notice")} << facts << titled("States", states)
+                    << titled("Signals", signals)
                     << Paragraph{note(
                            ports.rows.empty()
                                ? ""

@@ -33,7 +33,7 @@ Document pair_page(const Chapter& chapter, const Roster& roster, const Json& pai
                            {"Waived", text(pair, "waiver")},
                            {"The rig broke", text(pair, "error")}},
                           chapter.stored);
-  Table differences{{"Open point", "Requestor " + text(pair, "requestor"),
+  Table differences{{"Open point", "Requestor: " + text(pair, "requestor"),
                      "Responder " + text(pair, "responder"), "Effect"}};
   for (const Json& difference : pair.at("differences")) {
     const std::string point = text(difference, "point");
@@ -84,6 +84,18 @@ std::map<std::string, ReadingsSeen> readings_by_device(const Stored& matrix) {
   return readings;
 }
 
+void note_broken_rules(const Chapter& chapter, const Roster& roster, const Json& pair) {
+  for (const Json& scenario : pair.at("scenarios")) {
+    const auto page = chapter.failures.find(title_of(pair, scenario));
+    for (const Json& finding : page != chapter.failures.end() ? scenario.at("findings") : Json::array()) {
+      if (const std::optional<RequirementId> id = RequirementId::find(text(finding, "requirement"))) {
+        Device& device = chapter.device(roster.at(text(pair, text(finding, "side").c_str())));
+        device.broken_in_pairs.try_emplace(text(finding, "requirement"), violation_of(*id), page->second);
+      }
+    }
+  }
+}
+
 /// Each once, though it shows in many pairs.
 Table waivers_of(const Stored& matrix) {
   std::set<std::array<std::string, 3>> waivers;
@@ -117,6 +129,7 @@ Document add_matrix(Chapter& chapter) {
         chapter.page_of(pair), title_of(pair),
         {origin_of(stored, {roster.at(names.first).at("device"), roster.at(names.second).at("device")})},
         pair_page(chapter, roster, pair));
+    note_broken_rules(chapter, roster, pair);
     pairs[names] = &pair;
     for (const std::string& device : std::set{names.first, names.second}) {
       pairs_by_device[device].push_back(
@@ -138,7 +151,9 @@ Document add_matrix(Chapter& chapter) {
                     << Table{{"Requestor to responder", "Verdict"}, Table::Look::text, pairs_by_device[name]};
     device.readings.insert(readings[name].begin(), readings[name].end());
     columns.emplace_back(name, readings[name]);
-    matrix.headings.push_back(Site::index_link(device.page, name) + Text(Style::small, stamp(device.origin)));
+    matrix.headings.push_back(Site::index_link(device.page, name) +
+                              Text(Style::small, device.name == name ? "" : device.name) +
+                              Text(Style::small, stamp(device.origin)));
     Table::Row& row =
         matrix.rows.emplace_back(Table::Row{{matrix.headings.back() + conformance_of(device)}, "", {""}});
     for (const Json& responder : stored.json.at("devices")) {

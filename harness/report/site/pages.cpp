@@ -25,7 +25,7 @@ Document device_page(const Device& device) {
                "This device had no conformance run, so nothing here says that it follows the specification."};
   }
   return page << device.sections
-              << titled("How it reads the open points", readings_table({{"Reading", device.readings}}));
+              << titled("How it reads the open points", readings_table({{"", device.readings}}));
 }
 
 }  // namespace
@@ -101,6 +101,16 @@ Device& Site::device(const Json& owner, Origin origin) {
                                                   fmt::format("device-{}", devices_.size() + 1)});
   }
   return *entry->second;
+}
+
+bool Site::lists(const std::string& requirement) const {
+  return std::ranges::any_of(devices_, [&](const Device& device) {
+    return std::ranges::any_of(device.runs, [&](const Device::Run& run) {
+      const auto row = std::ranges::find(run.result.requirements, requirement, &Result::Row::id);
+      return row != run.result.requirements.end() &&
+             (is_violation(row->verdict) || (row->role == "switch") == run.result.is_of_a_switch());
+    });
+  });
 }
 
 Files Site::finish(const Document& sections) {

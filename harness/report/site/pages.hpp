@@ -28,6 +28,8 @@ struct Device {
   Origin origin{};
   std::string page;
   std::vector<Run> runs = {};
+  /// The requirements that it broke in a pair, each with its verdict and a page of evidence.
+  std::map<std::string, std::pair<Verdict, std::string>> broken_in_pairs = {};
   ReadingsSeen readings = {};
   Document sections = {};
 };
@@ -41,6 +43,9 @@ class Site {
   /// It is added if it is new. `owner` is as for device_text().
   Device& device(const Json& owner, Origin origin);
   const std::deque<Device>& devices() const { return devices_; }
+
+  /// Whether the runs so far give that requirement a row in the table of requirements.
+  bool lists(const std::string& requirement) const;
 
   static Text link(std::string_view page, const Text& text, std::string_view anchor = {}) {
     return report::link(fmt::format("{}.html{}{}", page, anchor.empty() ? "" : "#", anchor), text);

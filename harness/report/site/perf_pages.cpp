@@ -65,10 +65,7 @@ Series timeline_of(const Json& row, double x_factor, std::string name) {
 }
 
 LineChart latency_chart(const std::vector<Json>& rows) {
-  LineChart chart{{"Share of the writes", "Round trip (us)"},
-                  {},
-                  {},
-                  {"least", "50 %", "95 %", "99 %", "99.9 %", "most"}};
+  LineChart chart{{"Percentile", "Round trip (us)"}, {}, {}, {"min", "p50", "p95", "p99", "p99.9", "max"}};
   for (const Json& row : rows) {
     Series& series = chart.series.emplace_back(Series{text(row, "load")});
     for (const char* measure : {"min_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"}) {
@@ -230,30 +227,29 @@ Document perf_page(const Chapter& chapter) {
   for (const std::string& caveat : caveats_of(chapter.stored)) {
     page << Headline{"WARN", caveat};
   }
-  return page << Paragraph{contents + ". " +
-                           Text(Style::download, "All figures as CSV", "../" + chapter.data + "perf.csv")}
-              << Contents{} << Heading{"1. Devices"} << devices << Heading{"2. Topology"}
-              << Facts{{"Measured", text(json, "topology")},
-                       {"Simulated beside it, with the reference", text(json, "simulated_topology")}}
-              << Heading{"3. Configuration"}
-              << with_provenance({{"Each measurement", setting("seconds", " s")},
-                                  {"Repeats", setting("repeats", "")},
-                                  {"PMTU", setting("pmtu", " bytes")},
-                                  {"Window", setting("mpr", " x 128 packets")},
-                                  {"ACK timeout exponent", setting("ack_timeout", "")}},
-                                 chapter.stored)
-              << Heading{"4. Hosts"} << hosts
-              << Paragraph{hosts.rows.empty() ? "No agent describes its host." : ""} << Heading{"5. Results"}
-              << Paragraph{note(
-                     "PASS means that the test came to its end, the data was right, and any threshold held. "
-                     "A figure is the mean of its repeats; a longest or latest time is their worst. Below it "
-                     "stand the range of the repeats and, "
-                     "after \"sim.\", the simulated reference's figure.")}
-              << results << Heading{"6. Anomalies"} << anomalies_of(chapter.stored)
-              << Heading{"7. Repeatability"}
-              << Paragraph{note(
-                     "The variation is the standard deviation over the mean. Less than 5 % is advised.")}
-              << repeatability_of(chapter.stored);
+  return page
+         << Paragraph{contents + ". " +
+                      Text(Style::download, "All figures as CSV", "../" + chapter.data + "perf.csv")}
+         << Contents{} << Heading{"1. Devices"} << devices << Heading{"2. Topology"}
+         << Facts{{"Measured", text(json, "topology")},
+                  {"Simulated beside it, with the reference", text(json, "simulated_topology")}}
+         << Heading{"3. Configuration"}
+         << with_provenance({{"Each measurement", setting("seconds", " s")},
+                             {"Repeats", setting("repeats", "")},
+                             {"PMTU", setting("pmtu", " bytes")},
+                             {"Window", setting("mpr", " x 128 packets")},
+                             {"ACK timeout exponent", setting("ack_timeout", "")}},
+                            chapter.stored)
+         << Heading{"4. Hosts"} << hosts
+         << Paragraph{hosts.rows.empty() ? "No agent describes its host." : ""} << Heading{"5. Results"}
+         << Paragraph{note(
+                "PASS means that the test came to its end, the data was right, and any threshold held. A "
+                "figure is the mean of its repeats, or for a longest time the worst. Small print gives the "
+                "range of the repeats, and \"sim.\" marks the figure of the simulated reference.")}
+         << results << Heading{"6. Anomalies"} << anomalies_of(chapter.stored) << Heading{"7. Repeatability"}
+         << Paragraph{note(
+                "The variation is the standard deviation over the mean. Less than 5 % is advised.")}
+         << repeatability_of(chapter.stored);
 }
 
 }  // namespace

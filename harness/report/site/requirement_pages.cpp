@@ -102,6 +102,18 @@ Text statement_cell(const Result::Row& row, const std::vector<Column>& columns) 
          note(left_out.empty() ? "" : fmt::format("A PASS leaves out: {}", fmt::join(left_out, " ")));
 }
 
+/// A conformance run may have missed what a pair has shown.
+Text breaks_in_pairs(const Site& site, const std::string& id) {
+  Text lines;
+  for (const Device& device : site.devices()) {
+    if (const auto found = device.broken_in_pairs.find(id); found != device.broken_in_pairs.end()) {
+      const auto& [verdict, page] = found->second;
+      lines += note(Site::link(page, badge(verdict)) + " in interop: " + column_title(site, device));
+    }
+  }
+  return lines;
+}
+
 Table requirements_table(const Site& site, Role role, const std::vector<std::string>& without_a_run) {
   const std::vector<Column> columns = columns_of(site, role);
   Table table{{"Requirement", "Statement"}, Table::Look::verdicts};
@@ -124,7 +136,7 @@ Table requirements_table(const Site& site, Role role, const std::vector<std::str
         continue;
       }
       std::vector<Text> cells{report::link("#" + row.id, key(row.id)) + note(citation(row)),
-                              statement_cell(row, columns)};
+                              statement_cell(row, columns) + breaks_in_pairs(site, row.id)};
       std::ranges::transform(columns, std::back_inserter(cells),
                              [&](const Column& column) { return verdict_cell(column, row.id); });
       cells.resize(table.headings.size(), note("no conformance run"));
@@ -138,6 +150,9 @@ Table requirements_table(const Site& site, Role role, const std::vector<std::str
 Text broken_requirements(const Site& site) {
   std::map<std::string, Verdict> broken;
   for (const Device& device : site.devices()) {
+    for (const auto& [id, evidence] : device.broken_in_pairs) {
+      broken[id] = std::max(broken[id], evidence.first);
+    }
     for (const Device::Run& run : device.runs) {
       for (const Result::Row& row : run.result.requirements) {
         if (is_violation(row.verdict) && !row.section.empty()) {
@@ -148,7 +163,8 @@ Text broken_requirements(const Site& site) {
   }
   Text links;
   for (const auto& [id, verdict] : broken) {
-    links += Text(links.empty() ? "" : ", ") + Site::index_link(Site::requirements_page, key(id), id) +
+    links += Text(links.empty() ? "" : ", ") +
+             (site.lists(id) ? Site::index_link(Site::requirements_page, key(id), id) : key(id)) +
              (verdict == Verdict::warn ? " (WARN)" : "");
   }
   return links;
@@ -163,7 +179,7 @@ Document add_requirements(Site& site) {
   for (const Device& device : site.devices()) {
     origins.insert(device.origin);
     if (device.runs.empty()) {
-      without_a_run.push_back(label_of(site, device));
+      without_a_run.push_back(fmt::format("{} ({})", label_of(site, device), name(device.origin)));
     }
     if (!device.readings.empty()) {
       readings.emplace_back(column_title(site, device), device.readings);

@@ -5,16 +5,18 @@
 namespace mrc::site {
 namespace {
 
-/// What slows a capture's traffic. An anonymised one has only their kinds and times.
+/// What slows a capture's traffic. An anonymised one has no title, which names hops and hosts.
 Document slow_paths(const Json& report) {
   constexpr std::size_t most = 20;
   const Json& suspects = items(report, "suspects");
   Table table{{"Suspect", "Evidence"}};
   for (std::size_t i = 0; i < std::min(suspects.size(), most); ++i) {
     const Json& one = suspects.at(i);
-    table.add({one.contains("title") ? text(one, "title")
-                                     : fmt::format("{}, from {} s to {} s", text(one, "kind"),
-                                                   decimal(one.at("from_s")), decimal(one.at("until_s"))),
+    table.add({one.contains("title")
+                   ? text(one, "title")
+                   : fmt::format("{}{}{}, from {} s to {} s", text(one, "kind"),
+                                 text(one, "interface").empty() ? "" : ", seen on ", text(one, "interface"),
+                                 decimal(one.at("from_s")), decimal(one.at("until_s"))),
                text(one, "evidence") + note(code(text(one, "wireshark_filter")))});
   }
   return titled("Why its traffic is slow", table) << Paragraph{note(

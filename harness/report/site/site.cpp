@@ -58,18 +58,10 @@ Facts links_of(const Chapter& chapter, const Failure& failure) {
     const char* side = links.size() == 1 ? "Requestor" : "Responder";
     links.emplace_back(failure.pair != nullptr ? side : "Device", Site::link(device.page, device.title));
   }
-  // Only a conformance run puts a requirement into that table, and the runs come first.
-  const auto is_listed = [&](const std::string& id) {
-    return failure.pair == nullptr || std::ranges::any_of(chapter.site.devices(), [&](const Device& device) {
-             return std::ranges::any_of(device.runs, [&](const Device::Run& run) {
-               return !run.result.is_of_a_switch() &&
-                      std::ranges::count(run.result.requirements, id, &Result::Row::id) != 0;
-             });
-           });
-  };
   for (const std::string& id : failure.requirements) {
-    links.emplace_back("On every device",
-                       is_listed(id) ? Site::link(Site::requirements_page, key(id), id) : Text());
+    links.emplace_back("On every device", failure.pair == nullptr || chapter.site.lists(id)
+                                              ? Site::link(Site::requirements_page, key(id), id)
+                                              : Text());
   }
   return links;
 }
@@ -94,8 +86,10 @@ Document failure_page(const Chapter& chapter, const Failure& failure, Captures& 
     return std::ranges::count(linked, fact.first, &Facts::value_type::first) == 0;
   });
   return Document() << Headline{name(failure.verdict),
-                                fmt::format("{}{}: {}", name(failure.verdict),
-                                            failure.waiver.empty() ? "" : ", waived", failure.reason)}
+                                fmt::format("{}{}: {}{}", name(failure.verdict),
+                                            failure.waiver.empty() ? "" : ", waived",
+                                            failure.pair == nullptr ? "this requirement is broken. " : "",
+                                            failure.reason)}
                     << facts << Heading{"To reproduce it"} << Command{failure.rerun} << downloads
                     << Paragraph{note(downloads.blocks.empty() ? "No capture came with this result." : "")}
                     << ladders;

@@ -93,10 +93,11 @@ report::Facts facts_of(const Connection& connection) {
                           counted(each.payload_bytes, "byte"),
                           goodput ? fmt::format(" at {} Gb/s", figure(*goodput)) : "", each.retransmissions,
                           trims_of(each, connection.setbacks), diagnosis::marks_of(each))},
-             {"Paths", fmt::format("{} with {} to {} each, on {}; up to {} out of order",
-                                   counted(each.by_ev.size(), "EV"), fewest, counted(most, "write"),
-                                   counted(each.by_interface.size(), "interface"),
-                                   counted(static_cast<std::uint64_t>(each.reordering), "PSN"))}};
+             {"Paths",
+              fmt::format("{} with {}{} each, on {}; reordering reached {}", counted(each.by_ev.size(), "EV"),
+                          fewest == most ? "" : fmt::format("{} to ", fewest), counted(most, "write"),
+                          counted(each.by_interface.size(), "interface"),
+                          counted(static_cast<std::uint64_t>(each.reordering), "PSN"))}};
   }
   const std::string trips =
       each.trips == 0 ? ""

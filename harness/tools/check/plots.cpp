@@ -263,9 +263,12 @@ Document connection_plots(const Analysis& analysis, const Connection& connection
   add("RTT",
       "From a write to its SACK where the capture was taken. Only at the requestor is that the whole round "
       "trip.",
-      "RTT (us)", {series("the longest of each few", course.trip_us, 1, true)});
+      "RTT (us)",
+      {series("RTT; of many samples, only the longest in each stretch", course.trip_us, 1, true)});
   add("Bytes in flight", "The payload that has passed the capture and that no SACK has counted yet.",
-      "In flight (kB)", {series("the most of each few SACKs", course.bytes_in_flight, 1e-3)});
+      "In flight (kB)",
+      {series("bytes in flight; of many samples, only the highest in each stretch", course.bytes_in_flight,
+              1e-3)});
   return document << path_map(diagnosis, &ends, bands) << spread(diagnosis, ends);
 }
 

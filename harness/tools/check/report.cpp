@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "harness/config/shell_word.hpp"
 #include "harness/report/conformance.hpp"
 #include "harness/tools/check/connection_text.hpp"
 #include "harness/tools/check/plots.hpp"
@@ -113,11 +114,14 @@ Document connection_page(const Analysis& analysis, const Connection& connection)
                                        moment(finding->source.sighting->time - diagnosis.capture_start),
                                        finding->message()));
   }
-  facts.insert(
-      facts.end(),
-      {{"Filter", code(filter_of(ends))},
-       {"Extract", code(fmt::format("mrc extract FILE --host {} --qp {} --out connection.pcapng",
-                                    to_string(ends.responder), wire::to_string(*ends.responder_qpn)))}});
+  std::vector<std::string> extract{"mrc", "extract"};
+  std::ranges::replace_copy(analysis.files, std::back_inserter(extract), std::string("standard input"),
+                            std::string("FILE"));
+  facts.insert(facts.end(),
+               {{"Filter", code(filter_of(ends))},
+                {"Extract",
+                 code(fmt::format("{} --host {} --qp {} --out connection.pcapng", config::shell_line(extract),
+                                  to_string(ends.responder), wire::to_string(*ends.responder_qpn)))}});
   const std::string title = describe(ends, diagnosis);
   return Document{title} << Paragraph{link("../report.html", "The report on " + analysis.files.front())}
                          << Heading{title, 1} << facts << connection_plots(analysis, connection);

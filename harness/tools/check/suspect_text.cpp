@@ -60,6 +60,11 @@ std::string describe_hops(const Suspect& suspect, const Diagnosis& diagnosis) {
                      parts.size() == 1 ? "" : "s", fmt::join(parts, " > "));
 }
 
+bool has_unnamed_hops(const Suspect& suspect, const Diagnosis& diagnosis) {
+  const std::vector<std::string> names = hop_names(suspect.hops, suspect.hosts.front().second, diagnosis);
+  return !names.empty() && std::ranges::all_of(names, &std::string::empty);
+}
+
 std::string describe_hosts(const Suspect& suspect, const Diagnosis& diagnosis) {
   std::vector<std::string> parts;
   std::set<std::string> leaves;
@@ -183,20 +188,16 @@ std::vector<std::string> hop_names(std::span<const Hop> hops, const IpAddress& d
 std::string title_of(const Suspect& suspect, const Diagnosis& diagnosis) {
   std::string title(name(suspect.kind));
   title.front() = static_cast<char>(std::toupper(title.front()));
-  if (suspect.interface) {
-    title += (suspect.has_all_paths ? " seen on " : " on ") +
-             diagnosis.interfaces.at(*suspect.interface).name + ",";
-  }
   const std::string host = common_host(suspect, diagnosis);
   if (!suspect.hops.empty()) {
-    title += (suspect.interface ? " " : " at ") + describe_hops(suspect, diagnosis);
+    title += " at " + describe_hops(suspect, diagnosis);
   } else if (suspect.kind == Kind::stall) {
     title += " of " + counted(suspect.stalled.size(), "connection");
   } else {
-    title += fmt::format(" {}{}", suspect.interface ? "" : "on ",
-                         suspect.has_all_paths ? "all paths" : counted(suspect.paths.size(), "EV"));
+    title += fmt::format(" on {}", suspect.has_all_paths ? "all paths" : counted(suspect.paths.size(), "EV"));
   }
   title += suspect.hops.empty() && !host.empty() ? " " + host : "";
+  title += suspect.interface ? ", seen on " + diagnosis.interfaces.at(*suspect.interface).name : "";
   return fmt::format("{}, from {} to {}", title, moment(diagnosis.in_capture(suspect.from)),
                      suspect.goes_on ? "the end" : moment(diagnosis.in_capture(suspect.until)));
 }
@@ -279,7 +280,7 @@ std::string overview_of(const Analysis& analysis) {
   for (const std::string_view kind : names_of(Kind{})) {
     if (const auto count = std::ranges::count(diagnosis.suspects, *named<Kind>(kind), &Suspect::kind);
         count > 0) {
-      parts.push_back(fmt::format("{} of {}", count, kind));
+      parts.push_back(fmt::format("{} for {}", count, kind));
     }
   }
   std::int64_t lost = 0;
@@ -296,7 +297,7 @@ std::string overview_of(const Analysis& analysis) {
   return fmt::format("{} Suspects: {}.{}",
                      diagnosis.suspects.front().kind == Kind::congestion
                          ? "Queues slow this traffic down, and no path stands out for loss or delay."
-                         : "The network slows this traffic down.",
+                         : "The network loses or delays packets of this traffic.",
                      fmt::join(parts, ", "), unplaced);
 }
 
@@ -306,12 +307,17 @@ report::Document describe_suspects(const Diagnosis& diagnosis, std::size_t most)
   const std::vector<Suspect>& all = diagnosis.suspects;
   for (std::size_t i = 0; i < std::min(all.size(), most); ++i) {
     const Suspect& one = all[i];
-    document << Detail{Text(Style::strong, fmt::format("Suspect {}: {}", i + 1, title_of(one, diagnosis))),
-                       {{"Evidence", evidence_of(one, diagnosis)},
-                        {"Hosts", describe_hosts(one, diagnosis)},
-                        {"Paths", describe_evs(one, diagnosis)},
-                        {"Senders", describe_reaction(one)},
-                        {"Filter", code(filter_of(one, diagnosis))}}};
+    document << Detail{
+        Text(Style::strong, fmt::format("Suspect {}: {}", i + 1, title_of(one, diagnosis))),
+        {{"Evidence", evidence_of(one, diagnosis)},
+         {"Hops",
+          has_unnamed_hops(one, diagnosis)
+              ? "as the packets name them, in the order of travel; --fleet FILE gives the switches' names"
+              : ""},
+         {"Hosts", describe_hosts(one, diagnosis)},
+         {"Paths", describe_evs(one, diagnosis)},
+         {"Senders", describe_reaction(one)},
+         {"Filter", code(filter_of(one, diagnosis))}}};
   }
   if (all.size() > most) {
     document << Paragraph{note(fmt::format("  report.json has {} more.", all.size() - most))};

@@ -12,7 +12,7 @@ std::string moment(Duration time);
 std::vector<std::string> hop_names(std::span<const diagnosis::Hop> hops, const IpAddress& destination,
                                    const Diagnosis& diagnosis);
 
-/// Such as "Loss on eth2, hops 2005 > 1003, from 912 us to the end".
+/// Such as "Loss at hops 2005 > 1003, seen on eth2, from 912 us to the end".
 std::string title_of(const diagnosis::Suspect& suspect, const Diagnosis& diagnosis);
 std::string evidence_of(const diagnosis::Suspect& suspect, const Diagnosis& diagnosis);
 /// The frames on its paths, in its time. But for a stall, it needs no plugin.

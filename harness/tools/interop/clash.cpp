@@ -2,17 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "reference/wire/feedback.hpp"
 
 namespace mrc::interop {
 namespace {
 
-/// Whether a SACK that reached the requestor has that packet, if its bitmap is read in this order.
-bool seems_to_have(const tester::Record& record, Psn psn, Reading order) {
+/// The bit that stands for a packet, in that order. 0 unless the record is a SACK to the requestor that
+/// covers it.
+std::uint64_t bit_of(const tester::Record& record, Psn psn, Reading order) {
   const auto* sack =
       record.direction == tester::Direction::to_device && *record.parsed ? record.as<wire::Sack>() : nullptr;
-  const std::int32_t bit = sack != nullptr ? psn - (sack->cack_psn + sack->sack_offset) : -1;
-  return bit >= 0 && bit < wire::bitmap_bits && (sack->sack_bitmap & wire::bitmap_bit(bit, order)) != 0;
+  const std::int32_t place = sack != nullptr ? psn - (sack->cack_psn + sack->sack_offset) : -1;
+  return place >= 0 && place < wire::bitmap_bits ? wire::bitmap_bit(place, order) : 0;
+}
+
+bool seems_to_have(const tester::Record& record, Psn psn, Reading order) {
+  const std::uint64_t bit = bit_of(record, psn, order);
+  return bit != 0 && (record.as<wire::Sack>()->sack_bitmap & bit) != 0;
 }
 
 std::optional<Finding> misread_bitmap(const Difference& difference, const Exercise& exercise,
@@ -21,9 +29,8 @@ std::optional<Finding> misread_bitmap(const Difference& difference, const Exerci
       report::find_reading(to_string(difference.point), difference.readings[Side::requestor]).value();
   const auto said = [&](std::string_view packet) {
     return fmt::format(
-        "The responder wrote this bitmap {}. The requestor reads it {}, and so takes {} for received, which "
-        "had "
-        "not arrived",
+        "The responder wrote this bitmap {}, and the requestor reads it {}. It therefore believes that {} "
+        "has arrived, which is not so",
         difference.readings[Side::responder], difference.readings[Side::requestor], packet);
   };
   const tester::Trace& trace = exercise.traces[Side::requestor];
@@ -37,7 +44,13 @@ std::optional<Finding> misread_bitmap(const Difference& difference, const Exerci
       return seems_to_have(record, psn, order) && !seems_to_have(record, psn, written);
     });
     if (sack != trace.end()) {
-      return finding_at(Side::requestor, sack->number, said(fmt::format("PSN {}", raw(psn))));
+      return finding_at(
+          Side::requestor, sack->number,
+          said(fmt::format("PSN {}", raw(psn))) +
+              fmt::format(
+                  ". The requestor looks for that PSN in bit {}, and the responder keeps it in bit {}",
+                  std::countr_zero(bit_of(*sack, psn, order)),
+                  std::countr_zero(bit_of(*sack, psn, written))));
     }
   }
   const tester::Record* sack = false_bitmap(exercise.traces[Side::responder], order);
@@ -72,6 +85,14 @@ std::optional<Finding> show_clash(const Difference& difference, const Exercise& 
       trace, [&](const tester::Record& record) { return shows(difference.point, record); });
   if (first == trace.end()) {
     return std::nullopt;
+  }
+  if (difference.point == OpenPoint::first_rqmsn) {
+    return finding_at(
+        Side::requestor, first->number,
+        fmt::format(
+            "This is the first WriteIMM. For the requestor, {}. For the responder, {}, so it can match "
+            "this and every later one to the wrong receive",
+            difference.meaning(Side::requestor), difference.meaning(Side::responder)));
   }
   const Side sender = first->direction == tester::Direction::from_device ? Side::requestor : Side::responder;
   return finding_at(

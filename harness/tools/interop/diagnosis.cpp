@@ -142,9 +142,9 @@ Diagnosis diagnose(const Exercise& exercise, const Members& members) {
             at(Side::responder, delivery.nak, "This NAK refuses a request in which nothing wrong was found")};
   }
   if (kind == Kind::wrong_receive || (kind == Kind::wrong_memory && delivery.bytes == posted)) {
-    return {sure(Side::responder),
-            at(Side::responder, delivery.last_write,
-               "Each write that reached the responder, up to this one, was as posted")};
+    return {sure(Side::responder), at(Side::responder, delivery.last_write,
+                                      "The writes up to this one reached the responder as they were posted, "
+                                      "so the wrong result arose inside it")};
   }
   if (delivery.last_write != nullptr && delivery.last_reply == nullptr) {
     return {std::nullopt,

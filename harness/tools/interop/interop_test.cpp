@@ -90,6 +90,7 @@ TEST(Interop, AWaiverCoversOnlyItsOwnDevicesRuleAndOnlyIfTheDataMoved) {
     EXPECT_EQ(pair.worst().judgement.data_moved, model == "mutant:ack-credit-zero");
     EXPECT_EQ(Matrix{.pairs = {pair}}.exit_code(),
               pair.waiver().empty() ? ExitCode::failed : ExitCode::passed);
+    EXPECT_EQ(pair.worst().judgement.reason.ends_with("expired on " + expires + "."), !expires.empty());
     return pair.waiver();
   };
   EXPECT_EQ(waiver_of("mutant:ack-credit-zero", Side::responder, ""), "ticket 7");

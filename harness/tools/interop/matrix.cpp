@@ -202,6 +202,10 @@ void apply_waivers(PairResult& pair, const Members& members, std::string_view st
       const Side side = side_of(finding);
       const testbed::Waivers waivers(members[side].profile, pair.devices[side].firmware, started);
       finding.source.waiver = finding.requirement ? waivers.reason_for(finding, result.scenario->id) : "";
+      if (const std::string day = waivers.expiry_for(finding, result.scenario->id);
+          finding.requirement && finding.source.waiver.empty() && !day.empty()) {
+        judgement.reason += fmt::format(" The waiver of {} expired on {}.", finding.requirement->id, day);
+      }
       if (finding.verdict == judgement.verdict) {
         is_covered = is_covered && !finding.source.waiver.empty();
         judgement.waiver = is_covered ? finding.source.waiver : "";
