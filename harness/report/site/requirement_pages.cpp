@@ -43,9 +43,12 @@ std::vector<Column> columns_of(const Site& site, Role role) {
   return columns;
 }
 
+bool has_namesake(const Site& site, const Device& device) {
+  return std::ranges::count(site.devices(), device.name, &Device::name) > 1;
+}
+
 std::string label_of(const Site& site, const Device& device) {
-  const bool has_namesake = std::ranges::count(site.devices(), device.name, &Device::name) > 1;
-  return has_namesake ? device.title : device.name;
+  return has_namesake(site, device) ? device.title : device.name;
 }
 
 /// All on its first line, which a phone shows beside each verdict.
@@ -182,7 +185,9 @@ Document add_requirements(Site& site) {
       without_a_run.push_back(fmt::format("{} ({})", label_of(site, device), name(device.origin)));
     }
     if (!device.readings.empty()) {
-      readings.emplace_back(column_title(site, device), device.readings);
+      readings.emplace_back(
+          has_namesake(site, device) ? column_title(site, device) : Site::link(device.page, device.name),
+          device.readings);
     }
   }
   if (without_a_run.size() == site.devices().size()) {
