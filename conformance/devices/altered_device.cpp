@@ -1,5 +1,7 @@
 #include "conformance/devices/altered_device.hpp"
 
+#include <cstring>
+
 #include "reference/wire/encode.hpp"
 #include "reference/wire/parse.hpp"
 
@@ -49,6 +51,27 @@ void note_incoming(QpFacts& qp, const wire::Packet& packet) {
     ++qp.nacks_received;
     qp.nacked.insert(packet.bth.psn - qp.connection.sq_psn);
   }
+}
+
+void note_outgoing(QpFacts& qp, const wire::Packet& packet, Plane plane, Bytes frame) {
+  if (packet.as<wire::Write>() != nullptr) {
+    const std::int32_t position = packet.bth.psn - qp.connection.sq_psn;
+    qp.sent.try_emplace(qp.sent.end(), position, QpFacts::Sent{plane, {frame.begin(), frame.end()}});
+    const std::int32_t oldest = position - 4096 - qp.connection.mpr * wire::mpr_unit;
+    while (qp.sent.begin()->first < oldest) {
+      qp.sent.erase(qp.sent.begin());
+    }
+    qp.nacked.erase(position);
+  }
+}
+
+/// Whether the hooks have plainly left the frame alone, which saves encoding it. A difference in padding only
+/// costs that time.
+bool is_untouched(const Transit& transit, const wire::Packet& before) {
+  static_assert(std::is_trivially_copyable_v<wire::Packet>);
+  const auto bytes_of = [](const wire::Packet& packet) { return std::as_bytes(std::span(&packet, 1)); };
+  return !transit.repair_icrc && !transit.rewrite &&
+         std::memcmp(bytes_of(transit.packet).data(), bytes_of(before).data(), sizeof before) == 0;
 }
 
 /// The original bytes, unless a hook changed the packet.
@@ -128,38 +151,46 @@ void AlteredDevice::pass(Way way, Instant now, Plane plane, Bytes frame, const w
     return;
   }
   QpFacts& qp = facts_for(way, parsed->packet);
+  const auto& hooks = way == Way::in ? alteration_.ingress : alteration_.egress;
+  if (hooks.empty()) {
+    if (way == Way::out) {
+      note_outgoing(qp, parsed->packet, plane, frame);
+    }
+    queue.emplace_hint(queue.end(), now, Held{plane, {frame.begin(), frame.end()}});
+    return;
+  }
+  const bool is_sound = &qp != &blank_ && passes_header_checks(*parsed, p_key_);
   Transit transit{parsed->packet,
                   qp,
                   cause,
                   *inner_,
                   codepoints_,
-                  &qp != &blank_ && passes_header_checks(*parsed, p_key_),
+                  is_sound,
                   now,
                   scale_,
                   plane,
                   planes_,
                   ports_up_,
                   parsed->is_trimmed() && wire::parse_envelope(frame)->offsets.outer_end > frame.size()};
-  for (const auto& hook : way == Way::in ? alteration_.ingress : alteration_.egress) {
+  for (const auto& hook : hooks) {
     hook(transit);
   }
 
   if (way == Way::out && transit.plane != plane && readdress_) {
     readdress_(transit.packet, transit.plane);
   }
-  if (way == Way::out && parsed->packet.as<wire::Write>() != nullptr) {
-    const std::int32_t position = parsed->packet.bth.psn - qp.connection.sq_psn;
-    qp.sent.try_emplace(position, QpFacts::Sent{plane, {frame.begin(), frame.end()}});
-    qp.sent.erase(qp.sent.begin(), qp.sent.lower_bound(position - 4096 - qp.connection.mpr * wire::mpr_unit));
-    qp.nacked.erase(position);
+  if (way == Way::out) {
+    note_outgoing(qp, parsed->packet, plane, frame);
   }
   if (!transit.drop) {
-    Held held{transit.plane, frame_after(transit, *parsed, frame)};
+    Held held = is_untouched(transit, parsed->packet)
+                    ? Held{transit.plane, {frame.begin(), frame.end()}, is_sound}
+                    : Held{transit.plane, frame_after(transit, *parsed, frame)};
     if (transit.supersede) {
       held.replaceable = {transit.packet.bth.opcode, transit.packet.bth.dqp};
       std::erase_if(queue, [&](const auto& entry) { return entry.second.replaceable == held.replaceable; });
     }
-    queue.emplace(now + transit.delay, std::move(held));
+    queue.emplace_hint(queue.end(), now + transit.delay, std::move(held));
   }
   for (const auto& [packet, delay] : transit.extra) {
     queue.emplace(now + delay, Held{plane, encode(packet)});
@@ -179,7 +210,7 @@ void AlteredDevice::deliver_due(Instant now) {
   while (!incoming_.empty() && incoming_.begin()->first <= now) {
     const Held held = std::move(incoming_.extract(incoming_.begin()).mapped());
     const auto parsed = wire::parse(held.frame, codepoints_);
-    if (parsed && passes_header_checks(*parsed, p_key_)) {
+    if (parsed && (held.is_checked || passes_header_checks(*parsed, p_key_))) {
       note_incoming(facts_for(Way::in, parsed->packet), parsed->packet);
     }
     inner_->handle_frame(now, held.plane, held.frame);

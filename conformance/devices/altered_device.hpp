@@ -30,6 +30,8 @@ class AlteredDevice : public Device {
   struct Held {
     Plane plane;
     Buffer frame;
+    /// It is as it came, and has passed RC's header checks.
+    bool is_checked = false;
     /// Set if a later packet with the same opcode and QP replaces this one.
     std::optional<std::pair<wire::Opcode, Qpn>> replaceable;
   };

@@ -40,7 +40,7 @@ Buffer HostMemory::read(tester::Extent extent) {
 }
 
 void HostMemory::write(std::uint64_t address, Bytes data) {
-  std::ranges::copy(data, at({address, static_cast<std::uint32_t>(data.size())}).begin());
+  std::copy(data.begin(), data.end(), at({address, static_cast<std::uint32_t>(data.size())}).begin());
 }
 
 }  // namespace mrc::devices

@@ -22,9 +22,8 @@ Arena::Arena(tester::Bench& bench)
       r_key_(
           bench.agent().call(tester::RegisterMemory{{target_, target_size}, /*remote_write=*/true}).r_key) {
   for (std::size_t at = 0; at < pool_.size(); at += sizeof(std::uint64_t)) {
-    wire::Octets<0, 7>::store(&pool_[at], bench.random().next());
+    wire::Octets<0, 7>::store(&pool_[at], tester::without_canaries(bench.random().next()));
   }
-  std::ranges::replace(pool_, tester::canary, std::uint8_t{0});
 }
 
 Bytes Arena::payload(std::uint32_t length) {

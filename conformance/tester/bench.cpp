@@ -141,7 +141,7 @@ std::uint32_t Bench::reflection(const wire::Packet& request, const Connection& c
 }
 
 Reading Bench::reading_of(OpenPoint point) {
-  if (facts_.readings.of(point).size() > 1) {
+  if (facts_.readings.is_open(point)) {
     doubt_failures(fmt::format("The device's reading of open point {} could not be learned, and the profile "
                                "pins none",
                                to_string(point)),
@@ -155,7 +155,7 @@ Msn Bench::first_msn() {
 }
 
 Msn Bench::first_rqmsn() {
-  if (!facts_.first_rqmsn && profile().readings.of(OpenPoint::first_msn).size() > 1) {
+  if (!facts_.first_rqmsn && profile().readings.is_open(OpenPoint::first_msn)) {
     doubt_failures(
         "The device's first RQMSN could not be learned, and the profile does not pin open point A11",
         Evidence::conclusive);
@@ -225,22 +225,29 @@ wire::Packet Bench::packet(wire::Opcode opcode, Dscp dscp, Qpn qpn, Plane plane)
 }
 
 void Bench::examine(Record& record) {
-  const auto head = wire::parse_envelope(record.bytes);
-  if (!head || head->offsets.bth >= record.bytes.size()) {
+  // Plain RoCE from the device, such as a CNP, is not MRC's to judge.
+  const auto if_ours = [&](const wire::Envelope& envelope, wire::Opcode opcode) {
+    const bool is_ours = record.direction == Direction::to_device ||
+                         (envelope.ip.src == addressing().device && envelope.ip.dst == addressing().tester &&
+                          envelope.udp.dport == udp_port_ && is_mrc(opcode));
+    return is_ours ? std::optional(opcode) : std::nullopt;
+  };
+  const wire::Result<wire::Parsed> parsed = wire::parse(record.bytes, profile().codepoints);
+  std::optional<wire::Opcode> opcode;
+  if (parsed) {
+    opcode = if_ours(parsed->packet, parsed->packet.bth.opcode);
+  } else if (const auto head = wire::parse_envelope(record.bytes);
+             head && head->offsets.bth < record.bytes.size()) {
+    opcode = if_ours(head->envelope, wire::Opcode{record.bytes[head->offsets.bth]});
+  }
+  if (!opcode) {
     return;
   }
-  const wire::Envelope& envelope = head->envelope;
-  const wire::Opcode opcode{record.bytes[head->offsets.bth]};
-  // Plain RoCE from the device, such as a CNP, is not MRC's to judge.
-  if (record.direction == Direction::to_device ||
-      (envelope.ip.src == addressing().device && envelope.ip.dst == addressing().tester &&
-       envelope.udp.dport == udp_port_ && is_mrc(opcode))) {
-    record.opcode = opcode;
-    record.parsed = wire::parse(record.bytes, profile().codepoints);
-    monitor::ObservedPacket seen = tester::observed(record);
-    monitor_->handle(seen);
-  }
-  if (record.direction == Direction::from_device && record.parsed) {
+  record.opcode = *opcode;
+  record.parsed = parsed;
+  monitor::ObservedPacket seen = tester::observed(record);
+  monitor_->handle(seen);
+  if (record.direction == Direction::from_device) {
     handle_arrival(record);
   }
 }

@@ -1,6 +1,9 @@
 #include "conformance/tester/peer.hpp"
 
+#include <endian.h>
 #include <fmt/format.h>
+
+#include <cstring>
 
 #include "conformance/tester/target_region.hpp"
 
@@ -169,12 +172,13 @@ wire::Packet Peer::packet(wire::Opcode opcode, Dscp dscp, Plane plane) {
 }
 
 Bytes Peer::make_payload(std::size_t length) {
-  Buffer& payload = payloads_.emplace_back(length);
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < length; ++i) {
-    bits = i % 8 == 0 ? bench_.random().next() : bits >> 8U;
-    payload[i] = static_cast<std::uint8_t>(bits) == canary ? 0 : static_cast<std::uint8_t>(bits);
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  Buffer& payload = payloads_.emplace_back((length + word - 1) / word * word);
+  for (std::size_t at = 0; at < length; at += word) {
+    const std::uint64_t bytes = htole64(without_canaries(bench_.random().next()));
+    std::memcpy(&payload[at], &bytes, word);
   }
+  payload.resize(length);
   return payload;
 }
 

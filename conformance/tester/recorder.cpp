@@ -62,8 +62,11 @@ void Recorder::drain() {
         batch.emplace_back(static_cast<Plane>(plane), std::move(*arrival));
       }
     }
-    std::stable_sort(batch.begin(), batch.end(),
-                     [](const auto& a, const auto& b) { return a.second.time < b.second.time; });
+    // Sorting allocates, and most batches come from one plane.
+    const auto is_earlier = [](const auto& a, const auto& b) { return a.second.time < b.second.time; };
+    if (!std::is_sorted(batch.begin(), batch.end(), is_earlier)) {
+      std::stable_sort(batch.begin(), batch.end(), is_earlier);
+    }
     for (auto& [plane, arrival] : batch) {
       record(arrival.time, plane, Direction::from_device, std::move(arrival.frame));
     }

@@ -10,6 +10,16 @@ namespace mrc::tester {
 /// No payload holds this byte.
 inline constexpr std::uint8_t canary = 0xA5;
 
+/// Eight bytes of a payload, with a 0 in the place of each canary.
+constexpr std::uint64_t without_canaries(std::uint64_t bytes) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  constexpr std::uint64_t low_bits = 0x7F * each_byte;
+  const std::uint64_t difference = bytes ^ canary * each_byte;
+  // The sum carries into a byte's top bit if any of its other bits differs.
+  const std::uint64_t is_other = (((difference & low_bits) + low_bits) | difference) >> 7U & each_byte;
+  return bytes & is_other * 0xFF;
+}
+
 /// Throws RigError if the agent returns another length.
 Buffer read_memory(Agent& agent, std::uint64_t address, std::size_t length);
 

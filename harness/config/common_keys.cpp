@@ -55,7 +55,7 @@ Readings read_pins(const Section& section) {
         readings.choose(reading);
       }
     }
-    if (pin && readings.of(point).size() > 1) {
+    if (pin && readings.is_open(point)) {
       section.fail(to_string(point), fmt::format("has no reading \"{}\"; {}", *pin, suggest(*pin, names)));
     }
   }

@@ -31,17 +31,24 @@ void World::send(LinkId link, Buffer frame) {
     cable.at_start(now_, frame);
   }
   free_at = now_ + (cable.occupancy ? cable.occupancy(now_, frame.size()) : Duration());
+  if (!cable.filter) {
+    carry(link, {std::move(frame)});
+    return;
+  }
   std::vector<Transit> frames;
   frames.push_back({std::move(frame)});
-  if (cable.filter) {
-    cable.filter(now_, frames);
-  }
+  cable.filter(now_, frames);
   for (Transit& each : frames) {
-    if (cable.latency + each.delay == Duration::zero()) {
-      deliver(cable, each.frame);
-    } else {
-      under_way_.emplace(now_ + cable.latency + each.delay, std::pair(link, std::move(each.frame)));
-    }
+    carry(link, std::move(each));
+  }
+}
+
+void World::carry(LinkId link, Transit transit) {
+  const Link& cable = lines_[raw(link)].link;
+  if (const Duration time = cable.latency + transit.delay; time == Duration::zero()) {
+    deliver(cable, transit.frame);
+  } else {
+    under_way_.emplace_hint(under_way_.end(), now_ + time, std::pair(link, std::move(transit.frame)));
   }
 }
 

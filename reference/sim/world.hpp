@@ -65,6 +65,7 @@ class World {
     std::map<Plane, LinkId> links;
   };
 
+  void carry(LinkId link, Transit transit);
   void deliver(const Link& link, Bytes frame);
 
   std::deque<Line> lines_;

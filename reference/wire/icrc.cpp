@@ -2,44 +2,48 @@
 
 #include <isa-l/crc.h>
 
+#include <algorithm>
 #include <array>
 
 #include "reference/wire/ip.hpp"
 #include "reference/wire/packet.hpp"
 
 namespace mrc::wire {
+namespace {
+
+/// The CRC of eight bytes of ones, which stand for InfiniBand's local route header.
+constexpr std::uint32_t crc_of_prefix = 0x2144DF1C;
+
+/// The start of a packet, with ones in the fields that switches may change.
+using VariantBits = std::array<std::uint8_t, 64>;
+
+template <std::size_t IpSize, class... IpFields>
+constexpr VariantBits variant_bits() {
+  constexpr std::uint64_t ones = ~std::uint64_t{0};
+  VariantBits bits{};
+  (IpFields::store(bits.data(), ones), ...);
+  udp::Checksum::store(bits.data() + IpSize, ones);
+  Octets<4>::store(bits.data() + IpSize + udp_header_size, ones);
+  return bits;
+}
+constexpr auto variant_in_ipv4 =
+    variant_bits<ipv4::size, ipv4::Codepoint, ipv4::Congestion, ipv4::Ttl, ipv4::Checksum>();
+constexpr auto variant_in_ipv6 =
+    variant_bits<ipv6::size, ipv6::Codepoint, ipv6::Congestion, ipv6::FlowLabel, ipv6::HopLimit>();
+
+}  // namespace
 
 std::uint32_t compute_icrc(Bytes covered) {
-  // Eight bytes of ones stand for InfiniBand's local route header. Fields that switches may change
-  // count as ones too.
-  constexpr std::size_t prefix = 8;
-  constexpr std::uint64_t ones = ~std::uint64_t{0};
-  const bool v4 = IpVersion::load(covered.data()) == 4;
-  const std::size_t ip_size = v4 ? ipv4::size : ipv6::size;
-  const std::size_t headers = ip_size + udp_header_size + Bth::size;
-
-  std::array<std::uint8_t, prefix + ipv6::size + udp_header_size + Bth::size> masked{};
-  std::fill_n(masked.begin(), prefix, 0xFF);
-  std::uint8_t* ip = masked.data() + prefix;
-  // A copy of a fixed size needs no call.
-  v4 ? std::copy_n(covered.begin(), ipv4::size + udp_header_size + Bth::size, ip)
-     : std::copy_n(covered.begin(), ipv6::size + udp_header_size + Bth::size, ip);
-  if (v4) {
-    ipv4::Codepoint::store(ip, ones);
-    ipv4::Congestion::store(ip, ones);
-    ipv4::Ttl::store(ip, ones);
-    ipv4::Checksum::store(ip, ones);
-  } else {
-    ipv6::Codepoint::store(ip, ones);
-    ipv6::Congestion::store(ip, ones);
-    ipv6::FlowLabel::store(ip, ones);
-    ipv6::HopLimit::store(ip, ones);
+  const VariantBits& variant = IpVersion::load(covered.data()) == 4 ? variant_in_ipv4 : variant_in_ipv6;
+  // To finish a CRC takes longer than to copy a control packet, so that is done in one piece.
+  std::array<std::uint8_t, 128> start{};
+  const std::size_t size = std::min(covered.size(), start.size());
+  std::copy_n(covered.begin(), size, start.begin());
+  for (std::size_t i = 0; i < variant.size(); ++i) {
+    start[i] |= variant[i];
   }
-  udp::Checksum::store(ip + ip_size, ones);
-  Octets<4>::store(ip + ip_size + udp_header_size, ones);
-
-  const std::uint32_t crc = crc32_gzip_refl(0, masked.data(), prefix + headers);
-  return crc32_gzip_refl(crc, covered.data() + headers, covered.size() - headers);
+  const std::uint32_t crc = crc32_gzip_refl(crc_of_prefix, start.data(), size);
+  return size == covered.size() ? crc : crc32_gzip_refl(crc, covered.data() + size, covered.size() - size);
 }
 
 void store_icrc(MutableBytes field, std::uint32_t icrc) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
 #include <stdexcept>
 
 namespace mrc {
@@ -120,6 +121,15 @@ constexpr bool in_enum_order() {
 }
 static_assert(in_enum_order());
 
+/// Bit n stands for reading n.
+constexpr auto readings_by_point = [] {
+  std::array<std::uint64_t, points.size()> bits{};
+  for (const ReadingInfo& entry : table) {
+    bits.at(raw(entry.point)) |= std::uint64_t{1} << raw(entry.reading);
+  }
+  return bits;
+}();
+
 }  // namespace
 
 std::span<const ReadingInfo> all_readings() {
@@ -190,13 +200,16 @@ std::vector<Reading> Readings::of(OpenPoint point) const {
   return members;
 }
 
+bool Readings::is_open(OpenPoint point) const {
+  return std::popcount(set_.to_ullong() & readings_by_point.at(raw(point))) > 1;
+}
+
 Reading Readings::operator[](OpenPoint point) const {
-  for (const ReadingInfo& entry : table) {
-    if (entry.point == point && has(entry.reading)) {
-      return entry.reading;
-    }
+  const std::uint64_t members = set_.to_ullong() & readings_by_point.at(raw(point));
+  if (members == 0) {
+    throw std::logic_error("no reading is left for " + to_string(point));
   }
-  throw std::logic_error("no reading is left for " + to_string(point));
+  return static_cast<Reading>(std::countr_zero(members));
 }
 
 }  // namespace mrc

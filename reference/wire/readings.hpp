@@ -127,6 +127,8 @@ class Readings {
   void rule_out(Reading reading) { set_.reset(raw(reading)); }
   /// The members that belong to `point`.
   std::vector<Reading> of(OpenPoint point) const;
+  /// Whether more than one does.
+  bool is_open(OpenPoint point) const;
   /// The first member that belongs to `point`, of which there is at least one.
   Reading operator[](OpenPoint point) const;
 

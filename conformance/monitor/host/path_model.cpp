@@ -133,10 +133,10 @@ void PathModel::check_listed(const ObservedPacket& write, const EvProfile& profi
     return fmt::format("0x{:02x}", fmt::join(Bytes(value).first(width_in_bits(profile.format) / 8), ""));
   };
   constexpr std::array<RequirementId, 4> by_format{"MRC-9.3.1-6", "MRC-9.1-1", "MRC-7.4.3-2", "MRC-7.4.3-2"};
-  if (!qp_.check(
-          by_format.at(raw(profile.format)), std::ranges::count(profile.evs, value, &Ev::value) != 0, [&] {
-            return Claim{"The EV of a write", "one of the QP's profile", text(), frame, Evidence::conclusive};
-          })) {
+  const auto times_listed = std::ranges::count(profile.evs, value, &Ev::value);
+  if (!qp_.check(by_format.at(raw(profile.format)), times_listed != 0, [&] {
+        return Claim{"The EV of a write", "one of the QP's profile", text(), frame, Evidence::conclusive};
+      })) {
     return;
   }
   if (profile.format == EvFormat::srv6_srh && !qp_.is_spoiled) {
@@ -145,7 +145,7 @@ void PathModel::check_listed(const ObservedPacket& write, const EvProfile& profi
                    Evidence::conclusive};
     });
   }
-  if (std::ranges::count(profile.evs, value, &Ev::value) == 1) {
+  if (times_listed == 1) {
     const std::uint16_t plane = planes_.try_emplace(value, write.interface).first->second;
     qp_.check("MRC-9.3.2-1", plane == write.interface, [&] {
       return Claim{"The plane of an EV", fmt::format("{}, as before", plane + 1),

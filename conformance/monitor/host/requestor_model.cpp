@@ -145,25 +145,27 @@ bool RequestorModel::handle_sack(const ObservedPacket& reply, const wire::Sack& 
     qp_.spoil();
     return false;
   }
-  const auto note = [&](Index index) {
-    if (index > std::max(cack, flow_.acknowledged) && reported_.insert(index).second) {
+  const auto note = [&](Index first, std::uint64_t bits) {
+    const Index settled = std::max(cack, flow_.acknowledged) + 1 - first;
+    bits &= shifted(~std::uint64_t{0}, -static_cast<std::int32_t>(std::clamp<Index>(settled, 0, 64)));
+    for (std::uint64_t rest = reported_.insert(first, bits); rest != 0; rest &= rest - 1) {
+      const Index index = first + std::countr_zero(rest);
       flow_.resends.answer(index, index, reply.time, qp_.rules);
     }
   };
   if (!sack.pr) {
-    note(cack + sack.ack_psn_offset);
+    note(cack + sack.ack_psn_offset, 1);
   }
   if (!sack.pr && sack.ack_psn_offset > 0) {
     named_.try_emplace(cack + sack.ack_psn_offset, reply.time);
   }
   named_.erase(named_.begin(), named_.upper_bound(cack));
   for (const Reading order : bitmap_orders) {
-    for (std::uint64_t rest = flow_.choices.has(order) ? beyond_cack(sack, order) : 0; rest != 0;
-         rest &= rest - 1) {
-      note(cack + sack.sack_offset + std::countr_zero(rest));
+    if (flow_.choices.has(order)) {
+      note(cack + sack.sack_offset, beyond_cack(sack, order));
     }
   }
-  reported_.erase(reported_.begin(), reported_.upper_bound(cack));
+  reported_.erase_up_to(cack);
   nacks_of_resends_.erase(nacks_of_resends_.begin(), nacks_of_resends_.upper_bound(cack));
 
   resends_.erase(resends_.begin(), resends_.upper_bound(cack));

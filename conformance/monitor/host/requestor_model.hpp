@@ -2,6 +2,7 @@
 // replies oblige or allow.
 #pragma once
 
+#include "conformance/monitor/host/index_set.hpp"
 #include "conformance/monitor/host/path_model.hpp"
 #include "conformance/monitor/host/timer_model.hpp"
 
@@ -107,7 +108,7 @@ class RequestorModel {
   /// A reply that ends the QP came so soon after an ACK that it may have overtaken it, on another plane.
   bool may_lack_ack_ = false;
   /// Beyond cack_psn: those that a SACK has reported, and those that a NACK has asked for.
-  std::set<Index> reported_;
+  IndexSet reported_;
   std::map<Index, std::uint32_t> nacks_of_resends_;
   /// Beyond cack_psn: when a SACK named each as its trigger, and how many were sent again since.
   std::map<Index, Instant> named_;

@@ -1,6 +1,9 @@
 #include "harness/tools/interop/exercise.hpp"
 
+#include <endian.h>
 #include <fmt/format.h>
+
+#include <cstring>
 
 #include "conformance/tester/judge.hpp"
 #include "harness/tools/interop/terms.hpp"
@@ -40,7 +43,8 @@ class Application {
     source.resize((std::size_t{end} + 7) / 8 * 8);
     for (std::size_t at = 0; at < source.size(); at += 8) {
       // No byte is the canary, whose lowest bit is set.
-      wire::Octets<0, 7>::store(&source[at], random.next() & 0xFEFEFEFEFEFEFEFEU);
+      const std::uint64_t word = htobe64(random.next() & 0xFEFEFEFEFEFEFEFEU);
+      std::memcpy(&source[at], &word, sizeof word);
     }
     size_ = static_cast<std::uint32_t>(source.size());
     source_ = sender_.call(AllocateBuffer{size_}).address;
@@ -132,7 +136,7 @@ class Application {
       }
       std::fill_n(&memory[message.offset], message.bytes, canary);
     }
-    if (std::ranges::count(memory, canary) != std::ssize(memory)) {
+    if (memory != Buffer(memory.size(), canary)) {
       throw Symptom{Kind::wrong_memory, "The responder's memory has changed outside the requests"};
     }
   }
