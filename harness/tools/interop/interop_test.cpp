@@ -46,8 +46,8 @@ const Judgement& in(const PairResult& pair, std::string_view id) {
 ReadingsSeen reported_by(const std::string& model) {
   const tester::Profile profile = devices::default_profile(model);
   const runner::RunResult run =
-      runner::run_suite(*testbed::make_virtual_testbed(profile), profile, runner::select_cases(), Seed{1}, {},
-                        {.effort = tester::brief});
+      runner::run_suite(*testbed::make_virtual_testbed(profile), profile, runner::select_cases(), Seed{1},
+                        {.keeps_all_frames = false}, {.effort = tester::brief});
   return readings_in(to_result(run));
 }
 

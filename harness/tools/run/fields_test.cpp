@@ -123,7 +123,8 @@ std::function<void(Transit&)> editing(Opcode opcode, const std::function<void(st
 
 /// The cheapest cases come first. A device that fails preflight is told apart too, though by an ERROR.
 bool is_noticed(const devices::Alteration& alteration) {
-  const Lab lab{.alteration = alteration, .wire = Wire::perfect, .effort = {.share = 0.1}};
+  const Lab lab{
+      .alteration = alteration, .wire = Wire::perfect, .effort = {.share = 0.1}, .decisive = Verdict::fail};
   return std::ranges::any_of(std::array{"explore.re*-fields", "*"}, [&](const char* filter) {
     const Result result = to_result(lab.run(filter));
     return result.exit_code != ExitCode::passed || result.count(Verdict::warn) > 0;

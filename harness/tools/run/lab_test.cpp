@@ -107,6 +107,7 @@ TEST(LabSweep, NoImpairmentLetsAMutantPass) {
     for (std::size_t left = paths_each(); left > 0; --left) {
       const std::string& name = names[next++ % names.size()];
       Lab lab = behind({name}, model_name(mutant));
+      lab.decisive = Verdict::fail;
       const auto fails_in_full = [&] {
         lab.effort = {};
         return exit_code(lab.run("explore.*")) != ExitCode::passed;

@@ -16,6 +16,9 @@ struct Progress {
   std::uint32_t repeats = 1;
   /// If it holds of a case, nothing more is run.
   std::function<bool(const RunResult&, const CaseResult&)> is_last = {};
+  /// If not, a case without a finding gives up its trace and its journal when it has finished. The next one
+  /// then works in memory that is still in the cache.
+  bool keeps_all_frames = true;
 };
 
 /// What is otherwise left to the seed.

@@ -69,7 +69,7 @@ TEST(RunnerSweep, TheReferencePassesEveryCaseOnIpv6AndOnIpv4InAVlan) {
   for (const tester::Addressing& addressing : {default_addressing(), v4}) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
       const RunResult result = run_suite(*make_virtual_testbed(factory_for(reference), addressing), reference,
-                                         select_cases(), Seed{seed});
+                                         select_cases(), Seed{seed}, {.keeps_all_frames = false});
       for (const CaseResult& one : result.cases) {
         const bool lacks_ipv6 = addressing.tester.is_v4() && one.spec->id == "requestor.structured-evs";
         EXPECT_EQ(name(one.verdict()), lacks_ipv6 ? "NOT_APPLICABLE" : "PASS")
@@ -136,7 +136,8 @@ TEST(RunnerSweep, OnARealWireOneLostFrameFailsNothing) {
     FaultyTestbed testbed({.ingress = {lose}, .egress = {lose}}, Wire::bare_cable);
     const RunResult result =
         run_suite(testbed, reference, chosen, Seed{1},
-                  {.starting = [&](auto&&... /*unused*/) { left = victim; }}, {.effort = tester::brief});
+                  {.starting = [&](auto&&... /*unused*/) { left = victim; }, .keeps_all_frames = false},
+                  {.effort = tester::brief});
     EXPECT_EQ(result.error, std::nullopt);
     for (const CaseResult& one : result.cases) {
       EXPECT_FALSE(is_violation(one.verdict())) << one.spec->id << " without frame " << victim + 1;
@@ -284,9 +285,16 @@ TEST(RunnerSweep, OnARealWireSteadyLossFailsNothing) {
 
 TEST(RunnerSweep, OnARealWireEveryMutantsFailureRecurs) {
   for (const devices::Mutant& mutant : devices::all_mutants()) {
+    const Progress until_it_fails{.is_last =
+                                      [&](const RunResult& /*run*/, const CaseResult& one) {
+                                        return std::max(one.checks.verdict(mutant.requirement),
+                                                        one.rules.verdict(mutant.requirement)) ==
+                                               Verdict::fail;
+                                      },
+                                  .keeps_all_frames = false};
     const auto fails_in = [&](const std::string& filter, const tester::Effort& effort = tester::brief) {
       return is_violation(
-          requirement(FaultyTestbed(mutant.alteration, Wire::bare_cable).run(filter, {}, effort),
+          requirement(FaultyTestbed(mutant.alteration, Wire::bare_cable).run(filter, until_it_fails, effort),
                       mutant.requirement)
               .verdict);
     };
@@ -307,8 +315,8 @@ TEST(RunnerSweep, EachReadingIsReportedAndFailsWhereTheProfilePinsTheOther) {
   for (const ReadingInfo& entry : pinnable_readings()) {
     tester::Profile device = reference;
     device.readings.choose(entry.reading);
-    const RunResult free =
-        run_suite(*make_virtual_testbed(factory_for(device)), reference, select_cases(), Seed{1}, {}, quick);
+    const RunResult free = run_suite(*make_virtual_testbed(factory_for(device)), reference, select_cases(),
+                                     Seed{1}, {.keeps_all_frames = false}, quick);
     EXPECT_TRUE(std::any_of(free.cases.begin(), free.cases.end(), [&](const CaseResult& c) {
       return c.readings.contains(entry.reading);
     })) << entry.meaning;
@@ -319,7 +327,7 @@ TEST(RunnerSweep, EachReadingIsReportedAndFailsWhereTheProfilePinsTheOther) {
     const bool stricter =
         entry.reading == Reading::cack_plus_range || entry.reading == Reading::ev_probes_answered;
     EXPECT_EQ(exit_code(run_suite(*make_virtual_testbed(factory_for(device)), pinned, select_cases(), Seed{1},
-                                  {}, quick)),
+                                  {.keeps_all_frames = false}, quick)),
               stricter ? ExitCode::passed : ExitCode::failed)
         << entry.meaning;
   }

@@ -16,8 +16,8 @@ Trial try_model(const std::string& model, const std::vector<RequirementId>& brok
   tester::Profile profile = devices::default_profile(model);
   profile.least_scale = scale;
   const std::vector<const tester::Case*> cases = select_cases(std::nullopt, subject_of(profile));
-  const RunResult run = run_suite(*make_virtual_testbed(profile), profile, cases, seed, {},
-                                  {.shrink = false, .effort = effort});
+  const RunResult run = run_suite(*make_virtual_testbed(profile), profile, cases, seed,
+                                  {.keeps_all_frames = false}, {.shrink = false, .effort = effort});
   if (run.interrupted) {
     throw tester::Interrupted();
   }
@@ -54,14 +54,16 @@ Trial try_model(const std::string& model, const std::vector<RequirementId>& brok
 Trial try_mutant(const devices::Mutant& mutant, Seed seed, std::optional<tester::TimeScale> scale) {
   std::vector<RequirementId> broken{mutant.requirement};
   broken.insert(broken.end(), mutant.also.begin(), mutant.also.end());
-  Trial trial = try_model(model_name(mutant), broken, Verdict::fail, seed, tester::brief, scale);
   const auto is_explorers = [&](const tester::Case* spec) {
     return std::ranges::count(spec->covers, mutant.requirement) != 0;
   };
-  if (trial.caught_by.empty() || std::ranges::any_of(select_cases("explore.*"), is_explorers)) {
-    trial = try_model(model_name(mutant), broken, Verdict::fail, seed, {}, scale);
+  if (std::ranges::none_of(select_cases("explore.*"), is_explorers)) {
+    Trial trial = try_model(model_name(mutant), broken, Verdict::fail, seed, tester::brief, scale);
+    if (!trial.caught_by.empty()) {
+      return trial;
+    }
   }
-  return trial;
+  return try_model(model_name(mutant), broken, Verdict::fail, seed, {}, scale);
 }
 
 Trial try_variant(const devices::Variant& variant, Seed seed, const tester::Effort& effort,

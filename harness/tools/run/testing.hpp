@@ -94,8 +94,10 @@ class BehindPath : public devices::Device {
         impairment(hop);
       }
     }
-    for (int copy = 0; copy < hop.copies; ++copy) {
-      (hop.to_device ? incoming_ : outgoing_).emplace(hop.now + hop.delay, std::pair(hop.plane, hop.frame));
+    Queue& queue = hop.to_device ? incoming_ : outgoing_;
+    for (int left = hop.copies; left > 0; --left) {
+      queue.emplace_hint(queue.end(), hop.now + hop.delay,
+                         std::pair(hop.plane, left > 1 ? hop.frame : std::exchange(hop.frame, {})));
     }
     if (hop.answer) {
       outgoing_.emplace(hop.now + hop.delay, std::pair(hop.plane, *hop.answer));
@@ -103,7 +105,7 @@ class BehindPath : public devices::Device {
   }
   void collect(Instant now) {
     for (Buffer frame; const std::optional<Plane> plane = inner_->poll_transmit(now, frame, all_planes);) {
-      cross({frame, *plane, false, now, state_.in_cases, state_.random});
+      cross({std::exchange(frame, {}), *plane, false, now, state_.in_cases, state_.random});
     }
   }
   void deliver(Instant now) {
@@ -131,6 +133,8 @@ struct Lab {
   std::optional<tester::Profile> profile = {};
   Seed seed{1};
   tester::Effort effort = tester::brief;
+  /// For a test that one such verdict of a case decides: the run ends there.
+  std::optional<Verdict> decisive = {};
 
   RunResult run(const std::string& filter = "*") const {
     PathState state{Random(seed)};
@@ -143,7 +147,10 @@ struct Lab {
     };
     return run_suite(*make_virtual_testbed(factory, default_addressing(), wire), profile.value_or(device),
                      select_cases(filter), seed,
-                     {.starting = [&](auto&&... /*unused*/) { state.in_cases = true; }},
+                     {.starting = [&](auto&&... /*unused*/) { state.in_cases = true; },
+                      .is_last = [&](const RunResult& /*run*/,
+                                     const CaseResult& one) { return one.verdict() == decisive; },
+                      .keeps_all_frames = false},
                      {.shrink = false, .effort = effort});
   }
 };

@@ -288,6 +288,10 @@ void run_cases(RunResult& run, const Progress& progress, const std::function<voi
       if (progress.finished) {
         progress.finished(run, result);
       }
+      if (!progress.keeps_all_frames && result.findings().empty()) {
+        result.trace.clear();
+        result.journal = {};
+      }
     }
   });
   for (; done < run.cases.size(); ++done) {

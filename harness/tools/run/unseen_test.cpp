@@ -447,8 +447,10 @@ std::vector<Mutant> unseen_mutants() {
 TEST(UnseenSweep, ADefaultRunCatchesFourInFive) {
   const std::vector<Mutant> defects = unseen_mutants();
   const auto trial = [&](std::size_t i) {
-    const runner::testing::Lab lab{
-        .alteration = defects[i].alteration, .wire = runner::Wire::perfect, .effort = {}};
+    const runner::testing::Lab lab{.alteration = defects[i].alteration,
+                                   .wire = runner::Wire::perfect,
+                                   .effort = {},
+                                   .decisive = Verdict::fail};
     runner::Trial result;
     for (const runner::CaseResult& each : lab.run().cases) {
       if (is_violation(each.verdict())) {
