@@ -22,14 +22,24 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
 # Such units make GCC collect its garbage again and again. With up to 1 GB of it, it is a tenth faster.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1048576>)
+# GCC clears and copies a packet with `rep`, which is slow to start: a tenth of a virtual run's time.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-mstringop-strategy=libcall>)
+endif()
+if(MRC_SANITIZE)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/harness/dev/sanitizer-ignore.txt>)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
 
 find_program(MRC_CCACHE ccache)
 if(MRC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${MRC_CCACHE})
+  # With these it takes units that use a precompiled header, and does not preprocess a unit before compiling it.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${MRC_CCACHE})
 endif()
+# Clang is a tenth faster if its heap has huge pages.
+list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864)
 
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(fmt 9 REQUIRED)
@@ -53,11 +63,7 @@ if(MRC_TESTS)
   find_package(benchmark REQUIRED)
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)
-  find_library(tcmalloc NAMES tcmalloc_minimal libtcmalloc_minimal.so.4)
-  # tcmalloc makes Clang a tenth faster.
-  if(tcmalloc AND MRC_SANITIZE)
-    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env LD_PRELOAD=${tcmalloc})
-  endif()
+  find_library(jemalloc NAMES jemalloc libjemalloc.so.2)
   include(GoogleTest)
 endif()
 
@@ -67,6 +73,40 @@ function(mrc_strict_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${MRC_WERROR}>:-Werror>)
 endfunction()
+
+# mrc_compile(TARGET [TEST] [FLAGS flag...]) gives the target these flags, and the heavy headers precompiled with them.
+# A target with flags for a certain processor cannot use those, and sets DISABLE_PRECOMPILE_HEADERS.
+function(mrc_compile target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TEST" "" "FLAGS")
+  # Programs are compiled like libraries, so that they can share the headers.
+  target_compile_options(${target} PRIVATE -fPIC ${arg_FLAGS})
+  string(SHA1 digest "${arg_TEST} ${arg_FLAGS}")
+  string(SUBSTRING ${digest} 0 6 digest)
+  set(headers headers_${digest})
+  if(NOT TARGET ${headers})
+    set(folder ${PROJECT_SOURCE_DIR}/harness/dev/precompiled)
+    add_library(${headers} OBJECT EXCLUDE_FROM_ALL ${folder}/empty.cpp)
+    target_compile_options(${headers} PRIVATE ${arg_FLAGS})
+    target_link_libraries(${headers} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+    target_precompile_headers(${headers} PRIVATE ${folder}/libraries.hpp)
+    if(arg_TEST)
+      target_link_libraries(${headers} PRIVATE GTest::gmock)
+      target_precompile_headers(${headers} PRIVATE <gmock/gmock.h>)
+    endif()
+    if(MRC_SANITIZE AND NOT -fno-sanitize=all IN_LIST arg_FLAGS)
+      target_include_directories(${headers} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+      target_precompile_headers(${headers} PRIVATE ${folder}/own.hpp)
+    endif()
+    add_dependencies(precompiled ${headers})
+  endif()
+  target_precompile_headers(${target} REUSE_FROM ${headers})
+  # The headers fit only with the macros that they were compiled with.
+  target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_COMPILE_DEFINITIONS>)
+endfunction()
+add_custom_target(precompiled)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  set(cold_flags -O1)
+endif()
 
 # mrc_library(NAME [COLD|HOT] [UNIT files] [SOURCES file...] [PUBLIC target...] [PRIVATE target...])
 # Without SOURCES it has the .cpp files of its folder, but for tests. UNIT limits how many are compiled together.
@@ -88,16 +128,22 @@ function(mrc_library name)
   target_compile_features(mrc_${name} PUBLIC cxx_std_20)
   target_link_libraries(mrc_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   mrc_strict_warnings(mrc_${name})
-  if(arg_COLD)
-    target_compile_options(mrc_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  set(flags "")
+  if(MRC_SANITIZE)
+    # With sanitizers, optimising doubles the time to compile. It pays only where every frame passes.
+    if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/(reference/[a-z_]+|tester|monitor|ports)$")
+      set(flags -O1)
+      # The linker keeps the first copy of a template that it meets, which should be an optimised one.
+      target_link_options(mrc_${name} INTERFACE
+        "$<BUILD_INTERFACE:LINKER:--whole-archive,$<TARGET_FILE:mrc_${name}>,--no-whole-archive>")
+    endif()
+  elseif(arg_COLD)
+    set(flags ${cold_flags})
   elseif(arg_HOT AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    target_compile_options(mrc_${name} PRIVATE -fpeel-loops --param=max-inline-insns-auto=60
+    set(flags -fpeel-loops --param=max-inline-insns-auto=60
       --param=max-inline-insns-single=200 --param=inline-unit-growth=200 --param=large-stack-frame=4096)
   endif()
-  # With sanitizers, optimising doubles the time to compile. It pays only where every frame passes.
-  if(MRC_SANITIZE AND CMAKE_CURRENT_SOURCE_DIR MATCHES "/(reference/[a-z_]+|tester|monitor|ports)$")
-    target_compile_options(mrc_${name} PRIVATE -O1)
-  endif()
+  mrc_compile(mrc_${name} FLAGS ${flags})
 endfunction()
 
 # mrc_embed(FILE PATTERN) makes generated/FILE, with a row {"name", "text"} for each file that matches.
@@ -140,24 +186,16 @@ function(mrc_test name)
   elseif(arg_HOT AND NOT MRC_SANITIZE)
     set(flags -O1)
     # With glibc's allocator, the sweeps spend a third of their time on memory.
-    target_link_libraries(${name}_test PRIVATE $<$<BOOL:${tcmalloc}>:${tcmalloc}>)
+    target_link_libraries(${name}_test PRIVATE $<$<BOOL:${jemalloc}>:${jemalloc}>)
   endif()
-  target_compile_options(${name}_test PRIVATE ${flags} -pthread)
-  # The first test program with these flags compiles the heavy headers for all.
-  string(MAKE_C_IDENTIFIER "first_test${flags}" group)
-  get_property(first GLOBAL PROPERTY ${group})
-  if(first)
-    target_precompile_headers(${name}_test REUSE_FROM ${first})
-  else()
-    target_precompile_headers(${name}_test PRIVATE
-      <algorithm> <chrono> <filesystem> <fstream> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>)
-    set_property(GLOBAL PROPERTY ${group} ${name}_test)
-  endif()
+  mrc_compile(${name}_test TEST FLAGS ${flags} -pthread)
   set(kind virtual)
   if(arg_LIVE)
     set(kind live)
   endif()
   set(common TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 1800 ENVIRONMENT RC_PARAMS=seed=1)
+  # jemalloc would give each large buffer back to the kernel, and fault the next one in.
+  list(APPEND common ENVIRONMENT_MODIFICATION MALLOC_CONF=set:oversize_threshold:0,dirty_decay_ms:-1,thp:always)
   list(JOIN arg_SLOW ":" slow)
   gtest_discover_tests(${name}_test TEST_FILTER "*-${slow}" ${common} LABELS ${kind})
   if(slow)
@@ -188,6 +226,7 @@ function(mrc_fuzzer name)
   elseif(MRC_TESTS)
     add_library(${name}_fuzz OBJECT EXCLUDE_FROM_ALL ${name}_fuzz.cpp)
     target_link_libraries(${name}_fuzz PRIVATE ${arg_LINK})
+    mrc_compile(${name}_fuzz)
   endif()
 endfunction()
 

@@ -2,12 +2,13 @@ mrc_test(dissector BLACK_BOX HOT SOURCES agreement_test.cpp analysis_test.cpp da
   expert_test.cpp install_test.cpp statistics_test.cpp tshark.cpp uet_test.cpp
   LINK fmt::fmt nlohmann_json::nlohmann_json PkgConfig::pcap ZLIB::ZLIB
   SLOW Parity.BothDerive* *Agreement.EveryField* Install* */lua)
-# A sanitized plugin needs the runtime in tshark, and an allocator that it can watch.
+# A sanitized plugin needs the runtime in tshark, and an allocator that it can watch. Its callers have no frame
+# pointers, so the stack of each allocation would take time to record and show nothing.
 set(tshark tshark)
 if(MRC_SANITIZE)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(tshark "env LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0 WIRESHARK_DEBUG_WMEM_OVERRIDE=simple tshark")
+  set(tshark "env LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 WIRESHARK_DEBUG_WMEM_OVERRIDE=simple tshark")
 endif()
 target_compile_definitions(dissector_test PRIVATE MRC_PLUGIN="$<TARGET_FILE:mrc_plugin>" MRC_TSHARK="${tshark}"
   MRC_OTHER_UET="$<TARGET_FILE:other_uet>")

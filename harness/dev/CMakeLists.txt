@@ -1,1 +1,1 @@
-mrc_tool(sweep SOURCES sweep.cpp LINK mrc::runner Boost::program_options $<$<BOOL:${tcmalloc}>:${tcmalloc}>)
+mrc_tool(sweep SOURCES sweep.cpp LINK mrc::runner Boost::program_options $<$<BOOL:${jemalloc}>:${jemalloc}>)

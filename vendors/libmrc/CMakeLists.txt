@@ -22,6 +22,7 @@ endif()
 foreach(target IN ITEMS mrc_nic_agent mrc_verbs_device mrc-agent mrc-agent-early)
   if(TARGET ${target})
     mrc_strict_warnings(${target})
+    mrc_compile(${target})
   endif()
 endforeach()
 

@@ -35,6 +35,8 @@ foreach(test IN ITEMS Matrix Site Schema)
   add_test(NAME site.${test} COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/site_test.py ${test})
   set_tests_properties(site.${test} PROPERTIES TIMEOUT 600 ENVIRONMENT MRC=$<TARGET_FILE:mrc> LABELS slow)
 endforeach()
+# Started last, they would leave the other cores idle.
+set_tests_properties(site.Matrix site.Site PROPERTIES COST 1)
 add_test(NAME manual.Links COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/manual_test.py)
 add_test(NAME protocol.Schema COMMAND ${MRC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/protocol_test.py)
 set_tests_properties(protocol.Schema PROPERTIES TIMEOUT 600 ENVIRONMENT MRC=$<TARGET_FILE:mrc> LABELS live-slow)

@@ -13,6 +13,7 @@ target_compile_definitions(mrc_ports PRIVATE MRC_HAS_DPDK=$<TARGET_EXISTS:PkgCon
 if(TARGET PkgConfig::dpdk)
   # DPDK's compiler flags stay with the two files that need them.
   mrc_library(dpdk SOURCES dpdk_port.cpp dpdk_runtime.cpp PRIVATE mrc::ports PkgConfig::dpdk)
+  set_target_properties(mrc_dpdk PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   target_link_libraries(mrc_ports PRIVATE mrc::dpdk)
 endif()
 

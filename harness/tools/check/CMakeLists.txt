@@ -7,6 +7,7 @@ mrc_library(check_reading HOT SOURCES ${reading} PUBLIC mrc::diagnosis mrc::fram
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # Without this, a prefetch for writing only reads. A processor that lacks the instruction ignores it.
   target_compile_options(mrc_check_reading PRIVATE -mprfchw)
+  set_target_properties(mrc_check_reading PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 mrc_library(check SOURCES ${reports} PUBLIC mrc::check_reading mrc::report)
 

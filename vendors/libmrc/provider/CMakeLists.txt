@@ -11,6 +11,7 @@ target_link_libraries(mrc_provider PUBLIC mrc_api PRIVATE mrc::endpoint mrc::lin
 target_link_options(mrc_provider PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(mrc_provider PRIVATE MRC_VERSION="${PROJECT_VERSION}")
 mrc_strict_warnings(mrc_provider)
+mrc_compile(mrc_provider)
 
 mrc_test(provider SOURCES controller_test.cpp device_test.cpp queue_pair_test.cpp testing.cpp
   LINK mrc::ports Threads::Threads)
