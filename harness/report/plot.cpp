@@ -240,6 +240,7 @@ Drawing draw(const LineChart& chart, const Canvas& canvas) {
         x(band.from), top, std::max(x(band.to) - x(band.from), 2.0), bottom - top, band.label);
   }
   std::vector<std::pair<double, std::string>> names;
+  names.reserve(chart.x_labels.size());
   for (const std::string& name : chart.x_labels) {
     names.emplace_back(x(static_cast<double>(names.size())), name);
   }

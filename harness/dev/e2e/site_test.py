@@ -204,7 +204,8 @@ class Site(InBrowser):
         heads = " ".join(self.browser.execute_script("return [...document.querySelectorAll('th')].map(th => th.textContent)"))
         self.assertIn("nic-h HARDWARE", heads)
         self.assertIn("variant:a1-4791 VIRTUALMISSING", heads)
-        self.assertRegex(self.texts("tbody")[-1], r"A1: the UDP port\s+The devices differ.*\s+.* 4971.*\s+.*\s+.* is 4791.*\s+variant:a1-4791")
+        self.assertRegex(self.texts("tbody")[-1],
+                         r"A1: the UDP port\s+The devices differ.*\s+.* 4971.*\s+.*\s+.* is 4791.*\s+variant:a1-4791")
         self.assertLessEqual({"ERROR", "MISSING", "WARN", "FORMAT", "waived", "SACK"}, set(self.texts("#terms + dl dt")))
         self.open("site/index.html")
         self.assertIn("MISSING: shard 1 of 2.", self.texts(".headline.MISSING"))

@@ -94,6 +94,7 @@ std::string rules_text(const Stored& matrix, const Json& result) {
     }
   }
   std::vector<std::string> parts;
+  parts.reserve(broken.size());
   for (const auto& [side, ids] : broken) {
     parts.push_back(fmt::format(
         "the {} breaks {}", side,
