@@ -43,7 +43,7 @@ std::vector<const Row*> rows_with_findings(const Result& result, Verdict least) 
 }
 
 void add_finding(Document& document, const Result& result, const std::vector<const Finding*>& group,
-                 const Folder& folder) {
+                 const Folder& folder, std::size_t frames) {
   const Finding& first = *group.front();
   const Source& source = first.source;
   Facts facts{{"Expected", first.claim.expected}, {"Observed", first.claim.observed}, {"By", source.by}};
@@ -73,7 +73,8 @@ void add_finding(Document& document, const Result& result, const std::vector<con
   facts.emplace_back("Rate", from != nullptr && from->runs > 1 ? rate_of_failure(*from) : "");
   facts.emplace_back("Rerun", code(from != nullptr ? source.rerun : ""));
   document << Detail{first.claim.what, facts};
-  if (const Ladder ladder = ladder_of(first, from != nullptr ? from->frames : 0); !ladder.rungs.empty()) {
+  if (const Ladder ladder = ladder_of(first, from != nullptr ? from->frames : frames);
+      !ladder.rungs.empty()) {
     document << ladder;
   }
 }
@@ -290,7 +291,7 @@ std::string frames_of(const std::vector<const Finding*>& group) {
                          : "");
 }
 
-Document problems(const Result& result, Verdict least, const Folder& folder) {
+Document problems(const Result& result, Verdict least, const Folder& folder, std::size_t frames) {
   Document document;
   bool policy_applies = false;
   for (const Row* row : rows_with_findings(result, least)) {
@@ -310,7 +311,7 @@ Document problems(const Result& result, Verdict least, const Folder& folder) {
     for (const std::vector<const Finding*>& group : groups_of(*row)) {
       const bool is_shown = ++shown <= most_groups_shown;
       if (is_shown) {
-        add_finding(body, result, group, folder);
+        add_finding(body, result, group, folder, frames);
       }
       hidden += group.front()->source.by.empty() ? group.size() - (is_shown ? 1 : 0) : (is_shown ? 0 : 1);
     }
@@ -392,7 +393,7 @@ Document run_summary(const Result& result, const Folder& folder) {
                     : "Add --out DIR for the reports, the captures and the list of what was not tested."};
 }
 
-Document report_page(const Result& result, Facts facts, const Document& traffic) {
+Document report_page(const Result& result, Facts facts, const Document& traffic, std::size_t frames) {
   const bool is_capture = result.environment == Environment::capture;
   facts = is_capture ? facts : run_facts(result);
   facts.emplace_back("Requirements", requirement_counts(result) + " (" + link("#not-tested", "list") + ")");
@@ -408,7 +409,7 @@ Document report_page(const Result& result, Facts facts, const Document& traffic)
                                                   "capture shows it, and nothing about other traffic. "
                                                 : ""))}
        << Contents{};
-  if (const Document found = problems(result, is_capture ? Verdict::warn : Verdict::inconclusive, "");
+  if (const Document found = problems(result, is_capture ? Verdict::warn : Verdict::inconclusive, "", frames);
       !found.blocks.empty()) {
     page << Heading{"Findings"} << found;
   }

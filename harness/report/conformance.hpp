@@ -33,15 +33,18 @@ std::vector<std::vector<const Finding*>> groups_of(const Result::Row& row);
 std::string frames_of(const std::vector<const Finding*>& group);
 
 /// Each row that is at least so bad, with its findings. `folder` has the captures, if they were written.
-Document problems(const Result& result, Verdict least, const std::optional<std::filesystem::path>& folder);
+/// `frames` is the length of a capture that was checked.
+Document problems(const Result& result, Verdict least, const std::optional<std::filesystem::path>& folder,
+                  std::size_t frames = 0);
 /// `mark` shows a row's verdict.
 Table requirement_table(const Result& result, const std::function<bool(Verdict)>& wanted,
                         const std::function<Text(const Result::Row&)>& mark = {});
 
 /// What the terminal shows of a run.
 Document run_summary(const Result& result, const std::optional<std::filesystem::path>& folder);
-/// report.html. A capture gives its own `facts`, and sections on its `traffic`.
-Document report_page(const Result& result, Facts facts = {}, const Document& traffic = {});
+/// report.html. A capture gives its own `facts`, sections on its `traffic`, and its number of `frames`.
+Document report_page(const Result& result, Facts facts = {}, const Document& traffic = {},
+                     std::size_t frames = 0);
 
 /// One test for each case or, of a capture, for each of these rows. `subject` names a capture.
 std::string to_junit(const Result& result, const std::function<bool(const Result::Row&)>& is_tested = {},

@@ -235,6 +235,7 @@ class Site(InBrowser):
             self.open(page)
             self.assertRegex(self.find("body").text, r"Time\s+0.000000630 s after .*\s+Path\s+\S+ > \S+, UDP source port")
             self.assertIn("syndrome 0x00", self.find(".rung.blamed .arrow").text)
+            self.assertRegex(self.texts(".rung")[-1], r"^\d+ frames not shown")
             self.assertIn("FAIL MRC-6.4-1", self.mrc("check", self.download(), code=1))
 
     def test_a_captures_report_leads_to_a_connections_plots_with_its_finding(self):

@@ -242,7 +242,7 @@ Document page(const Analysis& analysis) {
   if (!analysis.connections.empty()) {
     traffic << connection_table(analysis) << (has_writes(analysis) ? capture_plots(analysis) : Document());
   }
-  Document whole = report_page(result, facts, traffic);
+  Document whole = report_page(result, facts, traffic, analysis.counts.frames);
   if (!diagnosis.suspects.empty()) {
     // After the title, or after a FAIL.
     whole.blocks.insert(
