@@ -51,15 +51,22 @@ bool timestamp_fits(const Echo& echo, const Copy& copy, const MonitorConfig& con
          (may_add && added <= echo.seen.time - copy.time + (config.active ? coarse_clock : skew));
 }
 
+bool owes_timestamp(const Echo& echo, const Copy& copy) {
+  return copy.stamp == Copy::Stamp::plain || copy.stamp == Copy::Stamp::opaque ||
+         (echo.sack == nullptr && copy.stamp == Copy::Stamp::none);
+}
+
 /// How well a copy explains the reply. The fewer of its fields would be wrong the better, so that one defect
-/// is not blamed on several. The order of the rest is that of how little each could agree by chance.
+/// is not blamed on several. The order of the rest is that of how little each could agree by chance. A flow
+/// label of 0 tells nothing, since a path may clear any label.
 auto rank(const Echo& echo, const Copy& copy, const MonitorConfig& config) {
   const bool same_kind = copy.rtx == echo.seen.bth().rtx;
   const bool same_entropy = has_its_entropy(echo, copy);
-  return std::tuple(
-      port_fits(echo, copy),
-      std::ranges::count(std::array{same_kind, same_entropy, timestamp_fits(echo, copy, config)}, true),
-      same_entropy, same_kind, -time_added(echo, copy), !copy.marked);
+  const bool same_label = same_entropy && copy.entropy.flow_label != 0 && copy.outer_label != 0;
+  const bool same_stamp = !owes_timestamp(echo, copy) || timestamp_fits(echo, copy, config);
+  return std::tuple(port_fits(echo, copy),
+                    std::ranges::count(std::array{same_kind, same_label, same_stamp}, true), same_label,
+                    same_kind, same_entropy, -time_added(echo, copy), !copy.marked);
 }
 
 /// A nearby PSN whose entropy the reply has, or null. One whose timestamp it has too comes first.
@@ -139,8 +146,7 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, RuleResu
     results.expect_equal(is_sack ? RuleId("sack-rtx") : RuleId("nack-rtx"), seen,
                          "bth.rtx of a SACK or NACK, which is its request's", bool{copy.rtx}, seen.bth().rtx);
   }
-  if (copy.stamp == Copy::Stamp::plain || copy.stamp == Copy::Stamp::opaque ||
-      (!is_sack && copy.stamp == Copy::Stamp::none)) {
+  if (owes_timestamp(echo, copy)) {
     const RuleId rule = is_sack ? RuleId("sack-timestamp") : RuleId("nack-timestamp");
 
     const Duration added = time_added(echo, copy);

@@ -96,6 +96,12 @@ TEST(LabSweep, NoPairOfImpairmentsIsBlamedOnAVariant) {
   }
 }
 
+TEST(LabSweep, AClearedFlowLabelDoesNotMatchASackToAnotherCopy) {
+  Lab lab = behind({"clears-flow-label"}, "variant:probe-ids-down");
+  lab.effort = {};
+  EXPECT_THAT(messages(lab.run("explore.responder-fields"), Verdict::fail), ::testing::IsEmpty());
+}
+
 TEST(LabSweep, NoImpairmentLetsAMutantPass) {
   const std::vector<std::string> names = impairment_names();
   std::size_t next = 0;
