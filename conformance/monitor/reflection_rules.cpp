@@ -160,9 +160,12 @@ void check_copied(const Echo& echo, const Copy& copy, const Slot& slot, RuleResu
                    fmt::to_string(echo.timestamp)};
     });
   }
-  // A SACK's rtx does not bind, so it cannot rule out an unmarked copy with the same entropy.
+  // A SACK's rtx does not bind, so it cannot rule out an unmarked copy with the same entropy. Nor can a flow
+  // label of 0, which the path may have made of another.
   const auto is_unmarked_twin = [&](const Copy& other) {
-    return !other.marked && other.entropy == copy.entropy;
+    const bool may_be_cleared = copy.entropy.flow_label == 0 || copy.outer_label == 0;
+    return !other.marked &&
+           (may_be_cleared ? other.entropy.udp_port == copy.entropy.udp_port : other.entropy == copy.entropy);
   };
   if (is_sack && copy.marked && !copy.marks_differ && std::ranges::none_of(slot.kept(), is_unmarked_twin)) {
     results.expect("mark-reflected", seen, echo.sack->m != wire::PathMark::none,

@@ -97,9 +97,11 @@ TEST(LabSweep, NoPairOfImpairmentsIsBlamedOnAVariant) {
 }
 
 TEST(LabSweep, AClearedFlowLabelDoesNotMatchASackToAnotherCopy) {
-  Lab lab = behind({"clears-flow-label"}, "variant:probe-ids-down");
-  lab.effort = {};
-  EXPECT_THAT(messages(lab.run("explore.responder-fields"), Verdict::fail), ::testing::IsEmpty());
+  for (const std::string model : {"variant:probe-ids-down", "variant:ack-every-packet"}) {
+    Lab lab = behind({"clears-flow-label"}, model);
+    lab.effort = {};
+    EXPECT_THAT(messages(lab.run("explore.responder-fields"), Verdict::fail), ::testing::IsEmpty()) << model;
+  }
 }
 
 TEST(LabSweep, NoImpairmentLetsAMutantPass) {
