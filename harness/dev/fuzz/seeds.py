@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-PCAPS = Path(__file__).resolve().parents[2] / "pcaps"
+PCAPS = Path(__file__).resolve().parents[3] / "pcaps"
 ENHANCED_PACKET_BLOCK = 6
 AGENT_CASES = ["responder.write", "requestor.psn-wrap", "requestor.denied-ev", "requestor.window-holds", "endpoint.*"]
 RESULTS = [
