@@ -98,11 +98,11 @@ int narrowest_window(const Table& table) {
   return width <= any_phone ? 0 : (width > whole_page ? any_window : width);
 }
 
-Markup html(const Table& table) {
+/// `window` is its narrowest_window().
+Markup html(const Table& table, int window) {
   if (table.rows.empty()) {
     return {};
   }
-  const int window = narrowest_window(table);
   Markup head;
   std::vector<Markup> labels;
   for (const Text& heading : table.headings) {
@@ -178,18 +178,19 @@ std::string without_tags(std::string_view source) {
 
 class Page {
  public:
-  void add(const auto& block) { (has_contents_ ? rest_ : top_) += html(block); }
+  void add(const auto& block) { append(html(block)); }
   void add(const Contents& /*place*/) { has_contents_ = true; }
   void add(const Table& table) {
-    windows_.insert(narrowest_window(table));
-    add<Table>(table);
+    const int window = narrowest_window(table);
+    windows_.insert(window);
+    append(html(table, window));
   }
   void add(Heading heading) {
     if (heading.level == 2 && has_contents_) {
       heading.id = heading.id.empty() ? fmt::format("part-{}", ++parts_) : heading.id;
       contents_ += Markup("<li>{}</li>\n", html(link("#" + heading.id, heading.text.first_line())));
     }
-    add<Heading>(heading);
+    append(html(heading));
   }
 
   Markup body() const {
@@ -207,6 +208,8 @@ class Page {
   }
 
  private:
+  void append(const Markup& block) { (has_contents_ ? rest_ : top_) += block; }
+
   /// Before the contents, and after.
   Markup top_;
   Markup rest_;

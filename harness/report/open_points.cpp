@@ -41,6 +41,12 @@ std::string meaning_of(std::string_view point, std::string_view name) {
   return std::string(reading ? info(*reading).meaning : name);
 }
 
+void note_first_rqmsn(ReadingsSeen& seen, std::uint32_t rqmsn) {
+  if (rqmsn <= 1) {
+    seen.insert(rqmsn == 0 ? Reading::rqmsn_zero : Reading::rqmsn_one);
+  }
+}
+
 ReadingsSeen readings_in(const Result& result) {
   ReadingsSeen seen;
   for (const ReadingInfo& entry : all_readings()) {
@@ -49,8 +55,8 @@ ReadingsSeen readings_in(const Result& result) {
       seen.insert(entry.reading);
     }
   }
-  if (result.first_rqmsn.value_or(2) <= 1) {
-    seen.insert(result.first_rqmsn == 0 ? Reading::rqmsn_zero : Reading::rqmsn_one);
+  if (result.first_rqmsn) {
+    note_first_rqmsn(seen, *result.first_rqmsn);
   }
   return seen;
 }

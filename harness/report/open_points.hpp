@@ -11,6 +11,8 @@ namespace mrc::report {
 
 using ReadingsSeen = std::set<Reading>;
 ReadingsSeen readings_in(const Result& result);
+/// One that is neither 0 nor 1 is no reading.
+void note_first_rqmsn(ReadingsSeen& seen, std::uint32_t rqmsn);
 /// As they are stored, such as "A7" and "lsb-first". Empty if this release has no such reading.
 std::optional<Reading> find_reading(std::string_view point, std::string_view name);
 /// What it means, or else its name.

@@ -34,7 +34,7 @@ Document pair_page(const Chapter& chapter, const Roster& roster, const Json& pai
                            {"The rig broke", text(pair, "error")}},
                           chapter.stored);
   Table differences{{"Open point", "Requestor: " + text(pair, "requestor"),
-                     "Responder " + text(pair, "responder"), "Effect"}};
+                     "Responder: " + text(pair, "responder"), "Effect"}};
   for (const Json& difference : pair.at("differences")) {
     const std::string point = text(difference, "point");
     const auto [first, second] = difference.at("readings").get<Names>();

@@ -82,9 +82,11 @@ Text verdict_cell(const Column& column, const std::string& id) {
   if (row.verdict == Verdict::pass && run.result.environment == Environment::capture) {
     cell += note("in this traffic only");
   }
-  const bool lacks_a_case = std::ranges::any_of(
-      row.cases, [&](const std::string& each) { return run.result.find_case(each) == nullptr; });
-  return cell + note(lacks_a_case && !run.missing.empty() ? "a shard is MISSING" : "");
+  const bool lacks_a_case =
+      !run.missing.empty() && std::ranges::any_of(row.cases, [&](const std::string& each) {
+        return run.result.find_case(each) == nullptr;
+      });
+  return cell + note(lacks_a_case ? "a shard is MISSING" : "");
 }
 
 /// Its words, and what the cases of any run leave out of it.

@@ -56,12 +56,6 @@ void note_port(ReadingsSeen& seen, std::uint16_t port) {
   seen.insert(wire::reading_of_port(port));
 }
 
-void note_first_rqmsn(ReadingsSeen& seen, std::uint32_t rqmsn) {
-  if (rqmsn <= 1) {
-    seen.insert(rqmsn == 0 ? Reading::rqmsn_zero : Reading::rqmsn_one);
-  }
-}
-
 }  // namespace
 
 void learn(const Exercise& exercise, const Members& members, BySide<ReadingsSeen>& readings_seen) {
@@ -84,7 +78,7 @@ void learn(const Exercise& exercise, const Members& members, BySide<ReadingsSeen
       readings_seen[sender].insert(raw(meth.msn) == 0 ? Reading::msn_zero : Reading::msn_one);
     }
     if (exercise.messages.front().immediate) {
-      note_first_rqmsn(readings_seen[sender], raw(meth.rqmsn));
+      report::note_first_rqmsn(readings_seen[sender], raw(meth.rqmsn));
     }
   }
 
