@@ -69,6 +69,15 @@ auto rank(const Echo& echo, const Copy& copy, const MonitorConfig& config) {
                     same_kind, same_entropy, -time_added(echo, copy), !copy.marked);
 }
 
+/// Whether `best` has another entropy than the reply, and a second copy differs from it only in its rtx. That
+/// copy's flow label is 0, or it would have ranked first, so nothing tells which of the two is answered.
+bool has_rival(const Echo& echo, const Copy& best, const Slot& slot, const MonitorConfig& config) {
+  return !has_its_entropy(echo, best) && std::ranges::any_of(slot.kept(), [&](const Copy& other) {
+    return has_its_entropy(echo, other) &&
+           (!owes_timestamp(echo, other) || timestamp_fits(echo, other, config));
+  });
+}
+
 /// A nearby PSN whose entropy the reply has, or null. One whose timestamp it has too comes first.
 const Copy* find_other_source(const Echo& echo, const Flow& flow) {
   const Copy* found = nullptr;
@@ -260,7 +269,7 @@ bool check_reflection(const ObservedPacket& seen, Flow& flow, RuleResults& resul
       results.note_gap(fmt::format("frame {} answers a packet that is not in it", raw(seen.origin.frame)),
                        &seen);
     }
-  } else if (check_entropy(echo, *copy, flow, results)) {
+  } else if (!has_rival(echo, *copy, *slot, results.config()) && check_entropy(echo, *copy, flow, results)) {
     check_copied(echo, *copy, *slot, results);
   }
   return true;

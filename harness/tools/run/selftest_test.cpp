@@ -92,6 +92,16 @@ TEST(Selftest, ItNoticesAMutantThatIsBlamedForMoreThanItAdmits) {
   EXPECT_EQ(trial.false_failures, std::vector{broken});
 }
 
+TEST(SelftestSweep, AWrongRtxIsNotTakenForAWrongEntropyWhereAFlowLabelIsZero) {
+  const auto mutant = std::ranges::find(devices::all_mutants(), "sack-rtx-clear", &devices::Mutant::name);
+  ASSERT_NE(mutant, devices::all_mutants().end());
+  for (const Seed seed : {Seed{2}, Seed{3}}) {
+    const Trial trial = try_mutant(*mutant, seed);
+    EXPECT_FALSE(trial.caught_by.empty());
+    EXPECT_EQ(ids(trial.false_failures), "");
+  }
+}
+
 TEST(Selftest, EachSeedHasItsOwnMixturesAndAnyCanBeRunByName) {
   const devices::Variant mixed = variants_for(Seed{7}).back();
   EXPECT_EQ(mixed.name, "mixture-56");
