@@ -235,7 +235,7 @@ class RequestorQp : public ScriptQp {
   }
 
   void drop(const Arguments& arguments) {
-    Table table = arguments[0].table("what to drop");
+    Table table = arguments[0].table("what to drop (the keys are sack, ack, nack and write)");
     lose({{table.take("write")}});
     std::ranges::copy(take_replies(table), std::inserter(drops_, drops_.end()));
     table.expect_no_more({"sack", "ack", "nack", "write"});

@@ -296,12 +296,14 @@ TEST_F(Publishing, NoMarkerInAnyStoredTextReachesAnAnonymisedSite) {
 
 TEST_F(Publishing, AnAnonymisedCommandStillReproducesAndTheSuitesOwnScenariosKeepTheirWords) {
   run("mrc check '" MRC_SOURCE_DIR
-      "/pcaps/violations/cack.pcapng' --complete --vantage responder --dut reference --out check\n"
+      "/pcaps/violations/cack.pcapng' --complete --vantage responder --dut reference --port 5000 --out "
+      "check\n"
       "mrc report check --anonymise --out site; mrc compare cold-start uec-one --seeds 1 --out versus");
   const Output again =
       sh("$(grep -o 'mrc check FILE.*' site/ticket.md | "
          "sed 's|FILE|site/mrc-runs/1/extracts/1.pcapng|; s|PROFILE|reference|')");
   EXPECT_THAT(again.out, HasSubstr("FAIL MRC-7.5-2"));
+  EXPECT_THAT(read("site/ticket.md"), HasSubstr(" --port 5000 "));
   EXPECT_THAT(sh("mrc report versus --anonymise --out public >&2; cat public/mrc-pages/*").out,
               ::testing::AllOf(HasSubstr("cold-start"), Not(HasSubstr("(withheld)"))));
 }
@@ -344,6 +346,16 @@ TEST_F(Publishing, AnAnonymisedCaptureGetsTheVerdictsOfItsOriginal) {
           << file;
     }
   }
+}
+
+TEST_F(Publishing, ThePageOfASimulationListsItsFaults) {
+  write("cut.toml",
+        "schema = 'mrc-scenario/1'\nworkloads = [{pattern = 'single', from = 0, to = 1, bytes = 100000}]\n"
+        "topology = {leaves = 2, spines = 2, hosts_per_leaf = 1}\n"
+        "faults = [{action = 'fail', where = 'plane0/leaf0/spine1', from_us = 2.5}]\n");
+  run("mrc sim cut.toml --out sim; mrc report sim --out site");
+  EXPECT_THAT(read("site/mrc-pages/run-1.html"),
+              ::testing::ContainsRegex("plane0/leaf0/spine1.*2[.]5.*the end"));
 }
 
 TEST_F(Publishing, TextStaysTextInMarkdownAndMetrics) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <sstream>
+
 #include "harness/config/perf_terms.hpp"
 #include "harness/config/shell_word.hpp"
 #include "harness/report/anonymise/anonymise_text.hpp"
@@ -282,13 +284,20 @@ class Filter {
     return out;
   }
 
-  /// The options without which a check may not find the same.
-  std::string claims_on_capture() {
+  /// The options of `command` without which a check may not find the same. Those that only select frames are
+  /// left out, since a time in the whole capture would miss the frames of an extract.
+  std::string claims_on_capture(const std::string& command) {
     const Json& capture = document_.json.at("capture");
     std::string options = text(document_.json, "profile").empty() ? "" : " --dut PROFILE";
     for (const char* key : {"vantage", "at", "device"}) {
       if (const std::string value = text(capture, key); !value.empty() && value != "path") {
         options += fmt::format(" --{} {}", key, safe_message(value, stand_ins_));
+      }
+    }
+    std::istringstream words(command);
+    for (std::string before, word; words >> word; before = word) {
+      if (before == "--port" && word.find_first_not_of("0123456789abcdefxABCDEFX") == std::string::npos) {
+        options += " --port " + word;
       }
     }
     return options + (capture.value("complete", false) ? " --complete" : "");
@@ -299,7 +308,7 @@ class Filter {
     const std::string seed = of_text(text(document_.json, "seed"), Treatment::digits, object);
     const std::string id = safe_label(text(object, object.contains("case") ? "case" : "id"));
     if (text(document_.json, "environment") == "capture") {
-      return "mrc check FILE" + claims_on_capture();
+      return "mrc check FILE" + claims_on_capture(text(object, "rerun"));
     }
     if (id == "replay") {
       return "mrc replay --rewrite FILE --dut PROFILE --seed " + seed;

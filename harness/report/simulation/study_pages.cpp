@@ -231,6 +231,30 @@ BarChart goodput_plot(const Json& scenario, Scope scope) {
   return {{"Transport (a bar for each intact run)", "Goodput (Gb/s)"}, groups};
 }
 
+/// What was done to the network, and to how many of each transport's frames, with the first seed.
+Table faults_of(const Json& scenario) {
+  Table table{{"Fault", "Where", "From (us)", "Until (us)"}};
+  for (const Entrant& entrant : entrants_of(scenario)) {
+    const Json& faults = items(*entrant.json, "faults");
+    if (!faults.empty()) {
+      table.headings.emplace_back(fmt::format("Frames hit, {}", title_of(entrant.protocol)));
+    }
+    for (std::size_t i = 0; i < faults.size(); ++i) {
+      const Json& fault = faults.at(i);
+      const auto time = [&](const char* key) {
+        return fault.at(key).is_null() ? "the end" : fmt::format("{:.10g}", fault.at(key).get<double>());
+      };
+      if (i == table.rows.size()) {
+        table.add({text(fault, "action"),
+                   fmt::to_string(fmt::join(fault.at("where").get<std::vector<std::string>>(), ", ")),
+                   time("from_us"), time("until_us")});
+      }
+      table.rows[i].cells.emplace_back(std::to_string(whole<std::uint64_t>(fault.at("frames_hit"))));
+    }
+  }
+  return table;
+}
+
 Document scenario_section(const Json& study, const Json& scenario, Plots plots) {
   Document out;
   const std::size_t workloads = items(scenario, "workloads").size();
@@ -243,6 +267,9 @@ Document scenario_section(const Json& study, const Json& scenario, Plots plots) 
       out << goodput_plot(scenario, scope) << completion_plot(scenario, scope);
     }
   };
+  if (plots == Plots::with) {
+    out << faults_of(scenario);
+  }
   add(std::nullopt);
   for (std::size_t workload = 0; workloads > 1 && workload < workloads; ++workload) {
     out << Paragraph{} << Heading{workload_title(scenario, workload), 3};

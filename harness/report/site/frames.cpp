@@ -17,8 +17,10 @@ struct ReadFrame {
   std::string summary;
 };
 
+enum class Summary : bool { without, with };
+
 /// A report does not have the DSCPs, so a trim is known by its UDP length.
-ReadFrame read_frame(const capture::AnnotatedFrame& frame) {
+ReadFrame read_frame(const capture::AnnotatedFrame& frame, Summary summary) {
   ReadFrame read{frame.bytes, std::nullopt, "other traffic: " + counted(frame.length, "byte")};
   Buffer& bytes = read.bytes;
   bytes.resize(std::min<std::size_t>(frame.length, capture::max_frame_size));
@@ -32,7 +34,9 @@ ReadFrame read_frame(const capture::AnnotatedFrame& frame) {
   const Dscp mark = is_cut ? head->envelope.ip.dscp : Dscp{0xFF};
   if (const auto parsed = wire::parse(bytes, {.trimmed = mark, .trimmed_lasthop = mark})) {
     read.packet = parsed->packet;
-    read.summary = bytes.size() == frame.bytes.size() ? summarise(*parsed) : summarise(parsed->packet);
+    if (summary == Summary::with) {
+      read.summary = bytes.size() == frame.bytes.size() ? summarise(*parsed) : summarise(parsed->packet);
+    }
   } else {
     read.summary = fmt::format("{}, malformed: {}", to_string(opcode), to_string(parsed.error()));
   }
@@ -61,7 +65,7 @@ Document frames_of(const capture::Annotated& file, const Evidence& evidence) {
   std::vector<std::optional<wire::Packet>> headers(file.frames.size());
   std::vector<const wire::Packet*> packets(headers.size());
   for (std::size_t i = 0; i < headers.size(); ++i) {
-    headers[i] = read_frame(file.frames[i]).packet;
+    headers[i] = read_frame(file.frames[i], Summary::without).packet;
     packets[i] = headers[i] ? &*headers[i] : nullptr;
   }
   std::vector<std::size_t> marked;
@@ -77,7 +81,7 @@ Document frames_of(const capture::Annotated& file, const Evidence& evidence) {
   for (const std::size_t index :
        frames_around(packets, marked.empty() ? std::vector{packets.size() - 1} : marked)) {
     const capture::AnnotatedFrame& one = file.frames[index];
-    const ReadFrame frame = read_frame(one);
+    const ReadFrame frame = read_frame(one, Summary::with);
     const bool is_marked = std::ranges::count(marked, index) != 0;
     const std::string place =
         file.interfaces.size() > 1 ? fmt::format(" [{}]", file.interfaces.at(one.interface)) : "";

@@ -103,16 +103,6 @@ Device& Site::device(const Json& owner, Origin origin) {
   return *entry->second;
 }
 
-bool Site::lists(const std::string& requirement) const {
-  return std::ranges::any_of(devices_, [&](const Device& device) {
-    return std::ranges::any_of(device.runs, [&](const Device::Run& run) {
-      const auto row = std::ranges::find(run.result.requirements, requirement, &Result::Row::id);
-      return row != run.result.requirements.end() &&
-             (is_violation(row->verdict) || (row->role == "switch") == run.result.is_of_a_switch());
-    });
-  });
-}
-
 Files Site::finish(const Document& sections) {
   Table table{{"Device", "Results from", "Requirements"}};
   for (const Device& device : devices_) {

@@ -9,9 +9,13 @@ namespace {
 
 enum class Role : bool { endpoint, a_switch };
 
+Role role_of(const Result::Row& row) {
+  return row.role == "switch" ? Role::a_switch : Role::endpoint;
+}
+
 bool is_for(const Result::Row& row, Role role) {
   // A script's own expectation has no section.
-  return !row.section.empty() && (row.role == "switch") == (role == Role::a_switch);
+  return !row.section.empty() && role_of(row) == role;
 }
 
 struct Column {
@@ -20,21 +24,26 @@ struct Column {
   std::map<std::string_view, const Result::Row*> rows;
 };
 
-/// A run on the other kind of device is among them only if it judged something here.
+/// A run on the other kind of device has one only if it judged something here.
+bool has_column(const Result& run, Role role) {
+  return run.is_of_a_switch() == (role == Role::a_switch) ||
+         std::ranges::any_of(run.requirements, [&](const Result::Row& row) {
+           return is_for(row, role) && row.verdict >= Verdict::pass && row.verdict != Verdict::error;
+         });
+}
+
 std::vector<Column> columns_of(const Site& site, Role role) {
   std::vector<Column> columns;
   for (const Device& device : site.devices()) {
     for (const Device::Run& run : device.runs) {
-      Column column{&device, &run};
-      bool is_wanted = run.result.is_of_a_switch() == (role == Role::a_switch);
+      if (!has_column(run.result, role)) {
+        continue;
+      }
+      Column& column = columns.emplace_back(Column{&device, &run});
       for (const Result::Row& row : run.result.requirements) {
         if (is_for(row, role)) {
           column.rows.emplace(row.id, &row);
-          is_wanted = is_wanted || (row.verdict >= Verdict::pass && row.verdict != Verdict::error);
         }
-      }
-      if (is_wanted) {
-        columns.push_back(std::move(column));
       }
     }
   }
@@ -176,6 +185,15 @@ Text broken_requirements(const Site& site) {
 }
 
 }  // namespace
+
+bool Site::lists(const std::string& requirement) const {
+  return std::ranges::any_of(devices_, [&](const Device& device) {
+    return std::ranges::any_of(device.runs, [&](const Device::Run& run) {
+      const auto row = std::ranges::find(run.result.requirements, requirement, &Result::Row::id);
+      return row != run.result.requirements.end() && has_column(run.result, role_of(*row));
+    });
+  });
+}
 
 Document add_requirements(Site& site) {
   std::vector<std::string> without_a_run;
