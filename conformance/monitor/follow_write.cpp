@@ -148,6 +148,24 @@ bool breaks_off(const ObservedPacket& write, const Request& request, const Reque
   return breaks;
 }
 
+/// Whether a PSN that is neither in the capture nor acknowledged fits the next request above it. It was then
+/// delayed or lost, and is of the same connection.
+bool fills_a_hole(Index index, const Request& request, const Flow& flow) {
+  if (!flow.history.never_seen(index) || index <= flow.acknowledged || !flow.whole.spans(index)) {
+    return false;
+  }
+  constexpr Index reach = 256;
+  for (Index distance = 1; distance <= reach; ++distance) {
+    if (const Slot* slot = flow.history.find(index + distance); slot != nullptr && slot->request) {
+      const Request& above = *slot->request;
+      const std::int32_t messages = Msn(above.msn) - Msn(request.msn);
+      return messages == 0 ? request.dmalen == above.dmalen && request.r_key == above.r_key
+                           : messages > 0 && messages <= distance;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool starts_anew(const ObservedPacket& write, Flow& flow, RuleResults& results) {
@@ -181,8 +199,10 @@ bool starts_anew(const ObservedPacket& write, Flow& flow, RuleResults& results) 
   const Slot* slot = flow.history.find(index);
   const bool comparable = request && slot != nullptr && slot->request;
   const bool same = comparable && first_difference(*slot->request, *request).empty();
+  // A capture that lacks frames has holes everywhere.
+  const bool fills = request && results.config().complete && fills_a_hole(index, *request, flow);
   if (write.bth().rtx) {
-    return request && (slot == nullptr || (comparable && !same));
+    return request && !fills && (slot == nullptr || (comparable && !same));
   }
   if (same && results.applies("rtx-set", write)) {
     results.doubt("rtx-set",
@@ -199,7 +219,7 @@ bool starts_anew(const ObservedPacket& write, Flow& flow, RuleResults& results) 
         "After a pause, a PSN came again with a later message. Either two requests share it, or the QP was "
         "connected anew");
   }
-  return true;
+  return !fills;
 }
 
 Slot* follow_write(const ObservedPacket& seen, Flow& flow, RuleResults& results, Budget& budget,

@@ -284,7 +284,7 @@ Followed Monitor::handle_probe(const ObservedPacket& seen, Flow& flow) {
 
 Followed Monitor::handle_write(const ObservedPacket& seen, Flow& flow) {
   release(flow, seen.time);
-  if (!config_.active && starts_anew(seen, flow, results_)) {
+  if (!config_.active && config_.may_reconnect && starts_anew(seen, flow, results_)) {
     start_anew(flow, seen.time);
   }
   const std::uint64_t before = flow.statistics.writes;

@@ -113,6 +113,8 @@ struct MonitorConfig {
   std::optional<IpAddress> device;
   /// The frames are a case's own record: each is there once, and none comes before its cause.
   bool active = false;
+  /// False where it is known that no QP is connected anew, so that no frame is excused as a sign of that.
+  bool may_reconnect = true;
 };
 
 /// A packet that is shorter than the trim size is only re-marked. Without the DSCPs it then looks whole.

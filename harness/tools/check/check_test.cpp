@@ -286,6 +286,26 @@ TEST(Check, AQpThatIsConnectedAnewIsNotBlamedWhicheverPacketComesFirst) {
   }
 }
 
+TEST(Check, APauseAmidDisorderIsNotTakenForANewConnection) {
+  samples::Exchange exchange("reference", {.pmtu = 1024}, /*ipv4=*/false, Seed{1});
+  exchange.impairer = [](const wire::Packet& packet, bool last_hop) {
+    const bool is_late = last_hop && is_write(packet.bth.opcode) && raw(packet.bth.psn) % 2 == 0;
+    return samples::Exchange::Impairment{.delay = is_late ? 3us : 0us};
+  };
+  exchange.write(40 * 1024);
+  exchange.run_until(1s);
+  const samples::Shots& whole = exchange.seen_at(Vantage::responder);
+  for (std::size_t first = 1; first < whole.size(); ++first) {
+    samples::Shots shots = whole;
+    for (samples::Shot& shot : std::span(shots).subspan(first)) {
+      shot.time += 2ms;
+    }
+    const Analysis result = check_shots(shots, at_responder);
+    EXPECT_EQ(violations(result), "") << first;
+    EXPECT_EQ(verdict(result, "MRC-7.5-2"), Verdict::pass) << first << ": " << reason(result, "MRC-7.5-2");
+  }
+}
+
 TEST(Check, WhatHasAnInnocentAndAGuiltyExplanationIsUndecided) {
   using Edit = void (*)(Story&);
   const std::vector<std::pair<RequirementId, Edit>> edits{

@@ -30,7 +30,8 @@ std::vector<Breach> breaches_of(Side side, const Exercise& exercise, const Membe
                             .settle = member.profile.timing.settle,
                             .at = exercise.is_complete ? std::optional(member.address) : std::nullopt,
                             .complete = exercise.is_complete,
-                            .device = member.address});
+                            .device = member.address,
+                            .may_reconnect = false});
   const tester::Trace& trace = exercise.traces[side];
   tester::monitor_trace(monitor, trace);
   std::vector<Breach> breaches;

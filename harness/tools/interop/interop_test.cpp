@@ -62,6 +62,29 @@ TEST(Interop, TheReferencePassesEveryScenarioAndEachHarmHappens) {
   }
 }
 
+TEST(Interop, APauseIsNotTakenForANewConnection) {
+  const auto pair =
+      make_virtual_pair({{built_in("mutant:rtx-never-set"), built_in("reference")}}, config::Join::model);
+  pair->prepare(Seed{1});
+  BySide<tester::DeviceInfo> devices;
+  for (const Side side : both_sides) {
+    devices[side] = testbed::identify(pair->agent(side), pair->members[side].profile);
+  }
+  const Scenario& scenario = *std::ranges::find(all_scenarios(), "tail-loss", &Scenario::id);
+  Exercise exercise = carry_out(*pair, devices, scenario, Side::requestor, Seed{1});
+  // As on a slow wire, each repeated PSN comes after a pause.
+  std::set<std::uint32_t> sent;
+  Duration delay{};
+  for (tester::Record& record : exercise.traces[Side::requestor]) {
+    if (whole_write(record, tester::Direction::from_device) != nullptr &&
+        !sent.insert(raw(record.bth().psn)).second) {
+      delay += std::chrono::milliseconds(2);
+    }
+    record.time += delay;
+  }
+  EXPECT_EQ(judge(exercise, pair->members, {}).reason, "The requestor breaks MRC-7.4.4-1.");
+}
+
 TEST(Interop, OnACableWhatNeedsHarmIsNotApplicable) {
   const PairResult pair =
       pair_of(built_in("reference"), built_in("variant:a7-msb-first"), config::Join::direct);
