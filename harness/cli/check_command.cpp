@@ -9,6 +9,7 @@
 #include "harness/cli/dut.hpp"
 #include "harness/cli/folder_lock.hpp"
 #include "harness/cli/progress_line.hpp"
+#include "harness/io/ports/host_cores.hpp"
 #include "harness/io/ports/interrupt.hpp"
 #include "harness/io/ports/wall_time.hpp"
 #include "harness/report/escape.hpp"
@@ -29,7 +30,7 @@ check::Request request_of(const Arguments& arguments) {
                          .complete = arguments.has("complete"),
                          .device = arguments.address("device"),
                          .courses = diagnosis::Courses{arguments.has("out")},
-                         .threads = usable_cores()};
+                         .threads = ports::usable_cores()};
   if (const std::optional<std::string> fleet = arguments.text("fleet")) {
     request.fleet = config::load_fleet(*fleet);
   }

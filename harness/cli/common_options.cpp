@@ -1,7 +1,6 @@
 #include "harness/cli/common_options.hpp"
 
 #include <fmt/chrono.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "harness/config/common_keys.hpp"
@@ -54,12 +53,6 @@ std::optional<Shard> shard_given(const Arguments& arguments) {
 
 std::string utc_now() {
   return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
-}
-
-std::size_t usable_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed))
-                                                              : 2;
 }
 
 std::string own_host_name() {

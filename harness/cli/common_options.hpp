@@ -23,8 +23,6 @@ std::optional<tester::TimeScale> scale_given(const Arguments& arguments);
 /// The time, as reports give it.
 std::string utc_now();
 std::string own_host_name();
-/// Those that this process may run on, which under Slurm are its allocation.
-std::size_t usable_cores();
 
 /// The value of an option that is one of an enum's names. Throws InputError.
 template <Named E>

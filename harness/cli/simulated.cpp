@@ -8,6 +8,7 @@
 #include "conformance/result/exit_code.hpp"
 #include "harness/cli/common_options.hpp"
 #include "harness/cli/progress_line.hpp"
+#include "harness/io/ports/host_cores.hpp"
 #include "harness/io/ports/host_memory.hpp"
 #include "harness/io/ports/interrupt.hpp"
 #include "harness/io/ports/wall_time.hpp"
@@ -76,7 +77,7 @@ std::vector<config::Setting> settings_given(const Arguments& arguments) {
 compare::Request study_given(const Arguments& arguments) {
   compare::Request request{.settings = settings_given(arguments),
                            .shard = shard_given(arguments),
-                           .threads = arguments.number("jobs", 1, 4096).value_or(usable_cores()),
+                           .threads = arguments.number("jobs", 1, 4096).value_or(ports::usable_cores()),
                            .memory = ports::available_memory()};
   for (const std::string& word : arguments.texts("sweep")) {
     const config::Setting sweep = split_setting("sweep", word, "faults.0.probability=0,0.001,0.01");

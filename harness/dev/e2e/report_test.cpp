@@ -348,6 +348,15 @@ TEST_F(Publishing, AnAnonymisedCaptureGetsTheVerdictsOfItsOriginal) {
   }
 }
 
+TEST_F(Publishing, ATicketNamesTheScenariosThatFailAlike) {
+  EXPECT_EQ(
+      sh("mrc interop --requestor reference --responder mutant:ack-credit-zero --filter '*loss' --out out")
+          .code,
+      1);
+  EXPECT_EQ(sh("grep -c '^## FAIL' out/ticket.md").out, "1\n");
+  EXPECT_THAT(read("out/ticket.md"), ::testing::ContainsRegex("The same in.*tail-loss"));
+}
+
 TEST_F(Publishing, ThePageOfASimulationListsItsFaults) {
   write("cut.toml",
         "schema = 'mrc-scenario/1'\nworkloads = [{pattern = 'single', from = 0, to = 1, bytes = 100000}]\n"

@@ -85,6 +85,7 @@ Failure scenario_failure(const Stored& document, const Roster& roster, const Jso
                    {"Cause", cause_text(pair, scenario)}};
   failure.waiver = text(scenario, "waiver");
   failure.pair = &pair;
+  failure.scenario = text(scenario, "id");
   failure.devices = {&requestor, &responder};
   const Json& findings = scenario.at("findings");
   for (const Json& finding : findings) {

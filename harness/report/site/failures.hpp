@@ -73,6 +73,7 @@ struct Failure {
   const Json* pair = nullptr;
   std::vector<const Json*> devices = {};
   std::set<std::string> requirements = {};
+  std::string scenario = {};
 };
 
 /// Each FAIL and WARN.

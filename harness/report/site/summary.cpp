@@ -1,5 +1,6 @@
 // Documents in a few lines: for a terminal, for a ticket, and for a program.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/report/conformance.hpp"
 #include "harness/report/simulation/study_pages.hpp"
@@ -121,6 +122,27 @@ Document measured_tests(const Stored& document) {
   return out;
 }
 
+/// Of a pair's failures with the same reason and requirements, the first stays and names the others.
+std::vector<Failure> without_repeats(std::vector<Failure> failures) {
+  std::vector<Failure> firsts;
+  std::vector<std::vector<std::string>> repeats;
+  std::map<std::tuple<const Json*, std::string, std::set<std::string>, std::string>, std::size_t> places;
+  for (Failure& failure : failures) {
+    const auto [place, is_new] = places.try_emplace(
+        {failure.pair, failure.reason, failure.requirements, failure.waiver}, firsts.size());
+    if (is_new || failure.pair == nullptr) {
+      firsts.push_back(std::move(failure));
+      repeats.emplace_back();
+    } else {
+      repeats.at(place->second).push_back(failure.scenario);
+    }
+  }
+  for (std::size_t i = 0; i < firsts.size(); ++i) {
+    firsts[i].facts.emplace_back("The same in", fmt::to_string(fmt::join(repeats[i], ", ")));
+  }
+  return firsts;
+}
+
 Document chapter_of(const Stored& document) {
   const Origin origin = origin_of(document);
   Document out;
@@ -130,7 +152,7 @@ Document chapter_of(const Stored& document) {
     out << Paragraph{sentence};
   }
   out << with_provenance({}, document) << measured_tests(document);
-  for (Failure& failure : failures_of(document)) {
+  for (Failure& failure : without_repeats(failures_of(document))) {
     for (const Evidence& evidence : failure.evidence) {
       failure.facts.emplace_back("Capture " + evidence.label, evidence.capture);
     }

@@ -90,13 +90,19 @@ const Record* first_undelivered(const Exercise& exercise, Delivery& delivery) {
   return found;
 }
 
-/// Whether some packet was sent so often that the requestor was right to give up.
+/// Whether some packet was sent so often, or its QP got so many NACKs, that the requestor was right to give
+/// up. One counter may serve a packet or a whole QP (7.4.2).
 bool has_spent_retries(const Exercise& exercise) {
   const RetryPolicy& retry = exercise.connections[Side::requestor].retry;
+  const int limit = retry.linear + retry.exponential;
   std::map<std::pair<Qpn, std::uint32_t>, int> resends;
+  std::map<Qpn, int> nacks;
   return std::ranges::any_of(exercise.traces[Side::requestor], [&](const Record& r) {
-    return whole_write(r, Direction::from_device) != nullptr && r.bth().rtx &&
-           ++resends[{r.bth().dqp, raw(r.bth().psn)}] >= retry.linear + retry.exponential;
+    if (whole_write(r, Direction::from_device) != nullptr) {
+      return r.bth().rtx && ++resends[{r.bth().dqp, raw(r.bth().psn)}] >= limit;
+    }
+    return retry.exponential != RetryPolicy::forever && r.direction == Direction::to_device && *r.parsed &&
+           is_nack(r) && ++nacks[r.bth().dqp] >= limit;
   });
 }
 

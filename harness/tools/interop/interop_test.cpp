@@ -85,6 +85,17 @@ TEST(Interop, APauseIsNotTakenForANewConnection) {
   EXPECT_EQ(judge(exercise, pair->members, {}).reason, "The requestor breaks MRC-7.4.4-1.");
 }
 
+TEST(Interop, ARetryCounterThatServesAWholeQpIsNotSpentByTrims) {
+  const Members members{{built_in("variant:qp-retry-counter"), built_in("reference")}};
+  const Scenario& trimming = *std::ranges::find(all_scenarios(), "trimming", &Scenario::id);
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    PairResult pair{};
+    run_pair([&] { return make_virtual_pair(members, config::Join::model); },
+             {.scenarios = {&trimming}, .seed = Seed{seed}}, pair);
+    EXPECT_EQ(pair.verdict(), Verdict::pass) << seed << ": " << pair.worst().judgement.reason;
+  }
+}
+
 TEST(Interop, OnACableWhatNeedsHarmIsNotApplicable) {
   const PairResult pair =
       pair_of(built_in("reference"), built_in("variant:a7-msb-first"), config::Join::direct);

@@ -105,10 +105,13 @@ BySide<Connection> agree_terms(const Pair& testbed, const BySide<DeviceInfo>& de
       mine.mpr = theirs.mpr_dest = *std::ranges::find_first_of(own_mprs, devices[other(side)].mprs());
       mine.max_wimm = theirs.max_wimm_dest = std::min<std::uint16_t>(mine.max_wimm, 1);
     }
-    // A NACK uses a retry up, and a congested port may trim one packet any number of times.
-    mine.retry = {
-        .timeout = testbed.members[side].profile.timing.ack_timeout,
-        .exponential = scenario.harm == Impairment::bottleneck ? RetryPolicy::forever : std::uint8_t{2}};
+    // A NACK uses a retry up. One counter may serve all packets of a QP (7.4.2), and a congested port may
+    // trim one packet any number of times.
+    const bool trims = scenario.harm == Impairment::bottleneck || scenario.harm == Impairment::trimming ||
+                       scenario.harm == Impairment::mixed;
+    mine.retry = {.timeout = testbed.members[side].profile.timing.ack_timeout,
+                  .exponential = trims && !devices[side].api_lacks(retry_counts) ? RetryPolicy::forever
+                                                                                 : std::uint8_t{2}};
     if (scenario.no_options) {
       mine.peer_trim_nack = devices[side].api_lacks(capability_flags);
       mine.peer_service_time = mine.dynamic_mpr = false;

@@ -1,9 +1,9 @@
 #include "harness/tools/run/selftest.hpp"
 
 #include <future>
-#include <thread>
 
 #include "conformance/devices/switch_models.hpp"
+#include "harness/io/ports/host_cores.hpp"
 #include "harness/tools/run/runner.hpp"
 
 namespace mrc::runner {
@@ -82,7 +82,7 @@ std::vector<devices::Variant> variants_for(Seed seed) {
 
 void try_all(std::size_t count, const std::function<Trial(std::size_t)>& trial,
              const std::function<void(std::size_t, const Trial&)>& done) {
-  const std::size_t workers = std::max(std::thread::hardware_concurrency(), 1U);
+  const std::size_t workers = ports::usable_cores();
   std::deque<std::future<Trial>> running;
   for (std::size_t next = 0; next < count; ++next) {
     // One more than there are cores, so that a slow trial at the front leaves none idle.
