@@ -52,8 +52,11 @@ std::vector<Breach> breaches_of(Side side, const Exercise& exercise, const Membe
 
 /// Whether the exercise had anything that the difference is about.
 bool reaches(const Difference& difference, const Exercise& exercise) {
-  const auto tells_of_loss = [](const Record& r) {
-    return *r.parsed && (is_nack(r) || (r.as<wire::Sack>() != nullptr && r.as<wire::Sack>()->ooo_count > 0));
+  // A probe that is dropped for its P_Key brings no SACK.
+  const bool probes_count = difference.point == OpenPoint::control_p_key;
+  const auto tells_of_loss = [&](const Record& r) {
+    return *r.parsed && (is_nack(r) || (r.as<wire::Sack>() != nullptr && r.as<wire::Sack>()->ooo_count > 0) ||
+                         (probes_count && r.as<wire::Peth>() != nullptr));
   };
   switch (difference.reach) {
     case Reach::recovery:

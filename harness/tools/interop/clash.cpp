@@ -67,6 +67,9 @@ bool shows(OpenPoint point, const tester::Record& record) {
       return write != nullptr;
     case OpenPoint::first_rqmsn:
       return write != nullptr && write->immdt;
+    case OpenPoint::control_p_key:
+      return *record.parsed &&
+             (is_nack(record) || record.as<wire::Sack>() != nullptr || record.as<wire::Peth>() != nullptr);
     default:
       return record.direction == tester::Direction::to_device && *record.parsed &&
              (is_nack(record) || record.as<wire::Sack>() != nullptr);

@@ -94,7 +94,7 @@ const Record* first_undelivered(const Exercise& exercise, Delivery& delivery) {
 /// up. One counter may serve a packet or a whole QP (7.4.2).
 bool has_spent_retries(const Exercise& exercise) {
   const RetryPolicy& retry = exercise.connections[Side::requestor].retry;
-  const int limit = retry.linear + retry.exponential;
+  const int limit = exercise.has_own_retries ? 1 : retry.linear + retry.exponential;
   std::map<std::pair<Qpn, std::uint32_t>, int> resends;
   std::map<Qpn, int> nacks;
   return std::ranges::any_of(exercise.traces[Side::requestor], [&](const Record& r) {

@@ -254,6 +254,7 @@ Exercise carry_out(Pair& testbed, const BySide<DeviceInfo>& devices, const Scena
                    Seed seed) {
   Random random(seed);
   Exercise record{.sender = sender, .connections = agree_terms(testbed, devices, scenario, sender, random)};
+  record.has_own_retries = devices[sender].api_lacks(retry_counts);
   testbed.prepare(seed);
   testbed.tap.take_traces();
   const std::uint64_t lost_before = testbed.lost();

@@ -38,6 +38,8 @@ struct Exercise {
   BySide<tester::Trace> traces;
   /// The traces hold just what each device sent and received.
   bool is_complete = false;
+  /// The sender's API takes no retry counts, so it is not known when that may give up.
+  bool has_own_retries = false;
   /// Of the frames, how many the network harmed if it was to, and how many the tester's ports lost.
   std::optional<std::uint64_t> harmed;
   std::uint64_t lost = 0;

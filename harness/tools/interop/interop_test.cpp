@@ -85,15 +85,32 @@ TEST(Interop, APauseIsNotTakenForANewConnection) {
   EXPECT_EQ(judge(exercise, pair->members, {}).reason, "The requestor breaks MRC-7.4.4-1.");
 }
 
+Judgement judged(const std::string& requestor, const std::string& responder, std::string_view scenario,
+                 Seed seed) {
+  PairResult pair{};
+  run_pair(
+      [&] { return make_virtual_pair({{built_in(requestor), built_in(responder)}}, config::Join::model); },
+      {.scenarios = {&*std::ranges::find(all_scenarios(), scenario, &Scenario::id)}, .seed = seed}, pair);
+  return pair.worst().judgement;
+}
+
 TEST(Interop, ARetryCounterThatServesAWholeQpIsNotSpentByTrims) {
-  const Members members{{built_in("variant:qp-retry-counter"), built_in("reference")}};
-  const Scenario& trimming = *std::ranges::find(all_scenarios(), "trimming", &Scenario::id);
   for (std::uint64_t seed = 1; seed <= 8; ++seed) {
-    PairResult pair{};
-    run_pair([&] { return make_virtual_pair(members, config::Join::model); },
-             {.scenarios = {&trimming}, .seed = Seed{seed}}, pair);
-    EXPECT_EQ(pair.verdict(), Verdict::pass) << seed << ": " << pair.worst().judgement.reason;
+    const Judgement judgement = judged("variant:qp-retry-counter", "reference", "trimming", Seed{seed});
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << seed << ": " << judgement.reason;
   }
+}
+
+TEST(Interop, ARequestorThatNeedsItsProbesAnsweredClashesOnTheirPKey) {
+  std::set<std::string> met;
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    const Judgement judgement =
+        judged("variant:strict-one-path", "variant:a12-provisioned", "loss", Seed{seed});
+    EXPECT_TRUE(judgement.verdict == Verdict::pass || judgement.cause == Cause::open_point)
+        << judgement.reason;
+    met.insert(judgement.open_points.begin(), judgement.open_points.end());
+  }
+  EXPECT_THAT(met, ElementsAre("A12"));
 }
 
 TEST(Interop, OnACableWhatNeedsHarmIsNotApplicable) {

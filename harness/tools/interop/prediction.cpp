@@ -82,13 +82,23 @@ void learn(const Exercise& exercise, const Members& members, BySide<ReadingsSeen
     }
   }
 
-  const bool lsb_fits = false_bitmap(exercise.traces[receiver], Reading::lsb_first) == nullptr;
-  if (lsb_fits != (false_bitmap(exercise.traces[receiver], Reading::msb_first) == nullptr)) {
+  const tester::Trace& answered = exercise.traces[receiver];
+  const auto sack = std::ranges::find_if(answered, [](const tester::Record& r) {
+    return r.direction == Direction::from_device && *r.parsed && r.as<wire::Sack>() != nullptr;
+  });
+  if (sack != answered.end()) {
+    readings_seen[receiver].insert(sack->bth().p_key == members[receiver].profile.p_key
+                                       ? Reading::qp_p_key
+                                       : Reading::provisioned_p_key);
+  }
+
+  const bool lsb_fits = false_bitmap(answered, Reading::lsb_first) == nullptr;
+  if (lsb_fits != (false_bitmap(answered, Reading::msb_first) == nullptr)) {
     readings_seen[receiver].insert(lsb_fits ? Reading::lsb_first : Reading::msb_first);
   }
   monitor::Monitor monitor(
       {.codepoints = profile.codepoints, .at = members[receiver].address, .complete = exercise.is_complete});
-  tester::monitor_trace(monitor, exercise.traces[receiver]);
+  tester::monitor_trace(monitor, answered);
   monitor.finish();
   monitor.connections().take([&](const std::unique_ptr<monitor::Statistics>& connection, auto /*number*/) {
     for (const ReadingInfo& entry : pinnable_readings()) {
