@@ -101,6 +101,14 @@ void Walk::guard(End& end, const std::function<void()>& body) {
     end.qp.expect_alive();
   } catch (const QpOver&) {
     see_off(end);
+  } catch (const Refused&) {
+    // The QP may have failed since it was last polled. The monitor then judges whether it had a cause.
+    end.qp.poll();
+    end.qp.query();
+    if (!end.qp.model().context.is_in_error) {
+      throw;
+    }
+    see_off(end);
   }
 }
 

@@ -36,6 +36,12 @@ TEST(ExplorerSweep, AloneItCatchesSixMutantsInSeven) {
   EXPECT_LE(missed.size(), mutants.size() / 7) << ::testing::PrintToString(missed);
 }
 
+// In this round a QP with three retries uses them up, and one of its EVs is allowed before the next poll.
+TEST(Explorer, ACallThatAFailedQpRefusesIsNoError) {
+  const Lab lab{.wire = Wire::perfect, .seed = Seed{7}, .effort = {.round = 235}};
+  EXPECT_EQ(lab.run("explore.control-plane").cases.at(0).verdict(), Verdict::pass);
+}
+
 TEST(Explorer, AQpThatKeepsToTwoEvsOfItsProfileGetsAWarning) {
   const auto keep_two = [](Connection& connection) {
     if (std::optional<EvProfile>& profile = connection.ev_profile;
