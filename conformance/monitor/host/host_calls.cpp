@@ -81,7 +81,8 @@ void HostMonitor::note(const QueryQp& call, const QpStatus& result) {
   if (!result.events.empty()) {
     qp->responder.handle_event();
   }
-  if (result.zero_mpr_reports) {
+  // A QP that has failed may have done so before that SACK came.
+  if (result.zero_mpr_reports && (*result.zero_mpr_reports > 0 || result.state != QpState::error)) {
     qp->requestor.handle_reports(*result.zero_mpr_reports);
   }
   if (result.state != QpState::error) {

@@ -10,6 +10,13 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using Cli = ProgramTest;
 
+TEST_F(Cli, AQpThatHasRunOutOfRetriesNeedNotReportAnMprOfZero) {
+  const Output run =
+      sh("mrc run --dut variant:two-paths --filter explore.requestor-fields --seed 11 --sequence "
+         "q:retry=few:dynamic_mpr=on,w1,t:reason=no_bitmap:wait=yes,t,t,s:mpr=zero");
+  EXPECT_THAT(run.out, ::testing::AllOf(HasSubstr("Cases:"), ::testing::Not(HasSubstr("WARN"))));
+}
+
 TEST_F(Cli, TheReferencePassesAndEveryFileIsWritten) {
   const Output run = sh("mrc run --out out");
   EXPECT_EQ(run.code, 0);
